@@ -1,0 +1,109 @@
+// The built-in reductions: their names, operands and result types.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "warpfold/core/dtype.hpp"
+
+namespace warpfold {
+
+enum class reduction : wf_reduction {
+  sum = WF_SUM,
+  prod = WF_PROD,
+  min = WF_MIN,
+  max = WF_MAX,
+  minmax = WF_MINMAX,
+  argmin = WF_ARGMIN,
+  argmax = WF_ARGMAX,
+  mean = WF_MEAN,
+  var = WF_VAR,
+  std = WF_STD,
+  sum_of_squares = WF_SUM_OF_SQUARES,
+  dot = WF_DOT,
+  norm = WF_NORM,
+  logsumexp = WF_LOGSUMEXP,
+  all = WF_ALL,
+  any = WF_ANY,
+  count_nonzero = WF_COUNT_NONZERO,
+};
+
+namespace detail {
+
+enum class result_kind : std::uint8_t {
+  total,    // A float keeps its type; an integer widens to 64 bits.
+  real,     // A float keeps its type; an integer gives float64.
+  element,  // The input's type.
+  index,    // int64
+  truth,    // bool
+};
+
+struct reduction_facts {
+  std::string_view name;
+  result_kind result;
+  bool needs_a_value = false;  // An empty axis is an error.
+  bool floats_only = false;
+  int inputs = 1;
+  int outputs = 1;
+};
+
+// In the order of the enumeration.
+inline constexpr auto reduction_table = std::to_array<reduction_facts>({
+    {.name = "sum", .result = result_kind::total},
+    {.name = "prod", .result = result_kind::total},
+    {.name = "min", .result = result_kind::element, .needs_a_value = true},
+    {.name = "max", .result = result_kind::element, .needs_a_value = true},
+    {.name = "minmax", .result = result_kind::element, .needs_a_value = true, .outputs = 2},
+    {.name = "argmin", .result = result_kind::index, .needs_a_value = true},
+    {.name = "argmax", .result = result_kind::index, .needs_a_value = true},
+    {.name = "mean", .result = result_kind::real},
+    {.name = "var", .result = result_kind::real},
+    {.name = "std", .result = result_kind::real},
+    {.name = "sum_of_squares", .result = result_kind::total},
+    {.name = "dot", .result = result_kind::total, .inputs = 2},
+    {.name = "norm", .result = result_kind::real},
+    {.name = "logsumexp", .result = result_kind::real, .floats_only = true},
+    {.name = "all", .result = result_kind::truth},
+    {.name = "any", .result = result_kind::truth},
+    {.name = "count_nonzero", .result = result_kind::index},
+});
+
+constexpr const reduction_facts& facts(reduction op) {
+  const auto row = static_cast<std::size_t>(op) - 1;
+  if (row >= reduction_table.size()) {
+    fail(status::invalid_argument, "reduction ", static_cast<int>(op),
+         " is unknown; use WF_SUM or one of its kin");
+  }
+  return reduction_table[row];
+}
+
+}  // namespace detail
+
+inline constexpr auto all_reductions = [] {
+  std::array<reduction, detail::reduction_table.size()> all{};
+  for (std::size_t row = 0; row < all.size(); ++row) all[row] = static_cast<reduction>(row + 1);
+  return all;
+}();
+
+constexpr std::string_view name(reduction op) { return detail::facts(op).name; }
+constexpr int input_count(reduction op) { return detail::facts(op).inputs; }
+constexpr int output_count(reduction op) { return detail::facts(op).outputs; }
+
+// The result type that `op` has by default for values of type `input`.
+constexpr dtype result_dtype(reduction op, dtype input) {
+  using enum detail::result_kind;
+  const detail::reduction_facts& facts = detail::facts(op);
+  if (facts.floats_only && !is_float(input)) {
+    detail::fail(status::unsupported_type, "input is ", name(input), ", but ", facts.name,
+                 " takes floats only; convert it first");
+  }
+  if (facts.result == index) return dtype::int64;
+  if (facts.result == truth) return dtype::boolean;
+  if (facts.result == element || is_float(input)) return input;
+  if (facts.result == real) return dtype::float64;
+  return is_unsigned(input) ? dtype::uint64 : dtype::int64;
+}
+
+}  // namespace warpfold

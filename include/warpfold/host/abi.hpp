@@ -1,0 +1,26 @@
+// From the C++ types to those of the C interface.
+#pragma once
+
+#include "warpfold/core/view.hpp"
+#include "warpfold/warpfold.h"
+
+namespace warpfold::detail {
+
+inline void check(wf_status code) {
+  if (code != WF_OK) throw error(static_cast<status>(code), wf_last_error());
+}
+
+inline wf_device to_c(device_id device) { return {static_cast<wf_device_kind>(device.kind), device.index}; }
+
+// The result points into `array`.
+template <class T>
+wf_array to_c(const view<T>& array) {
+  return {const_cast<std::remove_const_t<T>*>(array.data()),
+          to_c(array.device()),
+          static_cast<wf_dtype>(array.dtype()),
+          array.rank(),
+          array.shape().data(),
+          array.strides().data()};
+}
+
+}  // namespace warpfold::detail

@@ -1,0 +1,88 @@
+// What a reduction asks of an operator.
+//
+//   state identity() const                        The result for no values. Its type is the operator's state.
+//   state combine(state left, state right) const  Associative, up to rounding. It need not commute.
+//   state lift(value, std::int64_t index) const   Optional. By default the value converts to a state.
+//   auto finish(state, std::int64_t count) const  Optional. By default the state is the result.
+//   state neutral() const                         Optional. combine with it changes no bit of any state.
+//   static constexpr bool exactly_associative     Optional. Allows any grouping.
+//   static constexpr bool commutative             Optional. With the former, allows any order.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "warpfold/core/arithmetic.hpp"
+
+namespace warpfold {
+
+template <class Op>
+using state_of = std::remove_cvref_t<decltype(std::declval<const Op&>().identity())>;
+
+template <class Op>
+concept reduction_operator =
+    std::is_trivially_copyable_v<state_of<Op>> && requires(const Op op, state_of<Op> state) {
+      { op.combine(state, state) } -> std::convertible_to<state_of<Op>>;
+    };
+
+// The values at one index of two arrays, as ops::dot takes them.
+template <class T>
+struct value_pair {
+  T first;
+  T second;
+};
+
+namespace detail {
+
+template <class Op>
+concept order_free = Op::exactly_associative && Op::commutative;
+
+template <class Op>
+concept has_neutral = requires(const Op op) { op.neutral(); };
+
+// A bool as it lies in memory, where any byte but 0 is true.
+struct stored_bool {
+  std::uint8_t byte;
+
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  WARPFOLD_INLINE explicit operator T() const {
+    return static_cast<T>(byte != 0);
+  }
+};
+
+template <class T>
+concept integer_of_16_bits_or_fewer = (std::integral<T> && sizeof(T) <= 2) || std::same_as<T, stored_bool>;
+
+template <class Op, class T>
+WARPFOLD_INLINE state_of<Op> lift(const Op& op, const T& value, std::int64_t index) {
+  if constexpr (requires { op.lift(value, index); }) {
+    return op.lift(value, index);
+  } else {
+    static_assert(
+        !requires { &Op::lift; }, "the operator's lift must be const and take (value, std::int64_t)");
+    return convert<state_of<Op>>(value);
+  }
+}
+
+template <class Op>
+WARPFOLD_INLINE auto finish(const Op& op, const state_of<Op>& state, std::int64_t count) {
+  if constexpr (requires { op.finish(state, count); }) {
+    return op.finish(state, count);
+  } else {
+    static_assert(
+        !requires { &Op::finish; }, "the operator's finish must be const and take (state, std::int64_t)");
+    return state;
+  }
+}
+
+// A built-in operator specialises this where it has a cheaper way to the tree's result over N neighbours,
+// such as 32-bit arithmetic on bytes:  template <int N, class T> static state fold(const Op&, const T*
+// values, first index)
+template <class Op>
+struct shortcut {};
+
+}  // namespace detail
+}  // namespace warpfold

@@ -1,0 +1,133 @@
+// The contract's tree, as one thread walks it. Everything rests on two facts. An aligned block of 2^k values
+// is a subtree. And n values are the blocks that the bits of n give, largest first, combined from the right:
+// 13 values are 8 + (4 + 1).
+#pragma once
+
+#include <cstdint>
+
+#include "warpfold/ops/operator.hpp"
+
+namespace warpfold::detail {
+
+// Exactly N values, of which the first has the logical index `first`.
+template <int N, class Op, class T>
+WARPFOLD_INLINE state_of<Op> fold_values(const Op& op, const T* values, std::int64_t first) {
+  if constexpr (N == 1) {
+    return lift(op, values[0], first);
+  } else if constexpr (requires { shortcut<Op>::template fold<N>(op, values, first); }) {
+    return shortcut<Op>::template fold<N>(op, values, first);
+  } else {
+    constexpr int left = ceil_power(N) / 2;
+    const state_of<Op> head = fold_values<left>(op, values, first);
+    return op.combine(head, fold_values<N - left>(op, values + left, first + left));
+  }
+}
+
+// Exactly N states, from `state_at(first)` on.
+template <int N, class Op, class Index, class StateAt>
+WARPFOLD_INLINE state_of<Op> fold_states(const Op& op, Index first, const StateAt& state_at) {
+  if constexpr (N == 1) {
+    return state_at(first);
+  } else {
+    constexpr int left = ceil_power(N) / 2;
+    const state_of<Op> head = fold_states<left>(op, first, state_at);
+    return op.combine(head, fold_states<N - left>(op, first + left, state_at));
+  }
+}
+
+// The right end of a tree, which grows leftwards by subtrees of rising size.
+template <class Op>
+class right_edge {
+ public:
+  WARPFOLD_INLINE explicit right_edge(const Op& op) : op_(op), state_(op.identity()) {}
+
+  WARPFOLD_INLINE void prepend(const state_of<Op>& subtree) {
+    state_ = empty_ ? subtree : op_.combine(subtree, state_);
+    empty_ = false;
+  }
+
+  // Prepends `count` items, fewer than 2 * Largest. `block(std::integral_constant<int, N>{}, first)` folds
+  // the N items from `first` on. The work is in step with `count`, and no index is a run-time one.
+  template <int Largest, int N = 1, class Block>
+  WARPFOLD_INLINE void prepend_items(int count, const Block& block) {
+    if ((count & N) != 0) prepend(block(std::integral_constant<int, N>{}, count & -(2 * N)));
+    if constexpr (N < Largest) prepend_items<Largest, 2 * N>(count, block);
+  }
+
+  // The same for `count` states.
+  template <int Largest, class StateAt>
+  WARPFOLD_INLINE void prepend_states(int count, const StateAt& state_at) {
+    prepend_items<Largest>(count, [&](auto n, int first) { return fold_states<n()>(op_, first, state_at); });
+  }
+
+  // The identity while nothing has been prepended.
+  [[nodiscard]] WARPFOLD_INLINE const state_of<Op>& total() const { return state_; }
+
+ private:
+  const Op& op_;
+  state_of<Op> state_;
+  bool empty_ = true;
+};
+
+// Storage for a state, whose type may have a constructor that must not run or none that can.
+template <class State>
+union slot {
+  State state;
+  WARPFOLD_INLINE slot() {}  // NOLINT(modernize-use-equals-default): that would delete it.
+};
+
+// The tree over subtrees of one size that arrive from left to right; only the last may be smaller. It works
+// as a binary counter does, and holds up to 2^Depth - 1 of them.
+template <class Op, int Depth = 64>
+class tree_stack {
+ public:
+  WARPFOLD_INLINE void push(const Op& op, state_of<Op> subtree) {
+    int level = 0;
+    for (; ((count_ >> level) & 1) != 0; ++level) subtree = op.combine(levels_[level].state, subtree);
+    levels_[level].state = subtree;
+    ++count_;
+  }
+
+  WARPFOLD_INLINE void prepend_to(right_edge<Op>& edge) const {
+    for (int level = 0; (count_ >> level) != 0; ++level) {
+      if (((count_ >> level) & 1) != 0) edge.prepend(levels_[level].state);
+    }
+  }
+
+  [[nodiscard]] WARPFOLD_INLINE state_of<Op> total(const Op& op) const {
+    right_edge<Op> edge(op);
+    prepend_to(edge);
+    return edge.total();
+  }
+
+  WARPFOLD_INLINE void clear() { count_ = 0; }
+
+ private:
+  slot<state_of<Op>> levels_[Depth];
+  std::conditional_t<(Depth < 32), std::uint32_t, std::uint64_t> count_ = 0;
+};
+
+// Prepends any number of states. They are fetched Batch at a time, so that their loads overlap.
+template <int Batch, int Depth, class Op, class Index, class StateAt>
+WARPFOLD_INLINE void prepend_sequence(const Op& op, right_edge<Op>& edge, Index count,
+                                      const StateAt& state_at) {
+  const Index whole = count & -Index{Batch};
+  if constexpr (Batch > 1) {
+    edge.template prepend_states<Batch / 2>(static_cast<int>(count - whole),
+                                            [&](int index) { return state_at(whole + index); });
+  }
+  tree_stack<Op, Depth> stack;
+  for (Index first = 0; first < whole; first += Batch)
+    stack.push(op, fold_states<Batch>(op, first, state_at));
+  stack.prepend_to(edge);
+}
+
+// Any number of states, fewer than Batch * 2^Depth.
+template <int Batch, int Depth = 8 * sizeof(std::int64_t), class Op, class Index, class StateAt>
+WARPFOLD_INLINE state_of<Op> fold_sequence(const Op& op, Index count, const StateAt& state_at) {
+  right_edge<Op> edge(op);
+  prepend_sequence<Batch, Depth>(op, edge, count, state_at);
+  return edge.total();
+}
+
+}  // namespace warpfold::detail

@@ -1,0 +1,157 @@
+// Variance in one pass, without cancellation.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+
+#include "warpfold/ops/sum.hpp"
+
+namespace warpfold::detail {
+
+// From the variance over `count` to that over `count - correction`.
+WARPFOLD_INLINE double corrected(double variance, std::int64_t count, double correction) {
+  const auto n = static_cast<double>(count);
+  if (count == 0 || n <= correction) return quiet_nan<double>;
+  return canonical(correction == 0 ? variance : multiply(variance, divide(n, subtract(n, correction))));
+}
+
+}  // namespace warpfold::detail
+
+namespace warpfold::ops {
+
+// Each subtree keeps its first value as a pivot, and its mean as a distance from that. A large common offset
+// then cancels exactly in the difference of two pivots, and constant data gives exactly 0. It keeps the
+// variance, not the sum of squared distances, which would overflow first. Integers too wide for `A` can be
+// their own `Pivot`.
+template <std::floating_point A, class Pivot = A>
+struct var {
+  struct state {
+    Pivot pivot;
+    A mean;
+    A variance;
+    A weight;  // The count. It only forms ratios, so it may round.
+  };
+
+  double correction = 0;
+
+  [[nodiscard]] WARPFOLD_INLINE state identity() const { return {0, 0, 0, 0}; }
+  [[nodiscard]] WARPFOLD_INLINE state neutral() const { return identity(); }
+  template <class T>
+  [[nodiscard]] WARPFOLD_INLINE state lift(T value, std::int64_t /*index*/) const {
+    return {detail::convert<Pivot>(value), 0, 0, 1};
+  }
+
+  [[nodiscard]] WARPFOLD_INLINE state combine(state left, state right) const {
+    using detail::add, detail::multiply;
+    const A gap = add(distance(left.pivot, right.pivot), detail::subtract(right.mean, left.mean));
+    const A weight = left.weight + right.weight;
+    if (left.weight == right.weight) {
+      const A shift = multiply(gap, A{0.5});
+      const A within = multiply(add(left.variance, right.variance), A{0.5});
+      return {left.pivot, add(left.mean, shift), add(within, multiply(shift, shift)), weight};
+    }
+    if (left.weight == 0) return right;
+    if (right.weight == 0) return left;
+    const A inverse = detail::reciprocal(weight);
+    const A left_share = multiply(left.weight, inverse);
+    const A right_share = multiply(right.weight, inverse);
+    const A shift = multiply(gap, right_share);
+    const A within = add(multiply(left.variance, left_share), multiply(right.variance, right_share));
+    return {left.pivot, add(left.mean, shift), add(within, multiply(shift, multiply(gap, left_share))),
+            weight};
+  }
+
+  [[nodiscard]] WARPFOLD_INLINE double finish(state moments, std::int64_t count) const {
+    // An infinite value leaves no mean to measure from.
+    const bool defined = detail::is_finite(detail::add(detail::convert<A>(moments.pivot), moments.mean));
+    const A variance = defined ? moments.variance : detail::quiet_nan<A>;
+    return detail::corrected(detail::convert<double>(variance), count, correction);
+  }
+
+  // to - from, rounded once.
+  WARPFOLD_INLINE static A distance(Pivot from, Pivot to) {
+    if constexpr (std::integral<Pivot>) {
+      const std::uint64_t up = static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from);
+      const auto magnitude = static_cast<A>(to < from ? 0 - up : up);
+      return to < from ? -magnitude : magnitude;
+    } else {
+      return detail::subtract(to, from);
+    }
+  }
+};
+
+// Not named `std`, which would hide the namespace.
+template <std::floating_point A, class Pivot = A>
+struct standard_deviation : var<A, Pivot> {
+  [[nodiscard]] WARPFOLD_INLINE double finish(typename var<A, Pivot>::state moments,
+                                              std::int64_t count) const {
+    return detail::canonical(detail::square_root(var<A, Pivot>::finish(moments, count)));
+  }
+};
+
+}  // namespace warpfold::ops
+
+namespace warpfold::detail {
+
+// Two single values have no mean or variance of their own to merge.
+template <class A, class Pivot>
+struct shortcut<ops::var<A, Pivot>> {
+  template <int N, class T>
+    requires(N == 2)
+  WARPFOLD_INLINE static auto fold(const ops::var<A, Pivot>& op, const T* values, std::int64_t /*first*/) {
+    const auto pivot = convert<Pivot>(values[0]);
+    const A shift = multiply(op.distance(pivot, convert<Pivot>(values[1])), A{0.5});
+    return typename ops::var<A, Pivot>::state{pivot, shift, multiply(shift, shift), 2};
+  }
+};
+
+// The variance of integers of up to 16 bits, from the exact sums of the values and of their squares.
+struct small_integer_var {
+  static constexpr bool exactly_associative = true;
+  static constexpr bool commutative = true;
+
+  struct state {
+    std::int64_t sum;
+    std::uint64_t squares_low;
+    std::uint64_t squares_high;
+  };
+
+  double correction = 0;
+
+  [[nodiscard]] WARPFOLD_INLINE state identity() const { return {0, 0, 0}; }
+  [[nodiscard]] WARPFOLD_INLINE state neutral() const { return identity(); }
+  template <class T>
+  [[nodiscard]] WARPFOLD_INLINE state lift(T value, std::int64_t /*index*/) const {
+    const auto wide = convert<std::int64_t>(value);
+    return {wide, static_cast<std::uint64_t>(multiply(wide, wide)), 0};
+  }
+  [[nodiscard]] WARPFOLD_INLINE state combine(state left, state right) const {
+    const std::uint64_t low = left.squares_low + right.squares_low;
+    return {add(left.sum, right.sum), low,
+            left.squares_high + right.squares_high + (low < left.squares_low ? 1 : 0)};
+  }
+  [[nodiscard]] WARPFOLD_INLINE double finish(state sums, std::int64_t count) const {
+    // count^2 times the variance. It fits in 128 bits for any count under 2^47.
+    const auto magnitude = static_cast<std::uint64_t>(sums.sum < 0 ? -sums.sum : sums.sum);
+    const uint128 squares = (uint128{sums.squares_high} << 64) | sums.squares_low;
+    const uint128 scaled = squares * static_cast<std::uint64_t>(count) - uint128{magnitude} * magnitude;
+    const double numerator =
+        add(multiply(static_cast<double>(static_cast<std::uint64_t>(scaled >> 64)), 0x1p64),
+            static_cast<double>(static_cast<std::uint64_t>(scaled)));
+    const auto n = static_cast<double>(count);
+    return corrected(divide(numerator, multiply(n, n)), count, correction);
+  }
+};
+
+template <>
+struct shortcut<small_integer_var> {
+  template <int N, integer_of_16_bits_or_fewer T>
+  WARPFOLD_INLINE static small_integer_var::state fold(const small_integer_var& /*op*/, const T* values,
+                                                       std::int64_t first) {
+    using squares = ops::sum_of_squares<std::uint64_t>;
+    return {shortcut<ops::sum<std::int64_t>>::fold<N>({}, values, first),
+            shortcut<squares>::fold<N>(squares{}, values, first), 0};
+  }
+};
+
+}  // namespace warpfold::detail

@@ -1,0 +1,154 @@
+/* warpfold's C interface, and its only binary boundary.
+ *
+ * Arrays are borrowed for the length of a call; on CUDA their memory must stay valid until the stream has run
+ * the work. A call that fails returns a status, leaves its outputs untouched and keeps a message for
+ * wf_last_error. Every function may be called from any thread. */
+#ifndef WARPFOLD_WARPFOLD_H
+#define WARPFOLD_WARPFOLD_H
+
+/* NOLINTBEGIN(modernize-*, performance-enum-size): this header is C. */
+#include <stddef.h>
+#include <stdint.h>
+
+#define WF_API __attribute__((visibility("default")))
+#define WF_MAX_RANK 32
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef int32_t wf_status;
+enum {
+  WF_OK = 0,
+  WF_INVALID_ARGUMENT = 1,
+  WF_INVALID_AXIS = 2,
+  WF_UNSUPPORTED_TYPE = 3,
+  WF_NO_DEVICE = 4,
+  WF_OUT_OF_MEMORY = 5,
+  WF_DEVICE_ERROR = 6,
+  WF_INTERNAL_ERROR = 7
+};
+
+typedef int32_t wf_dtype;
+enum {
+  WF_BOOL = 1, /* One byte; anything but 0 is true. */
+  WF_INT8 = 2,
+  WF_INT16 = 3,
+  WF_INT32 = 4,
+  WF_INT64 = 5,
+  WF_UINT8 = 6,
+  WF_UINT16 = 7,
+  WF_UINT32 = 8,
+  WF_UINT64 = 9,
+  WF_FLOAT16 = 10,
+  WF_BFLOAT16 = 11,
+  WF_FLOAT32 = 12,
+  WF_FLOAT64 = 13
+};
+
+typedef int32_t wf_reduction;
+enum {
+  WF_SUM = 1,
+  WF_PROD = 2,
+  WF_MIN = 3,
+  WF_MAX = 4,
+  WF_MINMAX = 5, /* Two outputs. */
+  WF_ARGMIN = 6,
+  WF_ARGMAX = 7,
+  WF_MEAN = 8,
+  WF_VAR = 9,
+  WF_STD = 10,
+  WF_SUM_OF_SQUARES = 11,
+  WF_DOT = 12, /* Two inputs. */
+  WF_NORM = 13,
+  WF_LOGSUMEXP = 14,
+  WF_ALL = 15,
+  WF_ANY = 16,
+  WF_COUNT_NONZERO = 17
+};
+
+typedef int32_t wf_device_kind;
+enum { WF_CPU = 0, WF_CUDA = 1 };
+
+typedef struct wf_device {
+  wf_device_kind kind;
+  int32_t index; /* 0 for the CPU. */
+} wf_device;
+
+typedef struct wf_array {
+  void* data; /* The element at index (0, 0, ...), aligned to its size. Inputs are never written. */
+  wf_device device;
+  wf_dtype dtype;
+  int32_t rank;           /* 0 to WF_MAX_RANK. */
+  const int64_t* shape;   /* `rank` extents. */
+  const int64_t* strides; /* In elements, of any sign. Null means packed in row-major order. */
+} wf_array;
+
+/* Zeros are the defaults, and so is a null pointer in place of the struct. Later releases append fields. */
+typedef struct wf_reduce_options {
+  size_t size;             /* sizeof(wf_reduce_options) */
+  void* stream;            /* A cudaStream_t on the arrays' device. */
+  const int32_t* axes;     /* Null means every axis. Negative axes count from the last. */
+  int64_t axis_count;      /* 0, with `axes` not null, means no axis. */
+  const wf_array* offsets; /* m + 1 int32 or int64 values that cut axis 0 into m segments. */
+  const wf_array* where;   /* Bools that broadcast to the input. False leaves a value out. */
+  double correction;       /* var and std divide by the count less this. */
+  uint64_t flags;          /* WF_SKIP_NAN */
+} wf_reduce_options;
+
+enum { WF_SKIP_NAN = 1 };
+
+/* Reduces `inputs` into `outputs`, whose dtype chooses the result type. An output has the input's shape with
+ * the reduced axes either removed or of extent 1; with `offsets`, axis 0 has one entry a segment.
+ * On CUDA the call returns once the work is on the stream. */
+WF_API wf_status wf_reduce(wf_reduction reduction, const wf_array* inputs, int32_t input_count,
+                           const wf_array* outputs, int32_t output_count, const wf_reduce_options* options);
+
+/* The result type that `reduction` has by default for values of type `input`. */
+WF_API wf_status wf_reduce_dtype(wf_reduction reduction, wf_dtype input, wf_dtype* result);
+
+/* Checks that `offsets` rise from 0 to `length` and never fall. wf_reduce does so itself on the CPU; on CUDA
+ * it cannot without waiting. This call waits for `stream`. */
+WF_API wf_status wf_check_offsets(const wf_array* offsets, int64_t length, void* stream);
+
+/* The message of this thread's last failed call. Valid until the thread's next failure. */
+WF_API const char* wf_last_error(void);
+
+/* Such as "0.1.0". */
+WF_API const char* wf_version(void);
+
+typedef struct wf_device_info {
+  size_t size;           /* sizeof(wf_device_info), set by the caller. */
+  char name[256];        /* The processor's model. */
+  char target[64];       /* The instruction set in use, such as "AVX2", "portable" or "sm_90". */
+  int64_t memory_bytes;  /* In all, free or not. */
+  int64_t compute_units; /* Threads that a CPU call may use, or a GPU's multiprocessors. */
+} wf_device_info;
+
+/* How many devices of a kind can be used. Where that is 0, wf_describe_device fails with the reason. */
+WF_API int32_t wf_device_count(wf_device_kind kind);
+WF_API wf_status wf_describe_device(wf_device device, wf_device_info* info);
+
+/* Limits the threads of each CPU call. 0 restores the default: WARPFOLD_NUM_THREADS, else every usable core.
+ */
+WF_API wf_status wf_set_thread_count(int32_t count);
+
+/* Memory for callers that have no CUDA runtime of their own. On CUDA all three are ordered on `stream`, and
+ * a copy to or from the CPU has finished with the CPU's memory when it returns. */
+WF_API wf_status wf_allocate(wf_device device, size_t bytes, void* stream, void** data);
+WF_API wf_status wf_free(wf_device device, void* data, void* stream);
+WF_API wf_status wf_copy(wf_device to, void* destination, wf_device from, const void* source, size_t bytes,
+                         void* stream);
+
+/* Waits for the work on `stream`, and reports a fault in it. */
+WF_API wf_status wf_synchronize(wf_device device, void* stream);
+
+/* Waits for the whole device, then returns the scratch memory that the library keeps on it. */
+WF_API wf_status wf_release_scratch(wf_device device);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*, performance-enum-size) */
+
+#endif

@@ -1,0 +1,6 @@
+// warpfold for C++20: the built-in operations on the CPU and on CUDA. Needs no nvcc; link warpfold::warpfold.
+#pragma once
+
+#include "warpfold/host/buffer.hpp"   // IWYU pragma: export
+#include "warpfold/host/devices.hpp"  // IWYU pragma: export
+#include "warpfold/host/reduce.hpp"   // IWYU pragma: export
