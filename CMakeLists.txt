@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.25)
+project(warpfold VERSION 0.1.0 DESCRIPTION "Reductions and scans at memory speed" LANGUAGES C CXX)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+option(WARPFOLD_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(WARPFOLD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(WARPFOLD_WERROR "Treat warnings as errors" OFF)
+include(compilers)
+
+add_subdirectory(src)
+foreach(part cli examples bench tests)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt")
+    enable_testing()
+    add_subdirectory(${part})
+  endif()
+endforeach()

@@ -1,0 +1,32 @@
+# warpfold::headers is all that warpfold.cuh needs; warpfold::warpfold adds the library behind the other doors.
+add_library(warpfold_headers INTERFACE)
+add_library(warpfold::headers ALIAS warpfold_headers)
+target_include_directories(warpfold_headers INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+# CMake 3.25 knows no C++20 for nvcc, so the standard is a flag there.
+target_compile_features(warpfold_headers INTERFACE cxx_std_20)
+target_compile_options(warpfold_headers INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>")
+
+# One part of the library. Tests of a part link its objects, since the library exports only the C interface.
+function(warpfold_part name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}/src")
+  target_link_libraries(${name} PUBLIC warpfold_headers PRIVATE warpfold_flags)
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
+    CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+warpfold_part(warpfold_plan plan/reduction_plan.cpp plan/simplify.cpp)
+warpfold_part(warpfold_api
+  api/arguments.cpp api/devices.cpp api/guard.cpp api/offsets.cpp api/overlap.cpp api/reduce.cpp)
+target_compile_definitions(warpfold_api PRIVATE WARPFOLD_VERSION="${PROJECT_VERSION}")
+add_subdirectory(cpu)
+add_subdirectory(cuda)
+
+add_library(warpfold SHARED)
+add_library(warpfold::warpfold ALIAS warpfold)
+target_link_libraries(warpfold PUBLIC warpfold_headers)
+foreach(part api plan cpu cuda)
+  target_link_libraries(warpfold PRIVATE warpfold_${part})
+endforeach()
+target_link_options(warpfold PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
+set_target_properties(warpfold PROPERTIES LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION} SOVERSION 0)

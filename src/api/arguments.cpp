@@ -1,0 +1,101 @@
+#include "api/arguments.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+#include "cuda/backend.hpp"
+
+namespace warpfold::detail {
+namespace {
+
+// Leaves room to step one stride past the end of an axis.
+constexpr std::int64_t max_reach = std::int64_t{1} << 61;
+
+void require_addressable(const output_view& array, std::string_view role) {
+  const int element = size_of(array.dtype());
+  uint128 reach = 1;
+  for (int axis = 0; axis < array.rank() && reach <= max_reach; ++axis) {
+    const auto stride = static_cast<std::uint64_t>(array.strides()[axis]);
+    reach += uint128{std::min(stride, 0 - stride)} * static_cast<std::uint64_t>(array.shape()[axis] - 1);
+  }
+  if (reach > static_cast<std::uint64_t>(max_reach / element)) {
+    fail(status::invalid_argument, role, " has shape ", to_string(array.shape()), " and strides ",
+         to_string(array.strides()), ", whose extent in bytes overflows; strides count elements");
+  }
+  if (array.data() == nullptr) {
+    fail(status::invalid_argument, role, " has a null data pointer but is not empty; point it at the values");
+  }
+  if (reinterpret_cast<std::uintptr_t>(array.data()) % element != 0) {
+    fail(status::invalid_argument, role, " is not aligned to its ", element,
+         "-byte elements; copy it to memory that is");
+  }
+  if (array.device().kind == device_kind::cuda)
+    gpu::require_reachable(array.device().index, array.data(), role);
+}
+
+}  // namespace
+
+void require_pointer(const void* pointer, std::string_view role) {
+  if (pointer == nullptr) fail(status::invalid_argument, role, " is a null pointer; pass a valid one");
+}
+
+device_id checked_device(wf_device device, std::string_view role) {
+  if (device.kind == WF_CUDA) {
+    gpu::require_device(device.index);
+    return device_id::cuda(device.index);
+  }
+  if (device.kind != WF_CPU || device.index != 0) {
+    fail(status::invalid_argument, role, " names device kind ", device.kind, " with index ", device.index,
+         "; use WF_CPU with index 0, or WF_CUDA");
+  }
+  return device_id::cpu();
+}
+
+output_view checked_array(const wf_array& array, std::string_view role) {
+  if (array.dtype < WF_BOOL || array.dtype > WF_FLOAT64) {
+    fail(status::unsupported_type, role, " has the unknown dtype ", array.dtype,
+         "; use WF_BOOL to WF_FLOAT64");
+  }
+  if (array.rank < 0 || array.rank > max_rank) {
+    fail(status::invalid_argument, role, " has rank ", array.rank, "; use 0 to ", max_rank);
+  }
+  if (array.rank > 0 && array.shape == nullptr) {
+    fail(status::invalid_argument, role, " has a null shape pointer; point it at ", array.rank, " extents");
+  }
+  const auto rank = static_cast<std::size_t>(array.rank);
+  const extents shape = std::span(array.shape, rank);
+  const bool empty = checked_size(shape, role) == 0;
+  const output_view checked(
+      array.data, static_cast<dtype>(array.dtype), shape,
+      array.strides == nullptr ? row_major_strides(shape) : std::span(array.strides, rank),
+      checked_device(array.device, role));
+  if (!empty) require_addressable(checked, role);
+  return checked;
+}
+
+void require_device_of_input(const input_view& array, std::string_view role, const input_view& input) {
+  if (array.device() != input.device()) {
+    fail(status::invalid_argument, role, " is on ", name(array.device()), " but input is on ",
+         name(input.device()), "; put every array on one device");
+  }
+}
+
+void read_sized(const void* from, void* to, std::size_t known, std::string_view role) {
+  constexpr std::size_t most = 4096;
+  std::size_t size = 0;
+  std::memcpy(&size, from, sizeof(size));
+  if (size < sizeof(size) || size > most || size % sizeof(size) != 0) {
+    fail(status::invalid_argument, role, ".size is ", size, "; set it to the sizeof of the struct");
+  }
+  const std::span bytes(static_cast<const unsigned char*>(from), size);
+  const std::size_t shared = std::min(size, known);
+  if (std::ranges::any_of(bytes.subspan(shared), [](unsigned char byte) { return byte != 0; })) {
+    fail(status::invalid_argument, role,
+         " sets a field that warpfold " WARPFOLD_VERSION " lacks; upgrade the library");
+  }
+  std::memcpy(to, from, shared);
+}
+
+}  // namespace warpfold::detail

@@ -1,0 +1,32 @@
+// From the C interface's untrusted structs to checked C++ values. `role` names the argument in an error.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "warpfold/core/view.hpp"
+
+namespace warpfold::detail {
+
+void require_pointer(const void* pointer, std::string_view role);
+
+// A device that is present.
+device_id checked_device(wf_device device, std::string_view role);
+
+// An array whose every byte has an address on its device.
+output_view checked_array(const wf_array& array, std::string_view role);
+
+void require_device_of_input(const input_view& array, std::string_view role, const input_view& input);
+
+// Copies a struct that starts with its own size, from a program that may know fewer or more fields than we
+// do. Fields that it lacks are zero; fields that we lack must be.
+void read_sized(const void* from, void* to, std::size_t known, std::string_view role);
+
+template <class Options>
+Options checked_options(const Options* options) {
+  Options known{};
+  if (options != nullptr) read_sized(options, &known, sizeof(known), "options");
+  return known;
+}
+
+}  // namespace warpfold::detail

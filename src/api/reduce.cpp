@@ -1,0 +1,156 @@
+// wf_reduce: checks every argument, plans, and hands the plan to the back end of the arrays' device.
+#include <cmath>
+#include <cstdint>
+#include <span>
+
+#include "api/arguments.hpp"
+#include "api/guard.hpp"
+#include "api/offsets.hpp"
+#include "api/overlap.hpp"
+#include "api/result_type.hpp"
+#include "cpu/backend.hpp"
+#include "cuda/backend.hpp"
+#include "plan/reduction_plan.hpp"
+
+namespace warpfold::detail {
+namespace {
+
+constexpr std::string_view input_roles[] = {"input", "the second input"};
+constexpr std::string_view output_roles[] = {"output", "the second output"};
+
+void require_count(reduction op, const wf_array* arrays, std::int32_t count, int wanted,
+                   std::string_view role) {
+  require_pointer(arrays, role);
+  if (count != wanted)
+    fail(status::invalid_argument, role, " number ", count, ", but ", name(op), " takes ", wanted);
+}
+
+void require_twin(const input_view& second, std::string_view role, const input_view& first) {
+  if (second.dtype() != first.dtype()) {
+    fail(status::unsupported_type, role, " is ", name(second.dtype()), " but the first is ",
+         name(first.dtype()), "; give both one type");
+  }
+  if (second.shape() != first.shape()) {
+    fail(status::invalid_argument, role, " has shape ", to_string(second.shape()), " but the first has ",
+         to_string(first.shape()), "; give both one shape");
+  }
+}
+
+void read_options(reduce_options& options, reduction op, const wf_reduce_options& given,
+                  const input_view& input) {
+  if ((given.flags & ~std::uint64_t{WF_SKIP_NAN}) != 0) {
+    fail(status::invalid_argument, "options.flags has an unknown bit in ", given.flags,
+         "; use WF_SKIP_NAN or 0");
+  }
+  if (!std::isfinite(given.correction))
+    fail(status::invalid_argument, "correction is not finite; use 0 or 1, say");
+  if (given.correction != 0 && op != reduction::var && op != reduction::std) {
+    fail(status::invalid_argument, "correction is for var and std, not ", name(op), "; leave it 0");
+  }
+  if (given.axis_count < 0 || given.axis_count > max_rank) {
+    fail(status::invalid_axis, "options.axis_count is ", given.axis_count, "; use 0 to ", max_rank);
+  }
+  if (given.axis_count > 0) require_pointer(given.axes, "options.axes");
+  if (given.axes != nullptr)
+    options.axes = axis_list(std::span(given.axes, static_cast<std::size_t>(given.axis_count)));
+  options.skip_nan = (given.flags & WF_SKIP_NAN) != 0;
+  options.correction = given.correction;
+  options.stream = given.stream;
+
+  if (given.where != nullptr) {
+    const input_view& where = options.where.emplace(checked_array(*given.where, "where"));
+    require_device_of_input(where, "where", input);
+    if (where.dtype() != dtype::boolean)
+      fail(status::unsupported_type, "where is ", name(where.dtype()), "; use bool");
+    static_cast<void>(where.broadcast_to(input.shape(), "where"));
+  }
+  if (given.offsets != nullptr) {
+    const input_view& offsets = options.offsets.emplace(checked_array(*given.offsets, "offsets"));
+    require_device_of_input(offsets, "offsets", input);
+    reduced_axes(options, input.rank());
+    require_offsets(offsets, input.shape()[0]);
+  }
+}
+
+void require_result_shape(reduction op, const input_view& input, const output_view& output,
+                          const reduce_options& options) {
+  const extents shape = result_shape(input.shape(), options, output.rank() == input.rank());
+  if (output.shape() != shape) {
+    fail(status::invalid_argument, "output has shape ", to_string(output.shape()),
+         ", but the result has shape ", to_string(result_shape(input.shape(), options)),
+         "; use that, or keep each reduced axis as 1");
+  }
+  if (!facts(op).needs_a_value || options.offsets) return;
+  const std::uint64_t reduced = reduced_axes(options, input.rank());
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    if (((reduced >> axis) & 1) != 0 && input.shape()[axis] == 0) {
+      fail(status::invalid_argument, "input is empty along axis ", axis, ", and ", name(op),
+           " of no values has no answer; give it at least one");
+    }
+  }
+}
+
+void reduce(reduction op, std::span<const input_view> inputs, std::span<const output_view> outputs,
+            const wf_reduce_options& given) {
+  const input_view& input = inputs[0];
+  if (inputs.size() > 1) {
+    require_device_of_input(inputs[1], input_roles[1], input);
+    require_twin(inputs[1], input_roles[1], input);
+  }
+  reduce_options options;
+  read_options(options, op, given, input);
+  require_result_type(op, input.dtype(), outputs[0].dtype());
+  require_result_shape(op, input, outputs[0], options);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const input_view output = outputs[i];
+    const std::string_view role = output_roles[i];
+    require_device_of_input(output, role, input);
+    require_distinct_elements(output, role);
+    for (std::size_t j = 0; j < inputs.size(); ++j) require_apart(output, role, inputs[j], input_roles[j]);
+    if (options.where) require_apart(output, role, *options.where, "where");
+    if (options.offsets) require_apart(output, role, *options.offsets, "offsets");
+    if (i == 0) continue;
+    require_twin(output, role, outputs[0]);
+    require_apart(output, role, outputs[0], "the first");
+  }
+
+  if (outputs[0].size() == 0) return;
+  const reduction_plan plan = plan_reduction(op, inputs, outputs, options);
+  plan.device.kind == device_kind::cpu ? cpu::reduce(plan) : gpu::reduce(plan);
+}
+
+}  // namespace
+}  // namespace warpfold::detail
+
+wf_status wf_reduce(wf_reduction reduction, const wf_array* inputs, int32_t input_count,
+                    const wf_array* outputs, int32_t output_count, const wf_reduce_options* options) {
+  using namespace warpfold::detail;
+  using warpfold::input_view, warpfold::output_view;
+  return guarded([&] {
+    const auto op = static_cast<warpfold::reduction>(reduction);
+    require_count(op, inputs, input_count, facts(op).inputs, "inputs");
+    require_count(op, outputs, output_count, facts(op).outputs, "outputs");
+    const input_view input = checked_array(inputs[0], input_roles[0]);
+    const output_view output = checked_array(outputs[0], output_roles[0]);
+    const wf_reduce_options given = checked_options(options);
+    if (input_count > 1) {
+      const input_view both[] = {input, checked_array(inputs[1], input_roles[1])};
+      reduce(op, both, {&output, 1}, given);
+    } else if (output_count > 1) {
+      const output_view both[] = {output, checked_array(outputs[1], output_roles[1])};
+      reduce(op, {&input, 1}, both, given);
+    } else {
+      reduce(op, {&input, 1}, {&output, 1}, given);
+    }
+  });
+}
+
+wf_status wf_reduce_dtype(wf_reduction reduction, wf_dtype input, wf_dtype* result) {
+  using namespace warpfold;
+  return detail::guarded([&] {
+    detail::require_pointer(result, "result");
+    size_of(static_cast<dtype>(input));  // Throws for an unknown type.
+    *result = static_cast<wf_dtype>(
+        result_dtype(static_cast<warpfold::reduction>(reduction), static_cast<dtype>(input)));
+  });
+}

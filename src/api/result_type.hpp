@@ -1,0 +1,26 @@
+// Which result types a caller may choose.
+#pragma once
+
+#include "warpfold/core/reduction.hpp"
+
+namespace warpfold::detail {
+
+inline void require_result_type(reduction op, dtype input, dtype result) {
+  const dtype usual = result_dtype(op, input);
+  if (result == usual) return;
+  const auto refuse = [&](const auto&... allowed) {
+    fail(status::unsupported_type, "output is ", name(result), ", but ", name(op), " of ", name(input),
+         " gives ", allowed...);
+  };
+  const result_kind kind = facts(op).result;
+  if (kind != result_kind::total && kind != result_kind::real) refuse(name(usual));
+  if (is_float(input)) {
+    if (!is_float(result) || size_of(result) <= size_of(input)) refuse(name(usual), " or a wider float");
+  } else if (kind == result_kind::real) {
+    refuse(name(usual));
+  } else if (result == dtype::boolean || (is_float(result) && result != dtype::float64)) {
+    refuse("an integer type or float64");
+  }
+}
+
+}  // namespace warpfold::detail

@@ -1,0 +1,145 @@
+// Reductions that differ only in their last step share a state, and so their kernels. Each such family says:
+//   make<T, A>(op, correction)               its operator for stored type T and accumulator A;
+//   write(operator, state, count, to, at)    how a final state becomes the result that `to` asks for.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+
+#include "builtin/destination.hpp"
+#include "warpfold/ops/all.hpp"
+
+namespace warpfold::detail {
+
+template <class T>
+concept stored_integer = std::integral<T> || std::same_as<T, stored_bool>;
+
+// The type in which values of type T are compared.
+template <class T>
+using comparable = std::conditional_t<one_of<T, double, std::uint64_t>, T,
+                                      std::conditional_t<stored_integer<T>, std::int64_t, float>>;
+
+struct plain_result {
+  template <class Op>
+  WARPFOLD_INLINE static void write(const Op& op, const state_of<Op>& state, std::int64_t count,
+                                    const destination& to, const offset_set& at) {
+    to.store(at, op.finish(state, count));
+  }
+};
+
+template <template <class> class Op>
+struct arithmetic_family : plain_result {
+  template <class T, class A>
+  static Op<A> make(reduction /*op*/, double /*correction*/) {
+    return {};
+  }
+};
+
+struct sum_family : arithmetic_family<ops::sum> {
+  template <class A>
+  WARPFOLD_INLINE static void write(const ops::sum<A>& /*op*/, A total, std::int64_t count,
+                                    const destination& to, const offset_set& at) {
+    if constexpr (std::floating_point<A>) {
+      if (to.op == reduction::mean) return to.store(at, ops::mean<A>{}.finish(total, count));
+    }
+    to.store(at, total);
+  }
+};
+
+struct prod_family : arithmetic_family<ops::prod> {};
+
+struct dot_family : arithmetic_family<ops::dot> {};
+
+// Also the norm of values whose squares cannot leave the accumulator's range.
+struct squares_family : arithmetic_family<ops::sum_of_squares> {
+  template <class A>
+  WARPFOLD_INLINE static void write(const ops::sum_of_squares<A>& /*op*/, A total, std::int64_t /*count*/,
+                                    const destination& to, const offset_set& at) {
+    if constexpr (std::floating_point<A>) {
+      if (to.op == reduction::norm) return to.store(at, square_root(convert<double>(total)));
+    }
+    to.store(at, total);
+  }
+};
+
+struct norm_family : plain_result {
+  template <class T, std::floating_point A>
+    requires std::same_as<T, A> || (std::same_as<T, bfloat16> && std::same_as<A, float>)
+  static ops::norm<A> make(reduction /*op*/, double /*correction*/) {
+    return {};
+  }
+};
+
+struct logsumexp_family : plain_result {
+  template <class T, std::floating_point A>
+    requires(!stored_integer<T>)
+  static ops::logsumexp<A> make(reduction /*op*/, double /*correction*/) {
+    return {};
+  }
+};
+
+struct var_family {
+  template <class T, std::floating_point A>
+  static auto make(reduction /*op*/, double correction) {
+    if constexpr (integer_of_16_bits_or_fewer<T>) {
+      return small_integer_var{correction};
+    } else {
+      return ops::var<A, std::conditional_t<sizeof(T) == 8, T, A>>{correction};
+    }
+  }
+  template <class Op>
+  WARPFOLD_INLINE static void write(const Op& op, const state_of<Op>& state, std::int64_t count,
+                                    const destination& to, const offset_set& at) {
+    double result = op.finish(state, count);
+    if (to.op == reduction::std) result = square_root(result);
+    to.store(at, result);
+  }
+};
+
+// A second comparison a value hides under the time of its load, so min and max are minmax.
+struct minmax_family {
+  template <class T, class A>
+  static ops::minmax<comparable<T>> make(reduction /*op*/, double /*correction*/) {
+    return {};
+  }
+  template <class V>
+  WARPFOLD_INLINE static void write(const ops::minmax<V>& /*op*/, typename ops::minmax<V>::state range,
+                                    std::int64_t count, const destination& to, const offset_set& at) {
+    if constexpr (std::same_as<V, std::int64_t>) {
+      if (count == 0) range = integer_identity(to.type);
+    }
+    to.store(at, to.op == reduction::max ? range.max : range.min);
+    if (to.op == reduction::minmax) store_as(to.type, to.second_output, at.second_output, range.max);
+  }
+
+ private:
+  // That of the result's own type, in the bits that a store keeps.
+  WARPFOLD_INLINE static ops::minmax<std::int64_t>::state integer_identity(dtype type) {
+    if (type == dtype::boolean) return {1, 0};
+    if (type >= dtype::uint8) return {-1, 0};
+    const std::int64_t top = highest<std::int64_t> >> (64 - (8 << (static_cast<int>(type) - WF_INT8)));
+    return {top, ~top};
+  }
+};
+
+struct arg_family : plain_result {
+  template <class T, class A>
+  static arg_extreme<comparable<T>> make(reduction op, double /*correction*/) {
+    return {op == reduction::argmin};
+  }
+};
+
+struct count_family {
+  template <class T, class A>
+  static ops::count_nonzero make(reduction /*op*/, double /*correction*/) {
+    return {};
+  }
+  WARPFOLD_INLINE static void write(const ops::count_nonzero& /*op*/, std::int64_t nonzero,
+                                    std::int64_t count, const destination& to, const offset_set& at) {
+    if (to.op == reduction::all) nonzero = ops::all{}.finish(nonzero, count) ? 1 : 0;
+    if (to.op == reduction::any) nonzero = ops::any{}.finish(nonzero, count) ? 1 : 0;
+    to.store(at, nonzero);
+  }
+};
+
+}  // namespace warpfold::detail

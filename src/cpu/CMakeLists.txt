@@ -1,0 +1,1 @@
+warpfold_part(warpfold_cpu backend.cpp)

@@ -1,0 +1,1 @@
+warpfold_part(warpfold_cuda absent.cpp)

@@ -1,0 +1,31 @@
+// The CUDA back end of a build without nvcc.
+#include "cuda/backend.hpp"
+
+namespace warpfold::detail::gpu {
+namespace {
+
+[[noreturn]] void refuse(int index) {
+  fail(status::no_device, "device cuda:", index,
+       " is absent: this warpfold was built without CUDA; use the CPU, or rebuild with nvcc on PATH");
+}
+
+}  // namespace
+
+int device_count() noexcept { return 0; }
+void require_device(int index) { refuse(index); }
+void require_reachable(int index, const void* /*data*/, std::string_view /*role*/) { refuse(index); }
+void describe(int index, wf_device_info& /*info*/) { refuse(index); }
+void* allocate(int index, std::size_t /*bytes*/, void* /*stream*/) { refuse(index); }
+void release(int index, void* /*data*/, void* /*stream*/) { refuse(index); }
+void copy(int index, void* /*destination*/, const void* /*source*/, std::size_t /*bytes*/, void* /*stream*/) {
+  refuse(index);
+}
+void synchronize(int index, void* /*stream*/) { refuse(index); }
+void release_scratch(int index) { refuse(index); }
+void reduce(const reduction_plan& plan) { refuse(plan.device.index); }
+std::int64_t find_bad_offset(int index, const segment_offsets& /*offsets*/, std::int64_t /*length*/,
+                             void* /*stream*/) {
+  refuse(index);
+}
+
+}  // namespace warpfold::detail::gpu

@@ -1,0 +1,32 @@
+// What the CUDA back end offers the API layer. In a build without nvcc there is no device, and absent.cpp
+// says so.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "plan/reduction_plan.hpp"
+
+namespace warpfold::detail::gpu {
+
+int device_count() noexcept;
+
+// Throws, with the reason, unless the device can be used. The functions below take that as given.
+void require_device(int index);
+
+// Throws unless kernels on the device can reach `data`. `role` names the argument.
+void require_reachable(int index, const void* data, std::string_view role);
+
+void describe(int index, wf_device_info& info);
+void* allocate(int index, std::size_t bytes, void* stream);
+void release(int index, void* data, void* stream);
+void copy(int index, void* destination, const void* source, std::size_t bytes, void* stream);
+void synchronize(int index, void* stream);
+void release_scratch(int index);
+
+void reduce(const reduction_plan& plan);
+
+// Waits for the stream. The first index at which the offsets are not a rise from 0 to `length`, or -1.
+std::int64_t find_bad_offset(int index, const segment_offsets& offsets, std::int64_t length, void* stream);
+
+}  // namespace warpfold::detail::gpu

@@ -1,0 +1,93 @@
+#include "plan/reduction_plan.hpp"
+
+#include <cstddef>
+
+#include "builtin/table.hpp"
+#include "plan/simplify.hpp"
+
+namespace warpfold::detail {
+namespace {
+
+// The stride of an axis of one element or none is never used, and may be anything.
+template <class T>
+std::int64_t stride_of(const view<T>* array, int index) {
+  return array != nullptr && array->shape()[index] > 1 ? array->strides()[index] : 0;
+}
+
+template <class T>
+T* start_of(const view<T>* array, std::int64_t offset) {
+  using byte = std::conditional_t<std::is_const_v<T>, const std::byte, std::byte>;
+  return array == nullptr ? nullptr : static_cast<byte*>(array->data()) + offset * size_of(array->dtype());
+}
+
+// Whether the values may be visited in any order. The arg forms need to know each one's logical index.
+bool ignores_order(const reduction_plan& plan) {
+  const reduction op = plan.results.op;
+  if (op == reduction::argmin || op == reduction::argmax) return false;
+  bool ignores = false;
+  visit_family(plan.results, plan.input_type, [&]<class Family>(Family) {
+    visit_operator<Family>(plan.results, plan.input_type, plan.correction,
+                           [&]<class Op>(const Op&, auto /*stored*/) { ignores = order_free<Op>; });
+  });
+  return ignores;
+}
+
+}  // namespace
+
+reduction_plan plan_reduction(reduction op, std::span<const input_view> inputs,
+                              std::span<const output_view> outputs, const reduce_options& options) {
+  const input_view& input = inputs[0];
+  const output_view& output = outputs[0];
+  const input_view* partner = inputs.size() > 1 ? &inputs[1] : nullptr;
+  const output_view* second_output = outputs.size() > 1 ? &outputs[1] : nullptr;
+  std::optional<input_view> broadcast_mask;
+  if (options.where) broadcast_mask = options.where->broadcast_to(input.shape(), "where");
+  const input_view* mask = broadcast_mask ? &*broadcast_mask : nullptr;
+
+  reduction_plan plan;
+  plan.input_type = input.dtype();
+  plan.skip_nan = options.skip_nan && is_float(input.dtype());
+  plan.correction = options.correction;
+  plan.results.op = op;
+  plan.results.type = output.dtype();
+  plan.device = input.device();
+  plan.stream = options.stream;
+
+  // An empty input is never read, so its strides need not make sense.
+  const bool empty = input.size() == 0;
+  const std::uint64_t reduced = reduced_axes(options, input.rank());
+  auto& [kept_axes, reduced_list] = plan.shape;
+  for (int index = 0, output_index = 0; index < input.rank(); ++index) {
+    const bool is_reduced = ((reduced >> index) & 1) != 0;
+    axis next{input.shape()[index], {}};
+    if (!empty)
+      next.stride = {stride_of(&input, index), stride_of(partner, index), stride_of(mask, index), 0, 0};
+    if (!is_reduced || output.rank() == input.rank()) {
+      next.stride.output = stride_of(&output, output_index);
+      next.stride.second_output = stride_of(second_output, output_index++);
+    }
+    (is_reduced ? reduced_list : kept_axes).push_back(next);
+  }
+
+  offset_set origin = sort_into_memory_order(kept_axes);
+  merge_axes(kept_axes);
+  if (options.offsets) {
+    plan.segments = to_segments(*options.offsets);
+  } else if (empty) {
+    reduced_list = {{0, {}}};
+  } else {
+    if (ignores_order(plan)) origin = origin + sort_into_memory_order(reduced_list);
+    merge_axes(reduced_list);
+    if (reduced_list.empty())
+      reduced_list.push_back({1, {1, partner != nullptr ? 1 : 0, mask != nullptr ? 1 : 0, 0, 0}});
+  }
+
+  plan.input = start_of(&input, origin.input);
+  plan.partner = start_of(partner, origin.partner);
+  plan.mask = static_cast<const std::uint8_t*>(start_of(mask, origin.mask));
+  plan.results.output = start_of(&output, origin.output);
+  plan.results.second_output = start_of(second_output, origin.second_output);
+  return plan;
+}
+
+}  // namespace warpfold::detail
