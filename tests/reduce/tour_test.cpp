@@ -1,0 +1,70 @@
+// Every kind of shape in a few hundred calls, for runs under a sanitizer.
+#include "support/fixture.hpp"
+
+namespace warpfold::test {
+namespace {
+
+class Tour : public device_test {
+ protected:
+  // Each call has a new stage, whose inputs end where their allocations do.
+  void visit(const geometry& shape, call_site site = call_site::here()) {
+    const auto run = [&](signature types, const geometry& each) {
+      stage exact(device());
+      expect(runs_right(random_call(types, each, random()), exact), site);
+    };
+    run(float32_sum, shape);
+    run({reduction::argmax, dtype::int8, dtype::int64}, shape);
+    run({reduction::var, dtype::float64, dtype::float64}, shape);
+    run({reduction::dot, dtype::bfloat16, dtype::float32}, shape);
+    run(random_signature(shape, random()), shape);
+    const geometry masked = with_values_left_out(shape, random());
+    run(random_signature(masked, random()), masked);
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(, Tour, testing::Values(device_id::cpu(), device_id::cuda()), device_suffix);
+
+TEST_P(Tour, Flat) {
+  for (const int64_t size : {1, 33, 4096, 150'001}) visit({.input = dense({size})});
+  visit({.input = dense({20'003}).shifted(1)});
+  visit({.input = dense({20'003}).stepped(0, 2).flipped(0)});
+}
+
+TEST_P(Tour, Rows) {
+  for (const extents& shape : {extents{1001, 3}, {300, 16}, {130, 33}, {40, 256}, {9, 1000}, {2, 50'257}})
+    visit({.input = dense(shape), .axes = {1}});
+  visit({.input = padded(50, 70, 3), .axes = {1}});
+}
+
+TEST_P(Tour, Columns) {
+  for (const extents& shape : {extents{20'001, 3}, {2000, 33}, {300, 256}, {3, 5001}})
+    visit({.input = dense(shape), .axes = {0}});
+  visit({.input = padded(70, 50, 3), .axes = {0}});
+}
+
+TEST_P(Tour, SeveralAxes) {
+  for (const extents& shape : {extents{9, 16, 7, 7}, {3, 4, 56, 56}}) {
+    visit({.input = dense(shape), .axes = {0, 2, 3}});
+    visit({.input = dense(shape), .axes = {1}});
+  }
+  visit({.input = dense({5, 7}).stored_as({1, 0})});
+  visit({.input = dense({257, 301}).stored_as({1, 0})});
+  visit({.input = dense({20, 30, 40}).broadcast(1), .axes = {1, 2}});
+  visit(with_scrambled_operands({.input = scrambled({3, 4, 2, 5, 3, 4}, random()), .axes = {0, 2, 5}},
+                                random()));
+}
+
+TEST_P(Tour, Segments) {
+  visit(segmented(power_law_lengths(30'000, random())));
+  visit(segmented({0, 5, 70'001, 0, 256, 1}));
+  visit(segmented(std::vector<int64_t>(3000, 0)));
+  visit(segmented({0, 5, 9001, 0, 256, 1}, {3}));
+  visit(segmented({7, 0, 300, 1}, {130}));
+  geometry strided = with_scrambled_operands(segmented({40, 0, 3000, 2}), random());
+  strided.input = strided.input.stepped(0, 3).flipped(0);
+  strided.offset_type = dtype::int32;
+  visit(strided);
+}
+
+}  // namespace
+}  // namespace warpfold::test

@@ -1,0 +1,114 @@
+#include "support/compare.hpp"
+
+#include <exception>
+#include <string>
+
+#include "support/bounds.hpp"
+#include "support/reference.hpp"
+
+namespace warpfold::test {
+namespace {
+
+testing::AssertionResult failure(const call& work, const std::string& reason) {
+  return testing::AssertionFailure() << to_string(work) << "\n  " << reason;
+}
+
+call as_flat_call(const call& work, const sample& from) {
+  call flat{.op = work.op,
+            .input = array_of_bits(from.type, from.values),
+            .result = work.result,
+            .correction = work.correction};
+  if (from.count < std::ssize(from.kept)) {
+    flat.where.emplace(dtype::boolean, flat.input.where()).bytes() = from.kept;
+  }
+  return flat;
+}
+
+// Spares the copies of a stage, since this runs once an output.
+uint64_t run_on_cpu(call flat) {
+  array result(flat.result_type(), dense({}));
+  const auto view_of = [](array& host) { return host.view_at(host.bytes().data(), device_id::cpu()); };
+  reduce_options options{.correction = flat.correction};
+  if (flat.where) options.where = view_of(*flat.where);
+  reduce(flat.op, std::array{input_view(view_of(flat.input))}, std::array{view_of(result)}, options);
+  return result.get(0);
+}
+
+// Each of these says what `got` should have been, or nothing if it is right.
+std::string judge_bits(reduction op, dtype result, const sample& from, uint64_t got) {
+  const uint64_t expected = reference_bits(op, result, from);
+  return got == expected ? "" : "the reference gives " + show(result, expected);
+}
+
+std::string judge_bound(const call& work, dtype result, const sample& from, uint64_t got) {
+  const interval allowed =
+      within_bound(work.op, result, from, work.correction, estimate(work.op, from, work.correction));
+  return allowed.contains(got) ? "" : "the bound allows " + to_string(allowed);
+}
+
+std::string judge_flat(const call& work, dtype result, const sample& from, uint64_t got, stage& spare) {
+  const uint64_t alone = work.op == reduction::logsumexp ? spare.run(as_flat_call(work, from))[0][0]
+                                                         : run_on_cpu(as_flat_call(work, from));
+  return got == alone ? "" : "its values as a flat array give " + show(result, alone);
+}
+
+}  // namespace
+
+testing::AssertionResult are_right(const call& work, const std::vector<std::vector<uint64_t>>& results,
+                                   stage& spare) {
+  const dtype result = work.result_type();
+  const std::size_t outputs = results[0].size();
+  // A flat call costs more than a short row, and on a GPU far more, so only some outputs get one. The step is
+  // odd so that they fall on every lane.
+  const bool on_gpu = work.op == reduction::logsumexp && spare.device() != device_id::cpu();
+  const std::size_t flat_step = outputs / (on_gpu ? 4 : 512) | 1;
+
+  std::size_t index = 0;
+  std::size_t wrong = 0;
+  std::string first;
+  for_each_sample(work, [&](const sample& from) {
+    for (std::size_t side = 0; side < results.size(); ++side) {
+      const uint64_t got = results[side].at(index);
+      const reduction op =
+          work.op != reduction::minmax ? work.op : std::array{reduction::min, reduction::max}[side];
+      std::string verdict =
+          has_error_bound(op) ? judge_bound(work, result, from, got) : judge_bits(op, result, from, got);
+      if (verdict.empty() && has_error_bound(op) && (index % flat_step == 0 || index + 1 == outputs)) {
+        verdict = judge_flat(work, result, from, got, spare);
+      }
+      if (verdict.empty() || wrong++ > 0) continue;
+      first = std::string(name(op)) + " at index " + std::to_string(index) + ", over " +
+              std::to_string(from.values.size()) + " values, is " + show(result, got) + " but " + verdict;
+    }
+    ++index;
+  });
+  if (index != outputs) return failure(work, "the reference has " + std::to_string(index) + " outputs");
+  if (wrong == 0) return testing::AssertionSuccess();
+  return failure(
+      work, std::to_string(wrong) + " of " + std::to_string(outputs * results.size()) + " wrong: " + first);
+}
+
+testing::AssertionResult runs_right(const call& work, stage& on) try {
+  return are_right(work, on.run(work), on);
+} catch (const std::exception& thrown) {
+  return failure(work, thrown.what());
+}
+
+testing::AssertionResult gives(const call& work, const std::vector<number>& expected, stage& on) try {
+  const dtype result = work.result_type();
+  std::vector<uint64_t> got;
+  for (const auto& output : on.run(work)) got.insert(got.end(), output.begin(), output.end());
+  if (got.size() != expected.size())
+    return failure(work, "there are " + std::to_string(got.size()) + " results");
+  for (std::size_t i = 0; i < got.size(); ++i) {
+    const uint64_t bits = encode(result, expected[i]);
+    if (got[i] == bits) continue;
+    return failure(
+        work, "index " + std::to_string(i) + " is " + show(result, got[i]) + ", not " + show(result, bits));
+  }
+  return testing::AssertionSuccess();
+} catch (const std::exception& thrown) {
+  return failure(work, thrown.what());
+}
+
+}  // namespace warpfold::test

@@ -1,0 +1,48 @@
+// From the shape of a call to a whole one, with types and data drawn at random.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "support/call.hpp"
+#include "support/random.hpp"
+
+namespace warpfold::test {
+
+// A call without its operation, types and data.
+struct geometry {
+  layout input;
+  axis_list axes = axis_list::all();
+  std::optional<std::vector<int64_t>> segments = std::nullopt;  // Their lengths.
+  dtype offset_type = dtype::int64;
+  int64_t offset_stride = 1;
+  std::optional<layout> partner = std::nullopt;  // By default as the input.
+  std::optional<layout> where = std::nullopt;
+  bool skip_nan = false;
+  std::optional<layout> output = std::nullopt;
+
+  [[nodiscard]] extents output_shape(bool keepdims = false) const;
+  [[nodiscard]] bool reduces_an_empty_axis() const;
+};
+
+// Segments of these lengths over dense rows of shape `features`.
+geometry segmented(const std::vector<int64_t>& lengths, const extents& features = {});
+
+// Lengths from a Pareto distribution of index 1.1, which add up to `total`.
+std::vector<int64_t> power_law_lengths(int64_t total, random_source& random);
+
+// Adds `where`, `skip_nan` or both. The mask lies as the input does, or otherwise, or is broadcast.
+geometry with_values_left_out(geometry shape, random_source& random);
+
+// Gives the output, and the second input, strides of their own.
+geometry with_scrambled_operands(geometry shape, random_source& random);
+
+// One that suits the shape. Each operation is as likely as any other, and floats as likely as integers.
+signature random_signature(const geometry& shape, random_source& random);
+
+call random_call(signature types, const geometry& shape, random_source& random);
+
+// A call in which everything is drawn from the seed, over at most about `most` values.
+call arbitrary_call(uint64_t seed, int64_t most);
+
+}  // namespace warpfold::test
