@@ -1,0 +1,15 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(fmt 8 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+
+# Files and text. It needs neither the library nor a device, so tests and fuzzers link it alone.
+add_library(warpfold_io STATIC
+  io/host_array.cpp io/mapped_file.cpp io/npy.cpp io/npy_header.cpp io/number_text.cpp io/output_file.cpp
+  io/print.cpp io/signals.cpp)
+target_include_directories(warpfold_io PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(warpfold_io PUBLIC warpfold::headers fmt::fmt-header-only PRIVATE warpfold_flags)
+
+add_executable(warpfold_cli arguments.cpp command_line.cpp info.cpp main.cpp reduce.cpp report.cpp staging.cpp)
+target_link_libraries(warpfold_cli
+  PRIVATE warpfold::warpfold warpfold_io warpfold_flags CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_target_properties(warpfold_cli PROPERTIES OUTPUT_NAME warpfold)

@@ -1,0 +1,69 @@
+#include "arguments.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <optional>
+
+namespace warpfold::cli {
+namespace {
+
+// The number that is the whole of `text`.
+template <class Number>
+std::optional<Number> to_number(std::string_view text) {
+  Number value{};
+  const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (fault != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+}  // namespace
+
+axis_list parse_axes(std::string_view text) {
+  axis_list axes;
+  for (bool more = !text.empty(); more;) {
+    const std::size_t comma = text.find(',');
+    const std::optional axis = to_number<int>(text.substr(0, comma));
+    if (!axis || axes.size() == max_rank) throw usage_error("is not a list of axes, such as 0,2 or -1");
+    axes.push_back(*axis);
+    more = comma != std::string_view::npos;
+    text = text.substr(comma + 1);
+  }
+  return axes;
+}
+
+device_id parse_device(std::string_view text) {
+  if (text == "cpu") return device_id::cpu();
+  if (text == "cuda") return device_id::cuda();
+  constexpr std::string_view prefix = "cuda:";
+  const int index = text.starts_with(prefix) ? to_number<int>(text.substr(prefix.size())).value_or(-1) : -1;
+  if (index < 0) throw usage_error("is not a device; use cpu, cuda or cuda:N");
+  return device_id::cuda(index);
+}
+
+dtype parse_dtype(std::string_view text) {
+  std::string message = "is not a type; use one of";
+  for (const dtype type : all_dtypes) {
+    if (text == name(type)) return type;
+    message.append(" ").append(name(type));
+  }
+  throw usage_error(message);
+}
+
+std::string parse_path(std::string_view text) {
+  if (text.empty()) throw usage_error("is not the name of a file");
+  return std::string(text);
+}
+
+double parse_real(std::string_view text) {
+  const std::optional value = to_number<double>(text);
+  if (!value || !std::isfinite(*value)) throw usage_error("is not a finite number");
+  return *value;
+}
+
+int parse_thread_count(std::string_view text) {
+  const int count = to_number<int>(text).value_or(0);
+  if (count < 1) throw usage_error("is not a count of threads; use 1 or more");
+  return count;
+}
+
+}  // namespace warpfold::cli

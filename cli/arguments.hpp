@@ -1,0 +1,23 @@
+// The values of options. Each parser throws usage_error with what follows the bad text in the message.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <warpfold/warpfold.hpp>
+
+namespace warpfold::cli {
+
+// A fault in the command line itself, found before any file is opened.
+struct usage_error : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+axis_list parse_axes(std::string_view text);
+device_id parse_device(std::string_view text);
+dtype parse_dtype(std::string_view text);
+std::string parse_path(std::string_view text);
+double parse_real(std::string_view text);
+int parse_thread_count(std::string_view text);
+
+}  // namespace warpfold::cli

@@ -1,0 +1,112 @@
+#include "io/npy_header.hpp"
+
+#include <bit>
+#include <set>
+
+#include "io/failure.hpp"
+#include "io/literal_reader.hpp"
+
+namespace warpfold::cli {
+namespace {
+
+constexpr std::string_view magic = "\x93NUMPY";
+constexpr std::size_t longest_dict = 1 << 20;
+constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
+constexpr char foreign_order = std::endian::native == std::endian::little ? '>' : '<';
+
+// NumPy has no bfloat16. Arrays of ml_dtypes' are saved as V2 with a byte order, which plain bytes lack.
+std::string type_code(dtype type) {
+  if (type == dtype::bfloat16) return "V2";
+  const char kind = type == dtype::boolean ? 'b' : is_float(type) ? 'f' : is_unsigned(type) ? 'u' : 'i';
+  return kind + std::to_string(size_of(type));
+}
+
+std::string_view why_unsupported(std::string_view code) {
+  switch (code.empty() ? '\0' : code[0]) {
+    case 'O': return "pickled Python objects, which are never loaded; save the array with a numeric dtype";
+    case 'c': return "complex numbers; save the real and imaginary parts apart";
+    case 'S':
+    case 'U': return "strings; convert them to numbers";
+    case 'M':
+    case 'm': return "dates or durations; save them as int64";
+    default: return "values of an unsupported type; use bool, integers or floats of up to 64 bits";
+  }
+}
+
+void read_type(literal_reader& reader, npy_header& header) {
+  if (reader.accept("[")) fail("holds a structured array; save one field of it");
+  const std::string_view description = reader.string();
+  const bool has_order = description.find_first_of("<>=|") == 0;
+  const std::string_view code = description.substr(has_order ? 1 : 0);
+  for (const dtype type : all_dtypes) {
+    if (code != type_code(type) || description == "|V2") continue;
+    header.type = type;
+    header.foreign_byte_order = description[0] == foreign_order && size_of(type) > 1;
+    return;
+  }
+  fail("dtype '{}' holds {}", excerpt(description), why_unsupported(code));
+}
+
+npy_header parse_dict(std::string_view text) {
+  npy_header header;
+  literal_reader reader(text);
+  std::set<std::string_view> missing = {"descr", "fortran_order", "shape"};
+  reader.sequence("{", "}", [&] {
+    const std::string_view key = reader.string();
+    if (missing.erase(key) == 0) fail("the header has the unknown or repeated key '{}'", excerpt(key));
+    reader.expect(":");
+    if (key == "descr") read_type(reader, header);
+    if (key == "fortran_order") header.column_major = reader.boolean();
+    if (key == "shape") reader.sequence("(", ")", [&] { header.shape.push_back(reader.count()); });
+  });
+  reader.expect_end();
+  if (!missing.empty()) fail("the header lacks the key '{}'", *missing.begin());
+  return header;
+}
+
+void require_magic(std::string_view file) {
+  if (file.empty()) fail("the file is empty");
+  if (file.starts_with("PK")) fail("this is a zip or .npz archive; unzip it and name a .npy file inside");
+  if (file.starts_with('\x80')) fail("this is a pickle, which is never loaded; write it with numpy.save");
+  if (!file.starts_with(magic.substr(0, file.size()))) fail("not a .npy file; write one with numpy.save");
+}
+
+}  // namespace
+
+npy_header parse_npy_header(std::string_view file) {
+  std::size_t position = 0;
+  const auto take = [&](std::size_t count) {
+    if (count > file.size() - position) fail("truncated: it ends at byte {}, in the header", file.size());
+    position += count;
+    return file.substr(position - count, count);
+  };
+  const auto take_number = [&](int bytes) {
+    std::size_t number = 0;
+    for (int i = 0; i < bytes; ++i) number |= std::size_t{static_cast<unsigned char>(take(1)[0])} << (8 * i);
+    return number;
+  };
+
+  require_magic(file);
+  take(magic.size());
+  const std::size_t major = take_number(1);
+  const std::size_t minor = take_number(1);
+  if (major < 1 || major > 3 || minor != 0) fail(".npy version {}.{} is unknown; use 1 to 3", major, minor);
+  const std::size_t length = take_number(major == 1 ? 2 : 4);
+  if (length > longest_dict) fail("the header claims {} bytes; the limit is {}", length, longest_dict);
+  npy_header header = parse_dict(take(length));
+  header.data_offset = position;
+  return header;
+}
+
+std::string format_npy_header(dtype type, const extents& shape) {
+  const std::string tuple = shape.size() == 1 ? fmt::format("({},)", shape[0]) : to_string(shape);
+  const std::string dict = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}",
+                                       size_of(type) == 1 ? '|' : native_order, type_code(type), tuple);
+  // Spaces and a newline fill the header up to a multiple of 64 bytes.
+  constexpr std::size_t prefix = magic.size() + 4;
+  const std::size_t length = (prefix + dict.size() + 64) / 64 * 64 - prefix;
+  const std::string version_and_length = {1, 0, static_cast<char>(length), static_cast<char>(length >> 8)};
+  return fmt::format("{}{}{:{}}\n", magic, version_and_length, dict, length - 1);
+}
+
+}  // namespace warpfold::cli

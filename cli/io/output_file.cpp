@@ -1,0 +1,60 @@
+#include "io/output_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cstdio>
+#include <filesystem>
+#include <random>
+
+#include "io/failure.hpp"
+#include "io/signals.hpp"
+
+namespace warpfold::cli {
+
+namespace fs = std::filesystem;
+
+void write_all(int file, std::string_view bytes, std::string_view name) {
+  while (!bytes.empty()) {
+    const auto written = write(file, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) fail_to("write", name);
+    if (written > 0) bytes.remove_prefix(written);
+  }
+}
+
+output_file::output_file(std::string path) : path_(std::move(path)) {
+  // This refuses what could not be written in place either: a directory, a read-only file, a loop of links.
+  file_ = descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+  if (!file_ && errno != ENOENT) fail_to("write", path_);
+  if (!file_ || fs::is_regular_file(path_)) open_draft();
+}
+
+output_file::~output_file() {
+  if (!draft_.empty()) unlink(draft_.c_str());
+  remove_on_signal(nullptr);
+}
+
+void output_file::open_draft() {
+  fs::path target = path_;
+  while (fs::is_symlink(target)) target = target.parent_path() / fs::read_symlink(target);
+  target_ = target;
+
+  struct stat old{};
+  const bool replaces = file_ && fstat(file_.get(), &old) == 0;
+  const mode_t mode = replaces ? old.st_mode & 0777 : 0666;
+  draft_ = target.replace_filename(fmt::format(".warpfold-{:08x}", std::random_device{}()));
+  file_ = descriptor(open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (!file_) fail_to("write", path_);
+  remove_on_signal(draft_.c_str());
+  if (replaces) fchmod(file_.get(), mode);  // Gives back what the umask took, where the file system can.
+}
+
+void output_file::commit() {
+  if (draft_.empty()) return;
+  // Some file systems report a full disk only at fsync.
+  if (fsync(file_.get()) != 0 || std::rename(draft_.c_str(), target_.c_str()) != 0) fail_to("write", path_);
+  remove_on_signal(nullptr);
+  draft_.clear();
+}
+
+}  // namespace warpfold::cli

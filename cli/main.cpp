@@ -1,0 +1,39 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <exception>
+#include <iostream>
+
+#include "command_line.hpp"
+#include "io/signals.hpp"
+
+namespace {
+
+// A closed standard stream would lend its number to the next file opened, and text would land in that file.
+// These stand-ins refuse writes.
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using namespace warpfold::cli;
+  constexpr int exit_usage = 2;
+  occupy_closed_streams();
+  handle_signals();
+  try {
+    const command run = parse_command_line(argc, argv);
+    run();
+    return EXIT_SUCCESS;
+  } catch (const usage_error& fault) {
+    std::cerr << "warpfold: " << fault.what() << '\n';
+    return exit_usage;
+  } catch (const std::exception& fault) {
+    std::cerr << "warpfold: " << fault.what() << '\n';
+    return EXIT_FAILURE;
+  }
+}
