@@ -1,0 +1,58 @@
+# Short names for the usual jobs. Each installs what it lacks and builds only what it needs.
+#   make demo    sum 2^24 values on each device
+#   make test    build and run the tests
+#   make build   leave the command in build/bin/warpfold
+#   make bench   run the benchmark, with ARGS
+#   make format  format the sources, or just FILES
+#   make lint    check the sources, or just FILES
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+SHELL := bash
+tools := $(abspath $(BUILD))/tools
+# The CUDA toolkit's installer does not put nvcc on PATH.
+export PATH := $(tools)/bin:$(PATH):$(or $(CUDA_HOME),/usr/local/cuda)/bin
+export CMAKE_GENERATOR ?= Ninja
+
+# $(call configure,PARTS) turns those optional parts on and the others off.
+parts := CLI EXAMPLES TESTS BENCHMARK
+switches = $(foreach part,$(parts),-DWARPFOLD_$(part)=$(if $(filter $(part),$(1)),ON,OFF))
+configure = cmake -S . -B $(BUILD) $(call switches,$(1)) $(CMAKE_FLAGS)
+compile = cmake --build $(BUILD) --parallel $(JOBS)
+setup = scripts/setup.sh $(tools)
+
+.PHONY: build demo test bench format lint
+.NOTPARALLEL:
+
+build:
+	@$(setup) compiler cli
+	$(call configure,CLI)
+	$(compile) --target warpfold_cli
+
+demo:
+	@$(setup) compiler
+	$(call configure,EXAMPLES)
+	$(compile) --target warpfold_demo
+	$(BUILD)/bin/warpfold_demo
+
+test:
+	@$(setup) compiler cli tests
+	$(call configure,CLI EXAMPLES TESTS)
+	$(compile)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+bench:
+	@$(setup) compiler cli python
+	$(call configure,BENCHMARK) -DWARPFOLD_CCCL_INCLUDE="$$(scripts/fetch_cccl.sh $(tools))"
+	$(compile) --target warpfold_bench
+	$(BUILD)/bin/warpfold_bench $(ARGS)
+
+format:
+	@$(setup) python lint
+	scripts/lint.py --format $(FILES)
+
+lint:
+	@$(setup) compiler cli tests python lint
+	$(call configure,$(parts))
+	scripts/lint.py --build $(BUILD) $(FILES)

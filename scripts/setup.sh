@@ -1,0 +1,99 @@
+#!/usr/bin/env bash
+# Usage: setup.sh TOOLS GROUP...
+# Installs what the named groups need and this Debian or Ubuntu machine lacks, and says so. Whatever does not
+# come from apt goes into the folder TOOLS, whose bin/ the Makefile puts first on PATH.
+set -euo pipefail
+
+declare -A packages=(
+  [compiler]="g++ make cmake ninja-build ca-certificates libhwy-dev"
+  [cli]="libcli11-dev libfmt-dev nlohmann-json3-dev"
+  [tests]="libgtest-dev libgmock-dev libmpfr-dev"
+  [python]="python3 python3-venv"
+  [lint]="git clang-format-22 clang-tidy-22 shellcheck"
+  [ci]="ccache"
+)
+readonly least_cmake=3.25 least_gcc=12 ruff=0.14.0 mypy=1.18.2
+
+say() { echo "setup: $*" >&2; }
+die() { say "$*" && exit 1; }
+at_least() { printf '%s\n' "$2" "$1" | sort --version-sort --check=quiet; }
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  else
+    command -v sudo >/dev/null || die "there is no sudo here; as root, run: $*"
+    sudo "$@"
+  fi
+}
+
+apt_install() {
+  if ! command -v apt-get >/dev/null; then
+    say "this is not Debian or Ubuntu; going on as if it has the equivalents of: $*"
+    return
+  fi
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  say "installing ${missing[*]} with apt"
+  as_root apt-get -qq update || say "apt could not update all of its lists; trying those that it has"
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}" ||
+    die "apt could not install ${missing[*]}; docs/building.md lists what is needed"
+}
+
+make_venv() {
+  [[ ! -x $tools/bin/pip ]] || return 0
+  apt_install python3 python3-venv
+  python3 -m venv "$tools"
+}
+
+pip_install() {
+  say "installing $* with pip, into $tools"
+  make_venv
+  "$tools/bin/pip" install --quiet --disable-pip-version-check "$@"
+}
+
+require_cmake() {
+  local version
+  version=$(cmake --version | awk 'NR == 1 {print $3}')
+  at_least "$version" $least_cmake && return
+  say "CMake $version is older than $least_cmake"
+  pip_install "cmake>=$least_cmake,<4"
+}
+
+# Links named gcc and g++ reach nvcc as well as CMake. A compiler chosen through CXX is left alone.
+require_gcc() {
+  [[ -z ${CXX:-} ]] || return 0
+  local version name
+  version=$(g++ -dumpversion)
+  at_least "$version" $least_gcc && return
+  say "g++ $version is older than $least_gcc; using g++-$least_gcc, or set CXX to a newer compiler"
+  apt_install g++-$least_gcc
+  mkdir -p "$tools/bin"
+  for name in cc gcc; do ln -sf "$(command -v gcc-$least_gcc)" "$tools/bin/$name"; done
+  for name in c++ g++; do ln -sf "$(command -v g++-$least_gcc)" "$tools/bin/$name"; done
+}
+
+require_python_linters() {
+  [[ $(ruff --version 2>&1) == "ruff $ruff" && $(mypy --version 2>&1) == "mypy $mypy "* ]] ||
+    pip_install "ruff==$ruff" "mypy==$mypy"
+}
+
+tools=$1
+shift
+PATH=$tools/bin:$PATH
+
+wanted=()
+for group; do read -ra wanted <<<"${wanted[*]} ${packages[$group]}"; done
+apt_install "${wanted[@]}"
+
+for group; do
+  case $group in
+    compiler) require_cmake; require_gcc ;;
+    python) make_venv ;;
+    lint) require_python_linters ;;
+  esac
+done

@@ -1,0 +1,48 @@
+"""Command lines for clang-tidy, which cannot take nvcc's flags from a compilation database."""
+
+import json
+import os
+import shlex
+import shutil
+from itertools import pairwise
+from pathlib import Path
+
+
+def search_flags(command: str) -> list[str]:
+    """The include folders and definitions in a g++ or nvcc command."""
+    words = shlex.split(command.replace("-isystem=", "-isystem "))
+    return [
+        word
+        for before, word in pairwise(words)
+        if word.startswith(("-I", "-D", "-isystem")) or before == "-isystem"
+    ]
+
+
+def read_database(build: Path) -> dict[str, list[str]]:
+    entries = json.loads((build / "compile_commands.json").read_text())
+    return {entry["file"]: search_flags(entry["command"]) for entry in entries}
+
+
+def language_flags(path: Path) -> list[str] | None:
+    """None for a CUDA file on a machine without the toolkit."""
+    if path.suffix == ".c":
+        return ["-xc", "-std=c11"]
+    is_cuda = path.suffix in (".cu", ".cuh")
+    flags = ["-xcuda" if is_cuda else "-xc++", "-std=c++20"]
+    nvcc = shutil.which("nvcc")
+    if nvcc is None:
+        return None if is_cuda else flags
+    toolkit = Path(nvcc).resolve().parent.parent
+    if is_cuda:
+        flags += [f"--cuda-path={toolkit}", "--cuda-host-only", "--cuda-gpu-arch=sm_90"]
+    return [*flags, f"-isystem{toolkit}/include", f"-isystem{toolkit}/include/cccl"]
+
+
+def command(path: Path, database: dict[str, list[str]]) -> list[str] | None:
+    language = language_flags(path)
+    if language is None:
+        return None
+    # A header, or a file that this build leaves out, borrows the flags of the file with the closest path.
+    file = str(path.resolve())
+    closest = max(database, key=lambda other: len(os.path.commonprefix([file, other])))
+    return ["clang-tidy-22", "--quiet", str(path), "--", *database[closest], *language]
