@@ -86,11 +86,11 @@ void add_info(CLI::App& parent, command& chosen) {
 command parse_command_line(int argc, const char* const* argv) {
   command chosen;
   CLI::App app("Reduces arrays in .npy files, with one answer on the CPU and on a GPU.", "warpfold");
-  app.footer("For a command's options: warpfold sum --help");
   app.set_version_flag("--version", fmt::format("warpfold {}", version()));
   app.require_subcommand(0, 1);
   for (const reduction op : all_reductions) add_reduction(app, op, chosen);
   add_info(app, chosen);
+  app.footer("For a command's options: warpfold sum --help");  // Last, or the commands would inherit it.
 
   try {
     app.parse(argc, argv);
