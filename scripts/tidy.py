@@ -35,6 +35,8 @@ def language_flags(path: Path) -> list[str] | None:
     toolkit = Path(nvcc).resolve().parent.parent
     if is_cuda:
         flags += [f"--cuda-path={toolkit}", "--cuda-host-only", "--cuda-gpu-arch=sm_90"]
+        # Unlike nvcc, clang would refuse std::declval in a concept that a kernel checks.
+        flags += ["-foffload-implicit-host-device-templates"]
     return [*flags, f"-isystem{toolkit}/include", f"-isystem{toolkit}/include/cccl"]
 
 
