@@ -1,0 +1,33 @@
+// CUB, behind plain functions so that its headers are compiled once.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <warpfold/warpfold.hpp>
+
+namespace bench::cub_peer {
+
+// Allocated beforehand, and large enough for every call.
+struct workspace {
+  void* data;
+  std::size_t bytes;
+  cudaStream_t stream;
+};
+
+struct indexed_value {
+  int index;
+  float value;
+};
+
+std::string version();
+void sum(workspace space, const float* input, std::int64_t count, float* output);
+// sum or max into floats, or argmax into indexed_values, by the fixed-size form.
+void reduce_rows(workspace space, warpfold::reduction op, const float* input, std::int64_t rows, int length,
+                 void* output);
+void sum_segments(workspace space, const float* input, const std::int32_t* offsets, std::int64_t segments,
+                  float* output);
+
+}  // namespace bench::cub_peer

@@ -1,0 +1,93 @@
+#include "gpu_rig.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "gpu_check.hpp"
+#include "gpu_kernels.hpp"
+
+namespace bench {
+
+rig::rig() : inputs_(gpu, input_bytes), outputs_(gpu, 2 * output_bytes), workspace_(gpu, gibibyte / 4) {
+  check(cudaDeviceSynchronize());
+  check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
+  check(cudaEventCreate(&start_));
+  check(cudaEventCreate(&stop_));
+  check(cudaMallocHost(&host_inputs_, input_bytes));
+  fill(warpfold::dtype::float32);
+  // Twice, since the first pass also wakes the clocks.
+  for (int variant = 0; variant < 2 * read_variants; ++variant) {
+    const auto read = [&](const std::byte* input) {
+      plain_read(variant % read_variants, input, gibibyte, outputs(), stream_);
+    };
+    read_ceiling = std::max(read_ceiling, gibibyte / time(gibibyte, read));
+  }
+  copy_ceiling = 2 * gibibyte / time(gibibyte, [&](const std::byte* input) {
+                   check(cudaMemcpyAsync(outputs(), input, gibibyte, cudaMemcpyDeviceToDevice, stream_));
+                 });
+}
+
+rig* rig::get(report& out) {
+  static rig* const shared = [&]() -> rig* {
+    if (warpfold::devices().size() == 1) {
+      out.note("There is no GPU, so its suites are skipped.");
+      return nullptr;
+    }
+    auto* const made = new rig;
+    out.note(fmt::format("{}, {}: a plain read of 1 GiB {:.0f} GB/s, a copy {:.0f} GB/s",
+                         warpfold::describe(gpu).name, cub_peer::version(), made->read_ceiling / 1e9,
+                         made->copy_ceiling / 1e9));
+    return made;
+  }();
+  return shared;
+}
+
+void rig::fill(warpfold::dtype type, double nan_share) {
+  if (type == type_ && nan_share == nan_share_) return;
+  fill_random(inputs_.data(), type, input_bytes / size_of(type), nan_share, stream_);
+  type_ = type;
+  nan_share_ = nan_share;
+  host_bytes_ = 0;
+}
+
+double rig::time(std::int64_t bytes, const std::function<void(const std::byte*)>& call) {
+  const auto time_batch = [&](int calls) {
+    check(cudaEventRecord(start_, stream_));
+    for (int i = 0; i < calls; ++i) {
+      if (cursor_ + bytes > input_bytes) cursor_ = 0;
+      call(inputs() + cursor_);
+      cursor_ += (bytes + 511) / 512 * 512;
+    }
+    check(cudaEventRecord(stop_, stream_));
+    check(cudaEventSynchronize(stop_));
+    check(cudaGetLastError());
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, start_, stop_));
+    return milliseconds / 1e3 / calls;
+  };
+  time_batch(1);
+  // Batches of about 2 ms hide the cost of the events. A call that takes far longer needs no repeats.
+  const double estimate = time_batch(1);
+  std::vector<double> samples(estimate < 5e-3 ? 5 : 1, estimate);
+  if (samples.size() > 1) {
+    for (double& sample : samples) sample = time_batch(std::clamp(static_cast<int>(2e-3 / estimate), 2, 400));
+  }
+  call(inputs());
+  cursor_ = std::max(cursor_, bytes + 511) / 512 * 512;
+  std::ranges::sort(samples);
+  return samples[samples.size() / 2];
+}
+
+const std::byte* rig::host_inputs(std::int64_t bytes) {
+  if (bytes > host_bytes_) download(host_inputs_, inputs(), host_bytes_ = bytes);
+  return static_cast<const std::byte*>(host_inputs_);
+}
+
+void rig::download(void* to, const void* from, std::int64_t bytes) const {
+  check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDeviceToHost, stream_));
+  check(cudaStreamSynchronize(stream_));
+}
+
+}  // namespace bench
