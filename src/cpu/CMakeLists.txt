@@ -1,1 +1,38 @@
-warpfold_part(warpfold_cpu backend.cpp)
+include(highway)
+find_package(Threads REQUIRED)
+
+warpfold_part(warpfold_cpu
+  axes.cpp backend.cpp boxes.cpp reader.cpp scratch.cpp segments.cpp targets.cpp threads.cpp tiling.cpp writer.cpp)
+target_link_libraries(warpfold_cpu PRIVATE Threads::Threads)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # The pool's threads never end, so their code must outlast a dlclose.
+  target_link_options(warpfold_cpu INTERFACE "LINKER:-z,nodelete")
+endif()
+
+# Compiles simd/ for one instruction set. A third argument names Highway's target for it.
+function(warpfold_cpu_target id label)
+  set(part warpfold_cpu_${id})
+  warpfold_part(${part} simd/copies.cpp simd/reductions.cpp)
+  target_compile_definitions(${part} PRIVATE WARPFOLD_TARGET=${id} WARPFOLD_TARGET_NAME="${label}")
+  if(ARGN)
+    target_compile_definitions(${part} PRIVATE HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=${ARGN})
+    target_link_libraries(${part} PRIVATE hwy::hwy)
+  endif()
+  # None of these changes a result. They let both sides of a branch be computed, so that every lane loop becomes
+  # vector code; -O3 would only take longer over it.
+  target_compile_options(${part} PRIVATE $<$<CONFIG:Release>:-O2>
+    "$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=unlimited;-fno-tree-slp-vectorize;-funswitch-loops>"
+    "$<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>")
+  # Options of sources follow those of linked targets, whose -fno-fast-math would undo these.
+  set_source_files_properties(simd/copies.cpp simd/reductions.cpp PROPERTIES
+    COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+  target_sources(warpfold_cpu INTERFACE $<TARGET_OBJECTS:${part}>)
+endfunction()
+
+warpfold_cpu_target(portable "portable")
+if(WARPFOLD_HAS_HIGHWAY)
+  warpfold_cpu_target(avx2 "AVX2" HWY_AVX2)
+  warpfold_cpu_target(avx512 "AVX-512" HWY_AVX3)
+  target_compile_definitions(warpfold_cpu PRIVATE WARPFOLD_X86_TARGETS)
+  target_link_libraries(warpfold_cpu PRIVATE hwy::hwy)
+endif()

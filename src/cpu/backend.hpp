@@ -1,8 +1,9 @@
-// What the CPU back end offers the API layer.
+// What the CPU back end offers the API layer, besides the thread count in threads.hpp.
 #pragma once
 
 #include <string>
 
+#include "cpu/threads.hpp"
 #include "plan/reduction_plan.hpp"
 
 namespace warpfold::detail::cpu {
@@ -12,9 +13,5 @@ void reduce(const reduction_plan& plan);
 
 // The instruction set in use, such as "AVX2", or "portable" in a build without Highway.
 std::string simd_target();
-
-// 0 restores the default: WARPFOLD_NUM_THREADS, else every usable core.
-void set_thread_count(int count);
-int thread_count();
 
 }  // namespace warpfold::detail::cpu

@@ -1,0 +1,123 @@
+#include "cpu/axes.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace warpfold::detail::cpu {
+
+axes_reduction::axes_reduction(const job& call, const region& work, int threads)
+    : call_(call),
+      work_(work),
+      tiles_(choose_tiling(call, work, threads)),
+      threads_(threads),
+      bands_per_group_(ceil_div(tiles_.group, tiles_.outputs)),
+      bands_(work.outputs / tiles_.group * bands_per_group_),
+      chunk_length_(work.length) {
+  const std::int64_t column_packs = call.kernels.packs_for(tiles_.outputs);
+  const std::int64_t packs = tiles_.folded == direction::rows ? tiles_.outputs : column_packs;
+  states_bytes_ = round_up(packs * call.kernels.pack_bytes, widest_vector_bytes);
+
+  const std::int64_t tasks = threads * tuning::tasks_per_thread;
+  if (threads > 1 && bands_ < tasks && work.length > tiles_.length) {
+    // Long enough for the chunks' states to be a small fraction of the input.
+    const std::int64_t least = 128 * states_bytes_ / (tiles_.outputs * call.element_bytes);
+    chunk_length_ = ceil_power(std::max({work.length / ceil_div(tasks, bands_) / 2, tiles_.length, least}));
+    chunks_ = ceil_div(work.length, chunk_length_);
+    if (chunks_ > 1) shared_bytes_ = bands_ * chunks_ * states_bytes_;
+  }
+
+  const int depth = std::bit_width(static_cast<std::uint64_t>(chunk_length_ / tiles_.length)) + 1;
+  tile_bytes_ = call.input.buffer_bytes(tiles_.outputs * tiles_.length);
+  results_bytes_ = call.output.buffer_bytes(column_packs);
+  seat_bytes_ = tile_bytes_ + results_bytes_ + depth * states_bytes_;
+}
+
+std::int64_t axes_reduction::most_scratch(const job& call) {
+  const std::int64_t column_packs =
+      call.kernels.packs_for(std::min(call.whole.outputs, tuning::strip_bytes / call.value_bytes));
+  const std::int64_t packs = std::max(column_packs, std::min(call.whole.outputs, tuning::most_rows));
+  const int depth = std::bit_width(static_cast<std::uint64_t>(call.whole.length)) + 1;
+  return call.input.buffer_bytes(tuning::tile_bytes / call.value_bytes) +
+         call.output.buffer_bytes(column_packs) +
+         depth * round_up(packs * call.kernels.pack_bytes, widest_vector_bytes);
+}
+
+void axes_reduction::run(std::byte* scratch) const {
+  if (chunks_ > 1) return run_in_chunks(scratch);
+  const std::int64_t bands_per_task =
+      threads_ == 1 ? bands_ : ceil_div(bands_, threads_ * tuning::tasks_per_thread);
+  parallel_for(ceil_div(bands_, bands_per_task), threads_, [&](std::int64_t task, int index) {
+    const seat own = seat_at(scratch, index);
+    for (std::int64_t band = task * bands_per_task; band < std::min((task + 1) * bands_per_task, bands_);
+         ++band) {
+      const index_range outputs = outputs_of(band);
+      fold(outputs, 0, work_.length, own);
+      write(outputs, own.stack, own);
+    }
+  });
+}
+
+void axes_reduction::run_in_chunks(std::byte* scratch) const {
+  const auto states_of = [&](std::int64_t band, std::int64_t chunk) {
+    return scratch + threads_ * seat_bytes_ + (band * chunks_ + chunk) * states_bytes_;
+  };
+  parallel_for(bands_ * chunks_, threads_, [&](std::int64_t task, int index) {
+    const seat own = seat_at(scratch, index);
+    const std::int64_t band = task % bands_;
+    const std::int64_t chunk = task / bands_;
+    const std::int64_t first = chunk * chunk_length_;
+    fold(outputs_of(band), first, std::min(first + chunk_length_, work_.length), own);
+    std::memcpy(states_of(band, chunk), own.stack, static_cast<std::size_t>(states_bytes_));
+  });
+  parallel_for(bands_, threads_, [&](std::int64_t band, int index) {
+    const index_range outputs = outputs_of(band);
+    for (std::int64_t gap = 1; gap < chunks_; gap *= 2) {
+      for (std::int64_t chunk = 0; chunk + gap < chunks_; chunk += 2 * gap)
+        merge(outputs, states_of(band, chunk), states_of(band, chunk + gap));
+    }
+    write(outputs, states_of(band, 0), seat_at(scratch, index));
+  });
+}
+
+axes_reduction::seat axes_reduction::seat_at(std::byte* scratch, int index) const {
+  std::byte* start = scratch + index * seat_bytes_;
+  return {start, start + tile_bytes_, start + tile_bytes_ + results_bytes_};
+}
+
+index_range axes_reduction::outputs_of(std::int64_t band) const {
+  const std::int64_t within = band % bands_per_group_ * tiles_.outputs;
+  return {work_.kept, band / bands_per_group_ * tiles_.group + within,
+          std::min(tiles_.outputs, tiles_.group - within)};
+}
+
+// Leaves the states of the values from `first` to `end` at the bottom of the stack, which works as a binary
+// counter.
+void axes_reduction::fold(const index_range& outputs, std::int64_t first, std::int64_t end,
+                          const seat& own) const {
+  const bool rows = tiles_.folded == direction::rows;
+  std::byte* top = own.stack;
+  for (std::int64_t done = 0;; ++done, first += tiles_.length, top += states_bytes_) {
+    const index_range values{work_.reduced, first, std::min(tiles_.length, end - first)};
+    const window wanted{work_.origin, rows ? outputs : values, rows ? values : outputs, tiles_.folded};
+    (rows ? call_.kernels.fold_rows : call_.kernels.fold_columns)(
+        call_.options, call_.input.read(wanted, own.tile), {outputs.count, values.count, first}, top);
+    const bool last = first + tiles_.length >= end;
+    for (std::int64_t carry = done; last ? top != own.stack : (carry & 1) != 0;
+         carry >>= 1, top -= states_bytes_)
+      merge(outputs, top - states_bytes_, top);
+    if (last) return;
+  }
+}
+
+void axes_reduction::merge(const index_range& outputs, std::byte* left, const std::byte* right) const {
+  if (tiles_.folded == direction::rows) return call_.kernels.merge_rows(left, right, outputs.count);
+  call_.kernels.merge_columns(left, right, call_.kernels.packs_for(outputs.count));
+}
+
+void axes_reduction::write(const index_range& outputs, std::byte* states, const seat& own) const {
+  if (tiles_.folded == direction::rows) call_.kernels.rows_to_columns(states, outputs.count);
+  call_.output.write(states, {work_.origin, {unit_axis, 0, 1}, outputs, work_.length}, own.results);
+}
+
+}  // namespace warpfold::detail::cpu

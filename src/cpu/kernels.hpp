@@ -1,0 +1,106 @@
+// The line between the drivers, which are compiled once and know no operator or type, and the kernels, which
+// are compiled for each instruction set and know no shape.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "plan/reduction_plan.hpp"
+
+namespace warpfold::detail::cpu {
+
+// The widest vector of any target. A kernel may read this far past the end of a line, and ignores what it
+// finds.
+inline constexpr std::int64_t widest_vector_bytes = 64;
+
+// A kernel folds at most 2 to this power of values into each output.
+inline constexpr int max_tile_length_bits = 20;
+
+// Whether the values of one output lie along a line, or one in each line.
+enum class direction : std::uint8_t { rows, columns };
+
+// Lines of consecutive values, `pitch` values apart.
+struct plane {
+  const void* data;
+  std::int64_t pitch;
+  std::int64_t prefetch_bytes;  // How far ahead of each load to prefetch.
+};
+
+// A part of the input, as the kernel's value type. A plane that the call lacks repeats `values`.
+struct tile {
+  plane values;
+  plane partner;
+  plane mask;
+};
+
+// Which values of a tile make each result.
+struct fold_shape {
+  std::int64_t outputs;      // Lines when folding rows; columns when folding columns.
+  std::int64_t length;       // Values for each output.
+  std::int64_t first_index;  // The logical index of the first of them.
+  // If set, the length is cut at `segments + 1` rising positions, and each segment has outputs of its own.
+  const std::int64_t* cuts = nullptr;
+  std::int64_t segments = 1;
+};
+
+// What a kernel needs to know of a call besides its values.
+struct kernel_options {
+  reduction op;
+  double correction;
+  bool has_mask;
+  bool skip_nan;
+};
+
+// Results as float64 or int64, and the number of values behind each.
+struct wide_results {
+  void* first;
+  void* second;  // Of minmax.
+  std::int64_t count;
+  const std::int64_t* counts;  // If set, one for each result instead.
+};
+
+// Kernels hold states in packs of `lanes`. In a column pack each lane belongs to another output. A row pack
+// belongs to one output, and stands for the tree over its lanes.
+struct reduction_kernels {
+  using fold_function = void(const kernel_options&, const tile&, const fold_shape&, std::byte* packs);
+  using merge_function = void(std::byte* left, const std::byte* right, std::int64_t packs);
+
+  dtype value_type;
+  int lanes;
+  int pack_bytes;
+  fold_function* fold_rows;     // One row pack for each output.
+  fold_function* fold_columns;  // One column pack for each `lanes` outputs.
+  merge_function* merge_rows;
+  merge_function* merge_columns;
+  void (*rows_to_columns)(std::byte* packs, std::int64_t rows);
+  void (*finish)(const kernel_options&, const std::byte* columns, std::int64_t packs, const wide_results&);
+
+  // Column packs for so many outputs.
+  [[nodiscard]] std::int64_t packs_for(std::int64_t outputs) const {
+    return (outputs + lanes - 1) >> std::countr_zero(static_cast<unsigned>(lanes));
+  }
+};
+
+// One axis of a copy, with its strides in elements.
+struct copy_axis {
+  std::int64_t extent;
+  std::int64_t from;
+  std::int64_t to;
+};
+
+using copy_function = void(const void* from, void* to, const copy_axis& outer, const copy_axis& inner);
+
+// What each instruction set provides.
+struct target {
+  const char* name;
+  const reduction_kernels& (*kernels)(const reduction_plan& plan);
+  // From a stored type to a value type. `inner.to` is 1.
+  copy_function* (*loader)(dtype from, dtype to);
+  // Within a value type. `outer.from` and `inner.to` are 1.
+  copy_function* (*transposer)(dtype type);
+  // From float64 or int64 to a result type. `inner.from` is 1.
+  copy_function* (*storer)(dtype to);
+};
+
+}  // namespace warpfold::detail::cpu

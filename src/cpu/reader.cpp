@@ -1,0 +1,133 @@
+#include "cpu/reader.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "cpu/tuning.hpp"
+
+namespace warpfold::detail::cpu {
+namespace {
+
+constexpr std::int64_t no_safe_end = lowest<std::int64_t>;
+
+// The offset past an array's last element if every offset between its first and last is one of its elements.
+std::int64_t end_if_gapless(const layout& shape, array_choice array) {
+  per_axis<axis> axes;
+  std::int64_t end = 1;
+  for (const auto* list : {&shape.kept, &shape.reduced}) {
+    for (const axis& each : *list) {
+      axes.push_back(each);
+      end += std::max<std::int64_t>(each.stride.*array, 0) * (each.extent - 1);
+    }
+  }
+  const auto stride = [array](const axis& each) { return std::abs(each.stride.*array); };
+  // No axis may step further than those with smaller strides reach.
+  for (const axis& each : axes) {
+    std::int64_t reach = 1;
+    for (const axis& other : axes)
+      reach += stride(other) < stride(each) ? stride(other) * (other.extent - 1) : 0;
+    if (stride(each) > reach) return no_safe_end;
+  }
+  return end;
+}
+
+}  // namespace
+
+reader::reader(const reduction_plan& plan, const target& simd, dtype value_type)
+    : value_type_(value_type),
+      segmented_(plan.segments.has_value()),
+      value_bytes_(size_of(value_type)),
+      transpose_(simd.transposer(value_type)) {
+  values_ = make_source(plan.input, plan.input_type, &offset_set::input, plan.shape, simd);
+  if (plan.partner != nullptr)
+    partner_ = make_source(plan.partner, plan.input_type, &offset_set::partner, plan.shape, simd);
+  if (plan.mask != nullptr)
+    mask_ = make_source(plan.mask, dtype::boolean, &offset_set::mask, plan.shape, simd);
+}
+
+reader::source reader::make_source(const void* data, dtype type, array_choice array, const layout& shape,
+                                   const target& simd) const {
+  const bool same_bits = type == value_type_ || (type == dtype::int64 && value_type_ == dtype::uint64);
+  return {static_cast<const std::byte*>(data), array, size_of(type), !same_bits, end_if_gapless(shape, array),
+          simd.loader(type, value_type_)};
+}
+
+std::int64_t reader::buffer_bytes(std::int64_t values) const {
+  return planes() * round_up(values * value_bytes_, widest_vector_bytes) + widest_vector_bytes;
+}
+
+tile reader::read(const window& wanted, std::byte* buffer) const {
+  const std::int64_t plane_bytes =
+      round_up(wanted.lines.count * wanted.along.count * value_bytes_, widest_vector_bytes);
+  const plane values = read_plane(values_, wanted, buffer);
+  const auto next = [&](const source& from) {
+    return from.data == nullptr ? values : read_plane(from, wanted, buffer += plane_bytes);
+  };
+  return {values, next(partner_), next(mask_)};
+}
+
+plane reader::read_plane(const source& from, const window& wanted, std::byte* buffer) const {
+  const auto& [origin, lines, along, folded] = wanted;
+  const array_choice array = from.array;
+  if (lines.count == 0 || along.count == 0) return {buffer, 0, 0};
+  if (!from.converts && along.axes.back().stride.*array == 1 && along.is_straight() && lines.is_straight()) {
+    const std::int64_t first = origin.*array + lines.start().*array + along.start().*array;
+    const std::int64_t pitch = lines.axes.back().stride.*array;
+    const std::int64_t end = first + std::max<std::int64_t>(pitch, 0) * (lines.count - 1) + along.count;
+    // What a kernel reads past the end of a line must be the array's own elements.
+    const bool whole_vectors =
+        along.count * value_bytes_ % widest_vector_bytes == 0 && !(segmented_ && folded == direction::rows);
+    if (whole_vectors || end + widest_vector_bytes / 4 <= from.safe_end) {
+      const std::int64_t ahead =
+          folded == direction::rows ? tuning::prefetch_bytes : lines.count * pitch * value_bytes_;
+      return {from.data + first * value_bytes_, pitch, ahead};
+    }
+  }
+  box part;
+  part.from = origin.*array;
+  for_each_box(lines, array, along.count, part,
+               [&] { for_each_box(wanted.along, array, 1, part, [&] { copy(from, part, buffer); }); });
+  return {buffer, along.count, 0};
+}
+
+void reader::copy(const source& from, const box& part, std::byte* buffer) const {
+  const copy_plan plan(part);
+  for_each_offset({plan.rest.begin(), plan.rest.end()}, part.from, part.to,
+                  [&](std::int64_t at, std::int64_t to) {
+                    const std::byte* start = from.data + at * from.element_bytes;
+                    if (plan.crosses()) {
+                      copy_across(from, start, buffer + to * value_bytes_, plan);
+                    } else {
+                      from.load(start, buffer + to * value_bytes_, plan.outer, plan.inner);
+                    }
+                  });
+}
+
+// Blocks that fit the first-level cache are read in the array's order, then transposed.
+void reader::copy_across(const source& from, const std::byte* start, std::byte* to,
+                         const copy_plan& plan) const {
+  const copy_axis outer = plan.outer;
+  const copy_axis inner = plan.inner;
+  if (!from.converts && outer.from == 1 && inner.from == outer.extent && outer.extent <= 4)
+    return transpose_(start, to, outer, inner);
+
+  alignas(widest_vector_bytes) std::byte block[tuning::transposed_block_bytes];
+  const std::int64_t capacity = tuning::transposed_block_bytes / value_bytes_;
+  const std::int64_t most_lines = std::min(outer.extent, std::max<std::int64_t>(32, capacity / inner.extent));
+  const std::int64_t most_length = capacity / most_lines;
+  for (std::int64_t line = 0; line < outer.extent; line += most_lines) {
+    const std::int64_t lines = std::min(most_lines, outer.extent - line);
+    for (std::int64_t i = 0; i < inner.extent; i += most_length) {
+      const std::int64_t length = std::min(most_length, inner.extent - i);
+      const std::byte* corner = start + (line * outer.from + i * inner.from) * from.element_bytes;
+      if (inner.from == lines * outer.from) {
+        from.load(corner, block, {1, 0, 0}, {length * lines, outer.from, 1});
+      } else {
+        from.load(corner, block, {length, inner.from, lines}, {lines, outer.from, 1});
+      }
+      transpose_(block, to + (line * outer.to + i) * value_bytes_, {lines, 1, outer.to}, {length, lines, 1});
+    }
+  }
+}
+
+}  // namespace warpfold::detail::cpu

@@ -1,0 +1,59 @@
+// Hands the kernels their tiles. A tile that already lies in memory as they want it is used in place. Any
+// other, whatever its type and strides, is copied into a small buffer.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/boxes.hpp"
+#include "cpu/kernels.hpp"
+
+namespace warpfold::detail::cpu {
+
+// Each index of `lines` starts a line, and `along` runs through it.
+struct window {
+  offset_set origin;
+  index_range lines;
+  index_range along;
+  direction folded;
+};
+
+class reader {
+ public:
+  reader(const reduction_plan& plan, const target& simd, dtype value_type);
+
+  // For tiles of up to `values`. A multiple of the cache line.
+  [[nodiscard]] std::int64_t buffer_bytes(std::int64_t values) const;
+
+  [[nodiscard]] int planes() const {
+    return 1 + (partner_.data != nullptr ? 1 : 0) + (mask_.data != nullptr ? 1 : 0);
+  }
+
+  [[nodiscard]] tile read(const window& wanted, std::byte* buffer) const;
+
+ private:
+  struct source {
+    const std::byte* data = nullptr;
+    array_choice array = nullptr;
+    int element_bytes = 0;
+    bool converts = false;
+    std::int64_t safe_end = 0;  // A kernel may read past a line's end as far as this offset.
+    copy_function* load = nullptr;
+  };
+
+  [[nodiscard]] source make_source(const void* data, dtype type, array_choice array, const layout& shape,
+                                   const target& simd) const;
+  [[nodiscard]] plane read_plane(const source& from, const window& wanted, std::byte* buffer) const;
+  void copy(const source& from, const box& part, std::byte* buffer) const;
+  void copy_across(const source& from, const std::byte* start, std::byte* to, const copy_plan& plan) const;
+
+  dtype value_type_;
+  bool segmented_;
+  int value_bytes_;
+  copy_function* transpose_;
+  source values_;
+  source partner_;
+  source mask_;
+};
+
+}  // namespace warpfold::detail::cpu

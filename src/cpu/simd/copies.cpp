@@ -1,0 +1,168 @@
+// The copies around a fold: into a tile of its value type, and from its wide results to the output.
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+#include "builtin/table.hpp"
+#include "cpu/simd/target.hpp"
+
+WARPFOLD_TARGET_BEGIN
+namespace warpfold::detail::cpu::WARPFOLD_TARGET {
+namespace {
+
+constexpr std::int64_t prefetch_bytes = 4096;
+
+// One cache line of stored values.
+template <class T, class V>
+WARPFOLD_INLINE void load_cache_line(const T* from, V* to) {
+  constexpr int count = 64 / sizeof(T);
+#if WARPFOLD_HIGHWAY
+  if constexpr (std::same_as<T, float16> && std::same_as<V, float>) {
+    const hn::ScalableTag<float> wide;
+    const hn::Rebind<hwy::float16_t, decltype(wide)> half;
+    for (int i = 0; i < count; i += vector_bytes / sizeof(float)) {
+      const auto halves = hn::LoadU(half, reinterpret_cast<const hwy::float16_t*>(from + i));
+      hn::StoreU(hn::PromoteTo(wide, halves), wide, to + i);
+    }
+    return;
+  }
+#endif
+  WARPFOLD_LANE_LOOP
+  for (int i = 0; i < count; ++i) to[i] = convert<V>(from[i]);
+}
+
+template <class T, class V>
+void load(const void* source, void* destination, const copy_axis& outer, const copy_axis& inner) {
+  constexpr int cache_line = 64 / sizeof(T);
+  const auto [length, stride, unit] = inner;
+  const auto [lines, from_pitch, to_pitch] = outer;
+  // Short lines are fetched a few lines ahead; long ones further along themselves.
+  const std::int64_t ahead =
+      lines > 1 && length < 8 * cache_line ? 8 * from_pitch * std::int64_t{sizeof(T)} : prefetch_bytes;
+  for (std::int64_t line = 0; line < lines; ++line) {
+    const T* from = static_cast<const T*>(source) + line * from_pitch;
+    V* to = static_cast<V*>(destination) + line * to_pitch;
+    if (stride == 1 && length >= cache_line) {
+      for (std::int64_t next = 0; next < length; next += cache_line) {
+        const std::int64_t i = lesser(next, length - cache_line);  // The last step overlaps the one before.
+        prefetch(from + i, ahead);
+        load_cache_line(from + i, to + i);
+      }
+    } else {
+      prefetch(from, ahead);
+#pragma GCC unroll 4
+      for (std::int64_t i = 0; i < length; ++i) to[i] = convert<V>(from[i * stride]);
+    }
+  }
+}
+
+// Packed records of N members, to N lines.
+template <int N, class V>
+void deinterleave(const V* from, V* to, std::int64_t records, std::int64_t pitch) {
+  constexpr int step = 64 / sizeof(V);
+  for (std::int64_t next = 0; next < records; next += step) {
+    const std::int64_t first = lesser(next, records - step);
+#pragma GCC unroll 8
+    for (int k = 0; k < N; ++k) prefetch(from + first * N + k * step, prefetch_bytes);
+    WARPFOLD_LANE_LOOP
+    for (int i = 0; i < step; ++i) {
+#pragma GCC unroll 8
+      for (int k = 0; k < N; ++k) to[k * pitch + first + i] = from[(first + i) * N + k];
+    }
+  }
+}
+
+template <class V>
+WARPFOLD_INLINE void transpose_4_by_4(const V* from, std::int64_t from_pitch, V* to, std::int64_t to_pitch) {
+  using quad [[gnu::vector_size(4 * sizeof(V)), gnu::aligned(sizeof(V))]] = V;
+  quad rows[4];
+#pragma GCC unroll 4
+  for (int i = 0; i < 4; ++i) rows[i] = *reinterpret_cast<const quad*>(from + i * from_pitch);
+  const quad low_01 = __builtin_shufflevector(rows[0], rows[1], 0, 4, 1, 5);
+  const quad low_23 = __builtin_shufflevector(rows[2], rows[3], 0, 4, 1, 5);
+  const quad high_01 = __builtin_shufflevector(rows[0], rows[1], 2, 6, 3, 7);
+  const quad high_23 = __builtin_shufflevector(rows[2], rows[3], 2, 6, 3, 7);
+  *reinterpret_cast<quad*>(to) = __builtin_shufflevector(low_01, low_23, 0, 1, 4, 5);
+  *reinterpret_cast<quad*>(to + to_pitch) = __builtin_shufflevector(low_01, low_23, 2, 3, 6, 7);
+  *reinterpret_cast<quad*>(to + 2 * to_pitch) = __builtin_shufflevector(high_01, high_23, 0, 1, 4, 5);
+  *reinterpret_cast<quad*>(to + 3 * to_pitch) = __builtin_shufflevector(high_01, high_23, 2, 3, 6, 7);
+}
+
+template <class V>
+void transpose(const void* source, void* destination, const copy_axis& outer, const copy_axis& inner) {
+  const V* from = static_cast<const V*>(source);
+  V* to = static_cast<V*>(destination);
+  const std::int64_t lines = outer.extent;
+  const std::int64_t length = inner.extent;
+  const std::int64_t from_pitch = inner.from;
+  const std::int64_t to_pitch = outer.to;
+  if (from_pitch == lines && length >= 16) {
+    if (lines == 2) return deinterleave<2>(from, to, length, to_pitch);
+    if (lines == 3) return deinterleave<3>(from, to, length, to_pitch);
+    if (lines == 4) return deinterleave<4>(from, to, length, to_pitch);
+  }
+  if (lines < 4 || length < 4) return load<V, V>(source, destination, outer, inner);
+  // Blocks at the edges overlap their neighbours.
+  for (std::int64_t next_line = 0; next_line < lines; next_line += 4) {
+    const std::int64_t line = lesser(next_line, lines - 4);
+    for (std::int64_t next = 0; next < length; next += 4) {
+      const std::int64_t i = lesser(next, length - 4);
+      transpose_4_by_4(from + i * from_pitch + line, from_pitch, to + line * to_pitch + i, to_pitch);
+    }
+  }
+}
+
+template <class T>
+void store(const void* source, void* destination, const copy_axis& outer, const copy_axis& inner) {
+  using wide = std::conditional_t<std::integral<T>, std::int64_t, double>;
+  constexpr int step = 32;
+  const auto [length, unit, stride] = inner;
+  for (std::int64_t line = 0; line < outer.extent; ++line) {
+    const wide* from = static_cast<const wide*>(source) + line * outer.from;
+    T* to = static_cast<T*>(destination) + line * outer.to;
+    std::int64_t done = 0;
+    for (; stride == 1 && done + step <= length; done += step) {
+      WARPFOLD_LANE_LOOP
+      for (int i = 0; i < step; ++i) store_as(dtype_of<T>, to + done, i, from[done + i]);
+    }
+    for (; done < length; ++done) store_as(dtype_of<T>, to, done * stride, from[done]);
+  }
+}
+
+}  // namespace
+
+copy_function* find_loader(dtype from, dtype to) {
+  return visit_stored(from, [to]<class T>(std::type_identity<T>) -> copy_function* {
+    if (to == dtype::float64) return load<T, double>;
+    if constexpr (sizeof(T) <= 4) {
+      if (to == dtype::float32) return load<T, float>;
+    }
+    if constexpr (stored_integer<T>) {
+      return to == dtype::int32 ? load<T, std::int32_t> : load<T, std::int64_t>;
+    }
+    return nullptr;
+  });
+}
+
+copy_function* find_transposer(dtype type) {
+  if (is_float(type)) return type == dtype::float32 ? transpose<float> : transpose<double>;
+  return type == dtype::int32 ? transpose<std::int32_t> : transpose<std::int64_t>;
+}
+
+copy_function* find_storer(dtype to) {
+  return visit_dtype(to, []<class T>(std::type_identity<T>) -> copy_function* {
+    if constexpr (std::same_as<T, bool>) {
+      return store<std::uint8_t>;
+    } else if constexpr (std::integral<T>) {
+      return store<std::make_unsigned_t<T>>;
+    } else {
+      return store<T>;
+    }
+  });
+}
+
+extern const target entry;
+const target entry = {WARPFOLD_TARGET_NAME, find_kernels, find_loader, find_transposer, find_storer};
+
+}  // namespace warpfold::detail::cpu::WARPFOLD_TARGET
+WARPFOLD_TARGET_END

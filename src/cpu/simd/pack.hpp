@@ -1,0 +1,95 @@
+// `Lanes` values of a struct, held as one array for each member. A loop over the lanes that gets, computes
+// and sets is then one the compiler can vectorise, and so the operators run as they are written.
+#pragma once
+
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include "cpu/simd/fields.hpp"
+#include "cpu/simd/target.hpp"
+
+WARPFOLD_TARGET_BEGIN
+namespace warpfold::detail::cpu::WARPFOLD_TARGET {
+
+template <class S, int Lanes, class Fields = std::make_integer_sequence<int, field_count<S>>>
+struct struct_pack;
+
+template <class T, int Lanes>
+struct alignas(vector_bytes) number_pack {
+  T lane[Lanes];
+
+  [[nodiscard]] WARPFOLD_INLINE T get(int i) const { return lane[i]; }
+  WARPFOLD_INLINE void set(int i, T value) { lane[i] = value; }
+
+  WARPFOLD_INLINE void load(const T* values) {
+#if WARPFOLD_HIGHWAY
+    const hn::ScalableTag<T> tag;
+    hn::Store(hn::LoadU(tag, values), tag, lane);
+#else
+    std::memcpy(lane, values, sizeof(lane));
+#endif
+  }
+
+  // Deals the lanes of `left`, then those of `right`, in turn to `even` and `odd`.
+  WARPFOLD_INLINE static void unzip(const number_pack& left, const number_pack& right, number_pack& even,
+                                    number_pack& odd) {
+    constexpr int width = vector_bytes / sizeof(T);
+    if constexpr (Lanes == width) {
+      unzip_vectors(left.lane, right.lane, even.lane, odd.lane);
+    } else {
+      static_assert(Lanes == 2 * width);
+      unzip_vectors(left.lane, left.lane + width, even.lane, odd.lane);
+      unzip_vectors(right.lane, right.lane + width, even.lane + width, odd.lane + width);
+    }
+  }
+
+ private:
+  WARPFOLD_INLINE static void unzip_vectors(const T* left, const T* right, T* even, T* odd) {
+#if WARPFOLD_HIGHWAY
+    const hn::ScalableTag<T> tag;
+    const auto low = hn::Load(tag, left);
+    const auto high = hn::Load(tag, right);
+    hn::Store(hn::ConcatEven(tag, high, low), tag, even);
+    hn::Store(hn::ConcatOdd(tag, high, low), tag, odd);
+#else
+    using vector [[gnu::vector_size(vector_bytes)]] = T;
+    const auto low = *reinterpret_cast<const vector*>(left);
+    const auto high = *reinterpret_cast<const vector*>(right);
+    if constexpr (sizeof(T) == 4) {
+      *reinterpret_cast<vector*>(even) = __builtin_shufflevector(low, high, 0, 2, 4, 6);
+      *reinterpret_cast<vector*>(odd) = __builtin_shufflevector(low, high, 1, 3, 5, 7);
+    } else {
+      *reinterpret_cast<vector*>(even) = __builtin_shufflevector(low, high, 0, 2);
+      *reinterpret_cast<vector*>(odd) = __builtin_shufflevector(low, high, 1, 3);
+    }
+#endif
+  }
+};
+
+template <class S, int Lanes>
+using pack = std::conditional_t<std::is_arithmetic_v<S>, number_pack<S, Lanes>, struct_pack<S, Lanes>>;
+
+template <int I, class Pack>
+struct member {
+  Pack values;
+};
+
+template <class S, int Lanes, int... I>
+struct struct_pack<S, Lanes, std::integer_sequence<int, I...>> : member<I, pack<field_type<I, S>, Lanes>>... {
+  template <int J>
+  using part = member<J, pack<field_type<J, S>, Lanes>>;
+
+  [[nodiscard]] WARPFOLD_INLINE S get(int i) const { return {part<I>::values.get(i)...}; }
+  WARPFOLD_INLINE void set(int i, const S& value) { (part<I>::values.set(i, field<I>(value)), ...); }
+
+  WARPFOLD_INLINE static void unzip(const struct_pack& left, const struct_pack& right, struct_pack& even,
+                                    struct_pack& odd) {
+    (pack<field_type<I, S>, Lanes>::unzip(left.part<I>::values, right.part<I>::values, even.part<I>::values,
+                                          odd.part<I>::values),
+     ...);
+  }
+};
+
+}  // namespace warpfold::detail::cpu::WARPFOLD_TARGET
+WARPFOLD_TARGET_END

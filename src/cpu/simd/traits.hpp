@@ -1,0 +1,83 @@
+// What the kernels need to know of the built-in operators, beyond the operators' own interface.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+#include "builtin/table.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/simd/fields.hpp"
+
+namespace warpfold::detail::cpu {
+
+// A signed integer as wide as V.
+template <class V>
+using lane_number = std::make_signed_t<wrapping<V>>;
+
+template <class Op>
+inline constexpr bool is_masked = false;
+template <class Op>
+inline constexpr bool is_masked<masked<Op>> = true;
+
+// The type as which `Op` reads stored values of type T. Converting to it first changes no result.
+template <class Op, class T, class Number = first_number_type<state_of<Op>>>
+using value_type =
+    std::conditional_t<std::floating_point<Number>, Number,
+                       std::conditional_t<!stored_integer<T>, comparable<T>,
+                                          std::conditional_t<sizeof(T) < 4 || std::same_as<T, std::int32_t>,
+                                                             std::int32_t, Number>>>;
+
+// Comparisons need be no wider than their values.
+template <class Op, class V>
+struct narrowed : std::type_identity<Op> {};
+template <class Wide, class V>
+struct narrowed<ops::minmax<Wide>, V> : std::type_identity<ops::minmax<V>> {};
+template <class Wide, class V>
+struct narrowed<arg_extreme<Wide>, V> : std::type_identity<arg_extreme<V>> {};
+
+template <class Op>
+inline constexpr bool is_real_result =
+    std::floating_point<first_number_type<decltype(std::declval<Op>().finish({}, 0))>>;
+template <class Op>
+inline constexpr bool is_real_result<masked<Op>> = is_real_result<Op>;
+
+// Larger batches run faster and compile slower. The costly combines gain nothing from them.
+template <class Op>
+inline constexpr int batch_size = is_masked<Op> ? 2 : 8;
+template <class A>
+inline constexpr int batch_size<ops::logsumexp<A>> = 2;
+
+template <class Op>
+WARPFOLD_INLINE Op make_operator(const kernel_options& options) {
+  if constexpr (is_masked<Op>) {
+    return {make_operator<decltype(Op::op)>(options)};
+  } else if constexpr (requires { &Op::least; }) {
+    return {options.op == reduction::argmin};
+  } else if constexpr (requires { &Op::correction; }) {
+    return {options.correction};
+  } else {
+    return {};
+  }
+}
+
+template <class Op>
+WARPFOLD_INLINE state_of<Op> neutral_of(const Op& op) {
+  if constexpr (is_masked<Op>) {
+    return op.identity();
+  } else {
+    return op.neutral();
+  }
+}
+
+// Corrects a state folded as if its values had the indices 0, 1, ..., when theirs were `first`, `first +
+// step`, ...
+template <class State>
+WARPFOLD_INLINE State placed(State state, std::int64_t first, int step) {
+  if constexpr (requires { state.index; }) state.index = first + state.index * step;
+  if constexpr (requires { state.inner.index; })
+    state.inner.index = state.count == 0 ? -1 : first + state.inner.index * step;
+  return state;
+}
+
+}  // namespace warpfold::detail::cpu

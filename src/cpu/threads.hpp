@@ -1,0 +1,32 @@
+// One pool of threads, shared by every call in the process.
+#pragma once
+
+#include <cstdint>
+
+namespace warpfold::detail::cpu {
+
+inline constexpr int max_threads = 1024;
+
+// 0 restores the default: WARPFOLD_NUM_THREADS, else every core in the affinity mask.
+void set_thread_count(int count);
+int thread_count();
+
+using task_function = void(const void* context, std::int64_t task, int seat) noexcept;
+
+void run_on_pool(std::int64_t tasks, int threads, task_function* function, const void* context);
+
+// Calls `body(task, seat)` once for each task, on the caller and up to `threads - 1` others. No two that run
+// at once have the same seat, which is under `threads`. A caller that finds the pool busy works alone.
+template <class Body>
+void parallel_for(std::int64_t tasks, int threads, const Body& body) {
+  if (threads <= 1 || tasks <= 1) {
+    for (std::int64_t task = 0; task < tasks; ++task) body(task, 0);
+    return;
+  }
+  const auto call = [](const void* context, std::int64_t task, int seat) noexcept {
+    (*static_cast<const Body*>(context))(task, seat);
+  };
+  run_on_pool(tasks, threads, call, &body);
+}
+
+}  // namespace warpfold::detail::cpu

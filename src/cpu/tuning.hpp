@@ -1,0 +1,32 @@
+// Every size that affects speed alone. None changes a result.
+#pragma once
+
+#include <cstdint>
+
+namespace warpfold::detail::cpu::tuning {
+
+// A tile that has to be copied should stay in the first-level cache.
+inline constexpr std::int64_t tile_bytes = 32 << 10;
+inline constexpr std::int64_t transposed_block_bytes = 4 << 10;
+// Covers the latency of memory at the speed of one core.
+inline constexpr std::int64_t prefetch_bytes = 4 << 10;
+
+// Each row of a tile takes a whole pack until the tile is done.
+inline constexpr std::int64_t most_rows = 128;
+// Wide columns are read in strips: wide enough for the prefetchers, and tall enough to make merges rare.
+inline constexpr std::int64_t strip_bytes = 4 << 10;
+inline constexpr std::int64_t least_strip_height = 8;
+// Rows this short, or columns this few, would leave most lanes empty, and are transposed instead.
+inline constexpr std::int64_t short_row = 8;
+inline constexpr std::int64_t few_columns = 4;
+// A stretch of memory that is worth fetching alone.
+inline constexpr std::int64_t stretch_bytes = 2 << 10;
+
+// Less work than this does not pay for waking a thread.
+inline constexpr std::int64_t bytes_per_thread = 256 << 10;
+// What a thread needs of the scratch, at most and roughly, unless it is given larger tiles.
+inline constexpr std::int64_t scratch_per_thread = 256 << 10;
+// Evens out threads that start late or share a core.
+inline constexpr std::int64_t tasks_per_thread = 8;
+
+}  // namespace warpfold::detail::cpu::tuning

@@ -1,0 +1,68 @@
+#include "cpu/writer.hpp"
+
+#include <algorithm>
+
+namespace warpfold::detail::cpu {
+namespace {
+
+// The min or max of no values is the identity of the kernel's wider type. Clamped, it is that of the
+// result's.
+void clamp_to(dtype type, std::int64_t* results, std::int64_t count) {
+  const int bits = type == dtype::boolean ? 1 : 8 * size_of(type);
+  const std::int64_t low = type == dtype::boolean || is_unsigned(type) ? 0 : -(std::int64_t{1} << (bits - 1));
+  const std::int64_t high = low + (std::int64_t{1} << bits) - 1;
+  for (std::int64_t i = 0; i < count; ++i) results[i] = clamp(results[i], low, high);
+}
+
+}  // namespace
+
+writer::writer(const reduction_plan& plan, const target& simd, const reduction_kernels& kernels,
+               const kernel_options& options)
+    : kernels_(kernels),
+      options_(options),
+      to_(plan.results),
+      element_bytes_(size_of(to_.type)),
+      clamps_((plan.leaves_values_out() || plan.segments) && facts(to_.op).result == result_kind::element &&
+              !is_float(to_.type) && element_bytes_ < 8),
+      store_(simd.storer(to_.type)) {}
+
+void writer::write(const std::byte* columns, const output_window& outputs, std::byte* buffer) const {
+  const std::int64_t packs_per_line = kernels_.packs_for(outputs.along.count);
+  const std::int64_t packs = outputs.lines.count * packs_per_line;
+  auto* first = reinterpret_cast<std::int64_t*>(buffer);
+  std::int64_t* second = first + packs * kernels_.lanes;
+  kernels_.finish(options_, columns, packs, {first, second, outputs.count, outputs.counts});
+  const std::int64_t pitch = packs_per_line * kernels_.lanes;
+  store(first, pitch, outputs, to_.output, &offset_set::output);
+  if (to_.second_output != nullptr)
+    store(second, pitch, outputs, to_.second_output, &offset_set::second_output);
+}
+
+void writer::store(std::int64_t* results, std::int64_t pitch, const output_window& outputs, void* output,
+                   array_choice array) const {
+  if (clamps_) clamp_to(to_.type, results, outputs.lines.count * pitch);
+  // Boxes lead from the array to the buffer, and here the values go the other way.
+  const auto store_lines = [&](std::int64_t at, std::int64_t result, const copy_axis& outer,
+                               const copy_axis& inner) {
+    store_(results + result, static_cast<std::byte*>(output) + at * element_bytes_,
+           {outer.extent, outer.to, outer.from}, {inner.extent, inner.to, inner.from});
+  };
+  const index_range& lines = outputs.lines;
+  const index_range& along = outputs.along;
+  if (lines.is_straight() && along.is_straight()) {
+    return store_lines(outputs.origin.*array + lines.start().*array + along.start().*array, 0,
+                       {lines.count, lines.axes.back().stride.*array, pitch},
+                       {along.count, along.axes.back().stride.*array, 1});
+  }
+  box part;
+  part.from = outputs.origin.*array;
+  const auto store_box = [&] {
+    const copy_plan plan(part);
+    for_each_offset(
+        {plan.rest.begin(), plan.rest.end()}, part.from, part.to,
+        [&](std::int64_t at, std::int64_t result) { store_lines(at, result, plan.outer, plan.inner); });
+  };
+  for_each_box(lines, array, pitch, part, [&] { for_each_box(along, array, 1, part, store_box); });
+}
+
+}  // namespace warpfold::detail::cpu
