@@ -8,27 +8,57 @@ find_library(WARPFOLD_GMP NAMES libgmp.a gmp REQUIRED)
 # Random calls, the reference and the comparison. The tests spend their time here.
 add_library(warpfold_test_support STATIC
   support/array.cpp support/bounds.cpp support/call.cpp support/compare.cpp support/fixture.cpp
-  support/layout.cpp support/number.cpp support/random_call.cpp support/random_values.cpp
-  support/reference.cpp support/stage.cpp)
+  support/layout.cpp support/main.cpp support/number.cpp support/random_call.cpp
+  support/random_values.cpp support/reference.cpp support/stage.cpp support/true_value.cpp)
 target_include_directories(warpfold_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(warpfold_test_support PUBLIC warpfold::warpfold warpfold_flags GTest::gtest Threads::Threads)
+target_link_libraries(warpfold_test_support
+  PUBLIC warpfold::warpfold warpfold_flags GTest::gtest Threads::Threads
+  PRIVATE "${WARPFOLD_MPFR}" "${WARPFOLD_GMP}")
 target_compile_options(warpfold_test_support PRIVATE -O2)
 
 # Test bodies only describe calls, so optimising them would cost more time than it saves.
 function(warpfold_test_program name)
   add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE warpfold_test_support)
   target_compile_options(${name} PRIVATE -O0)
 endfunction()
 
-warpfold_test_program(warpfold_tests support/main.cpp
-  reduce/flat_test.cpp reduce/axes_test.cpp reduce/segments_test.cpp reduce/property_test.cpp
-  reduce/tour_test.cpp)
-target_link_libraries(warpfold_tests PRIVATE
-  warpfold_test_support nlohmann_json::nlohmann_json "${WARPFOLD_MPFR}" "${WARPFOLD_GMP}")
+# One process runs all the tests that match a filter. Further arguments are properties of the test.
+function(warpfold_test_run name program filter)
+  add_test(NAME ${name} COMMAND ${program} "--gtest_filter=${filter}" --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 ${ARGN})
+endfunction()
 
-add_test(NAME reduce.cpu COMMAND warpfold_tests --gtest_filter=*/cpu)
-add_test(NAME reduce.cuda COMMAND warpfold_tests --gtest_filter=*/cuda)
-set_tests_properties(reduce.cpu reduce.cuda PROPERTIES SKIP_RETURN_CODE 77)
+# The front doors, on each device.
+warpfold_test_program(warpfold_tests
+  api/bad_arguments_test.cpp api/bad_offsets_test.cpp api/c_caller.c api/c_interface_test.cpp
+  api/cpp_interface_test.cpp
+  reduce/accuracy_test.cpp reduce/axes_test.cpp reduce/conversions_test.cpp reduce/edge_rules_test.cpp
+  reduce/flat_test.cpp reduce/heavy_test.cpp reduce/known_traps_test.cpp reduce/outside_data_test.cpp
+  reduce/property_test.cpp reduce/segments_test.cpp reduce/threads_test.cpp reduce/tour_test.cpp)
+target_link_libraries(warpfold_tests PRIVATE nlohmann_json::nlohmann_json)
+foreach(device cpu cuda)
+  warpfold_test_run(${device}.flat warpfold_tests "Flat.*/${device}")
+  warpfold_test_run(${device}.shapes warpfold_tests "Axes.*/${device}:Segments.*/${device}")
+  warpfold_test_run(${device}.data warpfold_tests "OutsideData.*/${device}")
+  warpfold_test_run(${device}.heavy warpfold_tests "Heavy.*/${device}")
+  warpfold_test_run(${device}.rest warpfold_tests "*/${device}-Flat.*:Axes.*:Segments.*:OutsideData.*:Heavy.*")
+endforeach()
+
+# Parts that the library does not export, and the support code itself.
+warpfold_test_program(warpfold_unit_tests
+  unit/float16_test.cpp unit/overlap_test.cpp unit/plan_test.cpp unit/support_test.cpp unit/view_test.cpp
+  "$<FILTER:$<TARGET_OBJECTS:warpfold_api>,INCLUDE,/overlap[.]cpp>")
+target_link_libraries(warpfold_unit_tests PRIVATE warpfold_plan)
+warpfold_test_run(unit warpfold_unit_tests "*")
+
+# Streams, graphs and memory, for which a test needs a CUDA runtime of its own.
+if(WARPFOLD_HAS_CUDA)
+  warpfold_test_program(warpfold_cuda_tests cuda/graphs_test.cpp cuda/memory_test.cpp cuda/streams_test.cpp)
+  target_link_libraries(warpfold_cuda_tests PRIVATE CUDA::cudart_static)
+  warpfold_test_run(cuda.runtime warpfold_cuda_tests "-Heavy.*")
+  warpfold_test_run(cuda.memory warpfold_cuda_tests "Heavy.*" RUN_SERIAL ON)
+endif()
 
 foreach(part cpu cli package kernels)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")

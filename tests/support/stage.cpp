@@ -17,25 +17,25 @@ array guarded_output(dtype type, const layout& where) {
   return result;
 }
 
-void copy(device_id to, void* destination, device_id from, const void* source, std::size_t bytes,
-          void* stream) {
+}  // namespace
+
+void copy_bytes(device_id to, void* destination, device_id from, const void* source, std::size_t bytes,
+                void* stream) {
   detail::check(wf_copy(detail::to_c(to), destination, detail::to_c(from), source, bytes, stream));
 }
-
-}  // namespace
 
 output_view device_array::upload(const array& from) {
   // The first size is exact, so that a sanitizer sees a read past the end.
   const std::size_t bytes = from.bytes().size();
   if (!memory_ || memory_->size_bytes() < bytes)
     memory_.emplace(device_, memory_ ? 2 * bytes : bytes, stream_);
-  copy(device_, memory_->data(), device_id::cpu(), from.bytes().data(), bytes, stream_);
+  copy_bytes(device_, memory_->data(), device_id::cpu(), from.bytes().data(), bytes, stream_);
   return from.view_at(memory_->data(), device_);
 }
 
 void device_array::download(array& to) const {
   if (!memory_) throw std::logic_error("nothing was uploaded");
-  copy(device_id::cpu(), to.bytes().data(), device_, memory_->data(), to.bytes().size(), stream_);
+  copy_bytes(device_id::cpu(), to.bytes().data(), device_, memory_->data(), to.bytes().size(), stream_);
 }
 
 stage::stage(device_id device, void* stream) : device_(device), stream_(stream) {

@@ -11,6 +11,9 @@ namespace warpfold::test {
 // What fills an output, its gaps and the guard bytes around it before a call.
 inline constexpr std::uint8_t poison = 0xa5;
 
+void copy_bytes(device_id to, void* destination, device_id from, const void* source, std::size_t bytes,
+                void* stream = nullptr);
+
 // A device's copy of an array. The memory is reused while it is large enough.
 class device_array {
  public:

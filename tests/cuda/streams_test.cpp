@@ -1,0 +1,132 @@
+// Calls are asynchronous, and safe from many streams and threads at once.
+#include <chrono>
+#include <future>
+#include <latch>
+#include <thread>
+
+#include "cuda/runtime.hpp"
+
+namespace warpfold::test {
+namespace {
+
+WARPFOLD_SUITE_ON(Streams, device_id::cuda());
+
+// Each thread launches its own sums many times, on the stream that `stream_of(thread)` gives it.
+template <class StreamOf>
+void race(random_source& random, const StreamOf& stream_of) {
+  constexpr int count = 8;
+  std::vector<loaded_sums> sums;
+  sums.reserve(count);
+  for (int i = 0; i < count; ++i) sums.emplace_back(random);
+  std::latch start(count);
+  std::array<std::future<void>, count> threads;
+  for (int i = 0; i < count; ++i) {
+    threads[i] = std::async(std::launch::async, [&, i] {
+      start.arrive_and_wait();
+      for (int repeat = 0; repeat < 30; ++repeat) sums[i].launch(stream_of(i));
+      cuda(cudaStreamSynchronize(stream_of(i)));
+    });
+  }
+  for (std::future<void>& thread : threads) thread.get();
+  for (loaded_sums& each : sums) EXPECT_TRUE(each.are_right());
+}
+
+TEST_P(Streams, ManyThreadsEachWithItsOwn) {
+  std::array<owned<cudaStream_t>, 8> streams;
+  for (auto& stream : streams) stream = new_stream();
+  race(random(), [&](int thread) { return streams.at(thread).get(); });
+}
+
+TEST_P(Streams, ManyThreadsOnOne) {
+  const auto stream = new_stream();
+  race(random(), [&](int) { return stream.get(); });
+}
+
+// One handle, yet a different stream in each thread.
+TEST_P(Streams, ManyThreadsOnThePerThreadDefault) {
+  race(random(), [](int) { return cudaStreamPerThread; });
+}
+
+TEST_P(Streams, ArbitraryCallsFromManyThreads) {
+  std::array<std::jthread, 8> threads;
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([first = random().bits() >> 32] {
+      const auto stream = new_stream();
+      stage own(device_id::cuda(), stream.get());
+      for (uint64_t seed = first; seed < first + 40; ++seed)
+        ASSERT_TRUE(runs_right(arbitrary_call(seed, 200'000), own));
+    });
+  }
+}
+
+// A destroyed stream's work still runs, and its handle may at once name a new stream.
+TEST_P(Streams, HundredsCreatedAndDestroyed) {
+  constexpr int count = 300;
+  const call work = random_call(float32_sum, {.input = dense({3'000'001})}, random());
+  const uint64_t expected = stage(device_id::cpu()).run(work)[0][0];
+  device_array values(device());
+  device_array results(device());
+  array totals(dtype::float32, dense({count}), poison);
+  const input_view input = values.upload(work.input);
+  const output_view output = results.upload(totals);
+  for (int i = 0; i < count; ++i) sum(input, output.slice(0, i, i + 1), {.stream = new_stream().get()});
+  cuda(cudaDeviceSynchronize());
+  results.download(totals);
+  EXPECT_EQ(totals.elements(), std::vector(count, expected));
+
+  loaded_sums sums(random());
+  sums.launch(new_stream().get());
+  EXPECT_TRUE(sums.are_right());
+}
+
+TEST_P(Streams, AWarmCallDoesNotWait) {
+  const auto stream = new_stream();
+  loaded_sums sums(random());
+  sums.launch(stream.get());
+  ASSERT_TRUE(sums.are_right());
+  sums.reload(random());
+
+  // Blocks the stream until the calls have returned, or until it is plain that they will not.
+  struct gate {
+    std::promise<void> returned;
+    bool timed_out = false;
+  } blocker;
+  const auto block = [](void* data) {
+    gate& self = *static_cast<gate*>(data);
+    self.timed_out =
+        self.returned.get_future().wait_for(std::chrono::seconds(5)) == std::future_status::timeout;
+  };
+  cuda(cudaLaunchHostFunc(stream.get(), block, &blocker));
+  EXPECT_NO_THROW(sums.launch(stream.get()));
+  blocker.returned.set_value();
+  EXPECT_TRUE(sums.are_right());
+  EXPECT_FALSE(blocker.timed_out);
+}
+
+// With no wait between them, each call must see all that the one before wrote.
+TEST_P(Streams, ACallSeesTheResultOfTheOneBefore) {
+  constexpr int64_t size = 1 << 20;
+  const auto stream = new_stream();
+  device_array first(device(), stream.get());
+  device_array second(device(), stream.get());
+  output_view from = first.upload(filled(dtype::int64, dense({size}), 1));
+  output_view to = second.upload(filled(dtype::int64, dense({size}), 0));
+  for (int doubling = 0; doubling < 40; ++doubling) {
+    sum(from.flip(0).broadcast_to({2, size}), to, {.axes = {0}, .stream = stream.get()});
+    std::swap(from, to);
+  }
+  EXPECT_EQ(sum.as<int64_t>(from, {.stream = stream.get()}), size << 40);
+}
+
+TEST_P(Streams, RepeatedCallsGiveTheSameBits) {
+  for (const geometry& shape : shapes_with_scratch()) {
+    for (const reduction op : {reduction::sum, reduction::logsumexp}) {
+      const call work = random_call({op, dtype::float32, dtype::float32}, shape, random());
+      const auto first = on_device().run(work);
+      for (int repeat = 0; repeat < 20; ++repeat) ASSERT_EQ(on_device().run(work), first) << to_string(work);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace warpfold::test

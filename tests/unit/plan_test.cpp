@@ -1,0 +1,107 @@
+// The planner: as few axes as keep the order of the values.
+#include <gtest/gtest.h>
+
+#include <array>
+#include <vector>
+
+#include "plan/reduction_plan.hpp"
+
+namespace warpfold::detail {
+namespace {
+
+// The extent and input stride of each axis.
+using axes = std::vector<std::pair<std::int64_t, std::int64_t>>;
+
+axes summary(const per_axis<axis>& list) {
+  axes all;
+  for (const axis& each : list) all.emplace_back(each.extent, each.stride.input);
+  return all;
+}
+
+class Plan : public testing::Test {
+ protected:
+  input_view floats(const extents& shape) { return {input_.data(), dtype::float32, shape}; }
+  input_view integers(const extents& shape) { return {input_.data(), dtype::int32, shape}; }
+
+  reduction_plan plan(reduction op, const input_view& input, const reduce_options& options = {}) {
+    const output_view output(output_.data(), result_dtype(op, input.dtype()),
+                             result_shape(input.shape(), options));
+    return plan_reduction(op, {&input, 1}, {&output, 1}, options);
+  }
+
+  std::array<float, 120> input_{};
+  std::array<double, 120> output_{};
+};
+
+TEST_F(Plan, ADenseArrayIsOneAxis) {
+  const layout shape = plan(reduction::sum, floats({2, 1, 3, 4})).shape;
+  EXPECT_EQ(summary(shape.reduced), (axes{{24, 1}}));
+  EXPECT_EQ(summary(shape.kept), axes{});
+}
+
+TEST_F(Plan, NeighboursMergeOnlyWithTheirOwnKind) {
+  const layout shape = plan(reduction::sum, floats({2, 3, 4, 5}), {.axes = {3, 0, 2}}).shape;
+  EXPECT_EQ(summary(shape.reduced), (axes{{2, 60}, {20, 1}}));
+  EXPECT_EQ(summary(shape.kept), (axes{{3, 20}}));
+}
+
+TEST_F(Plan, AGapPreventsAMerge) {
+  EXPECT_EQ(summary(plan(reduction::sum, floats({3, 5}).slice(1, 0, 4)).shape.reduced),
+            (axes{{3, 5}, {4, 1}}));
+}
+
+TEST_F(Plan, ABroadcastMaskPreventsAMerge) {
+  const std::array<bool, 4> mask{};
+  const layout shape = plan(reduction::sum, floats({3, 4}), {.where = mask}).shape;
+  ASSERT_EQ(summary(shape.reduced), (axes{{3, 4}, {4, 1}}));
+  EXPECT_EQ(shape.reduced[0].stride.mask, 0);
+  EXPECT_EQ(shape.reduced[1].stride.mask, 1);
+}
+
+TEST_F(Plan, FloatSumsAndIndicesKeepLogicalOrder) {
+  const axes logical = {{4, 1}, {3, 4}};
+  EXPECT_EQ(summary(plan(reduction::sum, floats({3, 4}).permute({1, 0})).shape.reduced), logical);
+  EXPECT_EQ(summary(plan(reduction::argmax, integers({3, 4}).permute({1, 0})).shape.reduced), logical);
+  EXPECT_EQ(summary(plan(reduction::mean, integers({3, 4}).permute({1, 0})).shape.reduced), logical);
+  EXPECT_EQ(summary(plan(reduction::sum, floats({5}).flip(0)).shape.reduced), (axes{{5, -1}}));
+}
+
+TEST_F(Plan, OrderFreeOperationsRunInMemoryOrder) {
+  for (const reduction_plan& each : {plan(reduction::max, floats({3, 4}).permute({1, 0}).flip(0)),
+                                     plan(reduction::sum, integers({3, 4}).permute({1, 0}).flip(1))}) {
+    EXPECT_EQ(summary(each.shape.reduced), (axes{{12, 1}}));
+    EXPECT_EQ(each.input, input_.data());
+  }
+}
+
+TEST_F(Plan, KeptAxesRunForwardsAndTakeTheOutputWithThem) {
+  const reduction_plan flipped = plan(reduction::argmax, floats({3, 4}).flip(1), {.axes = {0}});
+  ASSERT_EQ(summary(flipped.shape.kept), (axes{{4, 1}}));
+  EXPECT_EQ(flipped.input, input_.data());
+  EXPECT_EQ(flipped.shape.kept[0].stride.output, -1);
+  EXPECT_EQ(flipped.results.output, &output_[3]);
+}
+
+TEST_F(Plan, ThereIsAlwaysAReducedAxis) {
+  EXPECT_EQ(summary(plan(reduction::sum, floats({3, 4}), {.axes = {}}).shape.reduced), (axes{{1, 1}}));
+  EXPECT_EQ(summary(plan(reduction::sum, floats({3, 0, 4})).shape.reduced), (axes{{0, 0}}));
+}
+
+TEST_F(Plan, SegmentsKeepTheirAxisAndStepTheOutputByIt) {
+  const std::array<std::int32_t, 3> offsets = {0, 2, 5};
+  const reduction_plan cut = plan(reduction::max, floats({5, 2, 3}).flip(0), {.offsets = offsets});
+  ASSERT_EQ(summary(cut.shape.reduced), (axes{{5, -6}}));
+  EXPECT_EQ(cut.shape.reduced[0].stride.output, 6);
+  EXPECT_EQ(summary(cut.shape.kept), (axes{{6, 1}}));
+  ASSERT_TRUE(cut.segments);
+  EXPECT_EQ(cut.segments->count, 2);
+  EXPECT_EQ((*cut.segments)[2], 5);
+}
+
+TEST_F(Plan, IntegersHaveNoNanToSkip) {
+  EXPECT_FALSE(plan(reduction::sum, integers({3}), {.skip_nan = true}).leaves_values_out());
+  EXPECT_TRUE(plan(reduction::sum, floats({3}), {.skip_nan = true}).leaves_values_out());
+}
+
+}  // namespace
+}  // namespace warpfold::detail
