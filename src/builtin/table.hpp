@@ -77,12 +77,11 @@ struct result_writer {
   template <class Op>
   WARPFOLD_INLINE void operator()(const Op& op, const state_of<Op>& state, std::int64_t count,
                                   const offset_set& at) const {
-    Family::write(op, state, count, to, at);
-  }
-  template <class Op>
-  WARPFOLD_INLINE void operator()(const masked<Op>& op, const typename masked<Op>::state& state,
-                                  std::int64_t /*count*/, const offset_set& at) const {
-    Family::write(op.op, op.unmasked(state), state.count, to, at);
+    if constexpr (requires { op.unmasked(state); }) {
+      Family::write(op.op, op.unmasked(state), state.count, to, at);
+    } else {
+      Family::write(op, state, count, to, at);
+    }
   }
 };
 

@@ -51,6 +51,14 @@ WARPFOLD_INLINE constexpr T ceil_power(T value) {
   return power;
 }
 
+// Of a power of two.
+template <class T>
+WARPFOLD_INLINE constexpr int log2_of(T power) {
+  int exponent = 0;
+  while ((T{1} << exponent) < power) ++exponent;
+  return exponent;
+}
+
 // The greatest power of two that is at most `value`, or 1.
 template <class T>
 WARPFOLD_INLINE constexpr T floor_power(T value) {

@@ -10,6 +10,11 @@
 
 #ifdef __CUDA_ARCH__
 #define WARPFOLD_UNROLL _Pragma("unroll")
-#else
+#define WARPFOLD_ROLLED _Pragma("unroll 1")
+#elif defined(__CUDACC__)
 #define WARPFOLD_UNROLL
+#define WARPFOLD_ROLLED
+#else
+#define WARPFOLD_UNROLL _Pragma("GCC unroll 16")
+#define WARPFOLD_ROLLED
 #endif

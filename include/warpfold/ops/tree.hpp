@@ -35,6 +35,20 @@ WARPFOLD_INLINE state_of<Op> fold_states(const Op& op, Index first, const StateA
   }
 }
 
+// A thread's own share of a warp's or a block's states.
+template <int Items, class Op>
+WARPFOLD_INLINE state_of<Op> fold_items(const Op& op, const state_of<Op> (&items)[Items]) {
+  static_assert(Items == floor_power(Items), "items a thread must be a power of two, or they are no subtree");
+  return fold_states<Items>(op, 0, [&](int item) { return items[item]; });
+}
+
+// Storage for a state, whose type may have a constructor that must not run or none that can.
+template <class State>
+union slot {
+  State state;
+  WARPFOLD_INLINE slot() {}  // NOLINT(modernize-use-equals-default): that would delete it.
+};
+
 // The right end of a tree, which grows leftwards by subtrees of rising size.
 template <class Op>
 class right_edge {
@@ -42,7 +56,11 @@ class right_edge {
   WARPFOLD_INLINE explicit right_edge(const Op& op) : op_(op), state_(op.identity()) {}
 
   WARPFOLD_INLINE void prepend(const state_of<Op>& subtree) {
-    state_ = empty_ ? subtree : op_.combine(subtree, state_);
+    if (empty_) {
+      state_ = subtree;
+    } else {
+      state_ = op_.combine(subtree, state_);
+    }
     empty_ = false;
   }
 
@@ -57,7 +75,43 @@ class right_edge {
   // The same for `count` states.
   template <int Largest, class StateAt>
   WARPFOLD_INLINE void prepend_states(int count, const StateAt& state_at) {
-    prepend_items<Largest>(count, [&](auto n, int first) { return fold_states<n()>(op_, first, state_at); });
+    prepend_items<Largest>(
+        count, [&](auto n, int first) { return fold_states<decltype(n)::value>(op_, first, state_at); });
+  }
+
+  // As prepend_items, for fewer than Limit items and with no block larger than Batch. Whole batches go
+  // through one rolled loop, from the right, so the code stays small and everything stays in registers.
+  template <int Batch, int Limit, class Block>
+  WARPFOLD_INLINE void prepend_few(int count, const Block& block) {
+    if constexpr (Batch > 1) {
+      if ((count & (Batch - 1)) != 0) prepend_items<Batch / 2>(count, block);
+    }
+    constexpr int levels = log2_of(Limit / Batch) - 1;
+    slot<state_of<Op>> right_child[greater(levels, 1)];  // Waits here for its sibling.
+    const int batches = count >> log2_of(Batch);
+    WARPFOLD_ROLLED
+    for (int index = batches - 1; index >= 0; --index) {
+      state_of<Op> subtree = block(std::integral_constant<int, Batch>{}, index * Batch);
+      bool waits = false;
+      WARPFOLD_UNROLL
+      for (int level = 0; level < levels; ++level) {
+        if (waits || (index | ((2 << level) - 1)) >= batches) continue;
+        waits = ((index >> level) & 1) != 0;
+        if (waits) {
+          right_child[level].state = subtree;
+        } else {
+          subtree = op_.combine(subtree, right_child[level].state);
+        }
+      }
+      if (!waits) prepend(subtree);
+    }
+  }
+
+  // The same for `count` states.
+  template <int Batch, int Limit, class StateAt>
+  WARPFOLD_INLINE void prepend_few_states(int count, const StateAt& state_at) {
+    prepend_few<Batch, Limit>(
+        count, [&](auto n, int first) { return fold_states<decltype(n)::value>(op_, first, state_at); });
   }
 
   // The identity while nothing has been prepended.
@@ -69,12 +123,13 @@ class right_edge {
   bool empty_ = true;
 };
 
-// Storage for a state, whose type may have a constructor that must not run or none that can.
-template <class State>
-union slot {
-  State state;
-  WARPFOLD_INLINE slot() {}  // NOLINT(modernize-use-equals-default): that would delete it.
-};
+// Fewer than Limit states, fetched Batch at a time.
+template <int Batch, int Limit, class Op, class StateAt>
+WARPFOLD_INLINE state_of<Op> fold_few(const Op& op, int count, const StateAt& state_at) {
+  right_edge<Op> edge(op);
+  edge.template prepend_few_states<Batch, Limit>(count, state_at);
+  return edge.total();
+}
 
 // The tree over subtrees of one size that arrive from left to right; only the last may be smaller. It works
 // as a binary counter does, and holds up to 2^Depth - 1 of them.
@@ -83,12 +138,14 @@ class tree_stack {
  public:
   WARPFOLD_INLINE void push(const Op& op, state_of<Op> subtree) {
     int level = 0;
+    WARPFOLD_ROLLED
     for (; ((count_ >> level) & 1) != 0; ++level) subtree = op.combine(levels_[level].state, subtree);
     levels_[level].state = subtree;
     ++count_;
   }
 
   WARPFOLD_INLINE void prepend_to(right_edge<Op>& edge) const {
+    WARPFOLD_ROLLED
     for (int level = 0; (count_ >> level) != 0; ++level) {
       if (((count_ >> level) & 1) != 0) edge.prepend(levels_[level].state);
     }
@@ -107,19 +164,28 @@ class tree_stack {
   std::conditional_t<(Depth < 32), std::uint32_t, std::uint64_t> count_ = 0;
 };
 
-// Prepends any number of states. They are fetched Batch at a time, so that their loads overlap.
+// As right_edge::prepend_items, for any count under Batch * 2^Depth and with no block larger than Batch.
+template <int Batch, int Depth, class Op, class Index, class Block>
+WARPFOLD_INLINE void prepend_blocks(const Op& op, right_edge<Op>& edge, Index count, const Block& block) {
+  const Index whole = count & -Index{Batch};
+  if constexpr (Batch > 1) {
+    edge.template prepend_items<Batch / 2>(static_cast<int>(count - whole),
+                                           [&](auto n, int first) { return block(n, whole + first); });
+  }
+  tree_stack<Op, Depth> stack;
+  WARPFOLD_ROLLED
+  for (Index first = 0; first < whole; first += Batch)
+    stack.push(op, block(std::integral_constant<int, Batch>{}, first));
+  stack.prepend_to(edge);
+}
+
+// The same for states, which are fetched Batch at a time so that their loads overlap.
 template <int Batch, int Depth, class Op, class Index, class StateAt>
 WARPFOLD_INLINE void prepend_sequence(const Op& op, right_edge<Op>& edge, Index count,
                                       const StateAt& state_at) {
-  const Index whole = count & -Index{Batch};
-  if constexpr (Batch > 1) {
-    edge.template prepend_states<Batch / 2>(static_cast<int>(count - whole),
-                                            [&](int index) { return state_at(whole + index); });
-  }
-  tree_stack<Op, Depth> stack;
-  for (Index first = 0; first < whole; first += Batch)
-    stack.push(op, fold_states<Batch>(op, first, state_at));
-  stack.prepend_to(edge);
+  prepend_blocks<Batch, Depth>(op, edge, count, [&](auto n, Index first) {
+    return fold_states<decltype(n)::value>(op, first, state_at);
+  });
 }
 
 // Any number of states, fewer than Batch * 2^Depth.

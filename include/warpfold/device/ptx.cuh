@@ -1,0 +1,73 @@
+// The memory and launch instructions that CUDA C++ has no cheap spelling for.
+#pragma once
+
+#include <cstdint>
+
+#include "warpfold/core/config.hpp"
+
+namespace warpfold::detail::ptx {
+
+// NOLINTBEGIN(misc-const-correctness, readability-non-const-parameter): written by the assembly.
+
+// Every kernel starts with this. It may have been launched early, while the stream's last kernel still ran:
+// wait for that one's writes, then let the next be launched early in turn.
+WARPFOLD_DEVICE void follow_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// These loads are volatile so that a batch of them stays ahead of the arithmetic, and in flight together.
+WARPFOLD_DEVICE void load_16_bytes(std::uint32_t* words, const void* global) {
+  asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+               : "l"(global));
+}
+
+WARPFOLD_DEVICE std::uint32_t load_word(const void* global) {
+  std::uint32_t word;
+  asm volatile("ld.global.u32 %0, [%1];" : "=r"(word) : "l"(global));
+  return word;
+}
+
+// Returns the counter's value and adds 1, or sets it back to 0 from `last`. Whoever draws `last` sees all
+// that the others wrote before they drew.
+WARPFOLD_DEVICE std::uint32_t draw_ticket(std::uint32_t* counter, std::uint32_t last) {
+  std::uint32_t ticket;
+  asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+               : "=r"(ticket)
+               : "l"(counter), "r"(last)
+               : "memory");
+  return ticket;
+}
+
+// Starts a copy of 4, 8 or 16 aligned bytes that passes through no register.
+template <int Bytes>
+WARPFOLD_DEVICE void start_copy(void* shared, const void* global) {
+#if __CUDA_ARCH__ >= 800
+  const auto address = static_cast<std::uint32_t>(__cvta_generic_to_shared(shared));
+  if constexpr (Bytes == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(global) : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(global), "n"(Bytes)
+                 : "memory");
+  }
+#else
+  struct alignas(Bytes) unit {
+    std::uint32_t words[Bytes / 4];
+  };
+  *static_cast<unit*>(shared) = *static_cast<const unit*>(global);
+#endif
+}
+
+// Waits for this thread's copies.
+WARPFOLD_DEVICE void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+// NOLINTEND(misc-const-correctness, readability-non-const-parameter)
+
+}  // namespace warpfold::detail::ptx

@@ -1,0 +1,162 @@
+// Outputs whose logical order runs against memory, as in the sum of a whole transposed matrix.
+//
+// Lanes take neighbouring logical rows, which are neighbours in memory, and walk along them in step. Unless
+// the row length is a power of two, each lane is then at a different place in the tree, and corrects for that
+// itself.
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+
+#include "warpfold/device/fold_partials.cuh"
+#include "warpfold/device/source.cuh"
+#include "warpfold/device/tuning.hpp"
+#include "warpfold/warp/shuffle.cuh"
+
+namespace warpfold::detail {
+
+inline constexpr int transposed_batch = 16;
+
+struct transposed_work {
+  divider<std::int64_t> rows;    // Logical rows of an output.
+  divider<std::int64_t> strips;  // Of a row. A thread folds the pieces that start in its strip.
+  std::int64_t row_length;
+  std::int64_t strip_length;
+  int piece_shift;  // A piece is an aligned 2^this values.
+};
+
+// N states that start `phase` past an aligned block of N complete that block. At each level an odd start
+// pairs the first state with the one left over from the last call, and leaves the last over for the next.
+template <int N, class Op>
+WARPFOLD_DEVICE state_of<Op> fold_out_of_phase(const Op& op, const state_of<Op>* states, int phase,
+                                               state_of<Op>* left_over) {
+  if constexpr (N == 1) {
+    return states[0];
+  } else {
+    const bool odd = (phase & 1) != 0;
+    items<state_of<Op>, N / 2> pairs;
+    WARPFOLD_UNROLL
+    for (int i = 0; i < N; i += 2) {
+      const state_of<Op> before = i == 0 ? *left_over : states[greater(i - 1, 0)];
+      pairs.item[i / 2] = op.combine(pick(odd, before, states[i]), pick(odd, states[i], states[i + 1]));
+    }
+    *left_over = states[N - 1];
+    return fold_out_of_phase<N / 2>(op, pairs.item, phase >> 1, left_over + 1);
+  }
+}
+
+// A batch of values that may pass the end of the innermost axis once.
+struct wrapping_run {
+  static constexpr bool packed = false;
+  strided_run<std::int64_t> head;
+  strided_run<std::int64_t> tail;
+  int head_count;
+
+  [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j) const {
+    return j < head_count ? head.at(j) : tail.at(j - head_count);
+  }
+};
+
+template <class Source, class Op>
+__global__ void __launch_bounds__(128)
+    reduce_transposed_kernel(const __grid_constant__ Source from, const __grid_constant__ Op op,
+                             const __grid_constant__ indexer index,
+                             const __grid_constant__ transposed_work work, state_of<Op>* partials) {
+  using state = state_of<Op>;
+  constexpr int batch = lesser(+transposed_batch, +Source::batch);
+  const auto [rest, row] = work.rows.divide(grid_rank());
+  const auto [output, strip] = work.strips.divide(rest);
+  ptx::follow_previous_kernel();
+  if (output >= index.outputs()) return;
+
+  const offset_set origin = index.output(output);
+  const std::int64_t piece = std::int64_t{1} << work.piece_shift;
+  const std::int64_t start = row * work.row_length + strip * work.strip_length;
+  const std::int64_t stop = lesser(start + work.strip_length, (row + 1) * work.row_length);
+  const std::int64_t begin = (start + piece - 1) & -piece;
+  const std::int64_t end = (stop + piece - 1) & -piece;
+  if (begin == end) return;
+
+  items<state, log2_of(batch)> left_over;
+  WARPFOLD_UNROLL
+  for (state& each : left_over.item) each = op.neutral();
+  tree_stack<Op, 12> stack;
+  WARPFOLD_ROLLED
+  for (std::int64_t first = start; (first & -batch) < end; first += batch) {
+    // A lane idles until its first piece is near, to stay on the same cache lines as the others.
+    if (first + batch <= begin) continue;
+    // Past the last value, read that one again and fold the neutral state.
+    const std::int64_t inside = lesser(first, index.length() - 1);
+    const auto head_count = static_cast<int>(lesser<std::int64_t>(
+        index.run_length().value() - index.run_length().divide(inside).remainder, batch));
+    const bool ends = inside + head_count == index.length();
+    const offset_set head = origin + index.position(inside);
+    offset_set tail = head;
+    if (head_count < batch && !ends) tail = origin + index.position(inside + head_count);
+    const offset_set tail_step = ends ? offset_set{} : index.step();
+    items<typename Source::value, batch> values;
+    from.template read<batch>(values.item, [&](operand which) {
+      return wrapping_run{from.runs_from(head, index.step())(which), from.runs_from(tail, tail_step)(which),
+                          head_count};
+    });
+    const auto count = static_cast<int>(clamp<std::int64_t>(index.length() - first, 0, batch));
+    items<state, batch> states;
+    WARPFOLD_UNROLL
+    for (int j = 0; j < batch; ++j)
+      states.item[j] = pick(j < count, lift(op, values.item[j], first + j), op.neutral());
+
+    const state block =
+        fold_out_of_phase<batch>(op, states.item, static_cast<int>(first % batch), left_over.item);
+    const std::int64_t block_start = first & -batch;
+    if (block_start < begin) continue;
+    stack.push(op, block);
+    if (((block_start + batch) & (piece - 1)) == 0) {
+      partials[(block_start >> work.piece_shift) * index.outputs() + output] = stack.total(op);
+      stack.clear();
+    }
+  }
+}
+
+// The length of a logical row if reduce_transposed suits the layout, else 0. Rows are told apart by the
+// reduced axis that is closest-knit in memory, and by those before it.
+inline std::int64_t transposed_row_length(const layout& shape) {
+  const auto gap = [](const axis& each) {
+    return static_cast<std::uint64_t>(std::abs(each.stride.input)) - 1;
+  };
+  int closest = shape.reduced.size() - 1;
+  for (int i = closest - 1; i >= 0; --i) {
+    if (gap(shape.reduced[i]) < gap(shape.reduced[closest])) closest = i;
+  }
+  std::int64_t length = 1;
+  for (int i = closest + 1; i < shape.reduced.size(); ++i) length *= shape.reduced[i].extent;
+  const bool columns_are_closer = !shape.kept.empty() && gap(shape.kept.back()) < gap(shape.reduced[closest]);
+  const bool suits = length >= 64 && shape.reduced.back().extent >= transposed_batch && !columns_are_closer &&
+                     shape.reduced.back().stride.input != 0 && index_count(shape.reduced) >= 4096;
+  return suits ? length : 0;
+}
+
+template <class Source, class Op, class Writer>
+void reduce_transposed(const Source& from, const Op& op, const Writer& write, const layout& shape,
+                       cudaStream_t stream) {
+  const indexer index(shape);
+  const std::int64_t row_length = transposed_row_length(shape);
+  // The pieces' totals must stay under 2% of the input.
+  const std::int64_t piece = ceil_power<std::int64_t>(greater<std::int64_t>(
+      ceil_div<std::int64_t>(64 * sizeof(state_of<Op>), from.arrays[operand::input].element_bytes), 64));
+  // A strip's last piece runs on into the next strip, so long strips waste the least.
+  const std::int64_t threads = std::int64_t{multiprocessor_count()} * tuning.transposed_threads_per_sm;
+  const std::int64_t strip_length =
+      clamp(floor_power(index.outputs() * index.length() / threads), piece, 16 * piece);
+  const transposed_work work = {.rows = divider<std::int64_t>(index.length() / row_length),
+                                .strips = divider<std::int64_t>(ceil_div(row_length, strip_length)),
+                                .row_length = row_length,
+                                .strip_length = strip_length,
+                                .piece_shift = log2_of(piece)};
+  partial_results<Op> partials(index.outputs(), ceil_div(index.length(), piece), stream);
+  launch<reduce_transposed_kernel<Source, Op>>(
+      thread_for_each(index.outputs() * work.strips.value() * work.rows.value(), 128), stream, from, op,
+      index, work, partials.data());
+  partials.fold(op, write, index);
+}
+
+}  // namespace warpfold::detail

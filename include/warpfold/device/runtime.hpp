@@ -1,0 +1,53 @@
+// The CUDA runtime, with its failures turned into errors.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <string_view>
+
+#include "warpfold/core/error.hpp"
+
+namespace warpfold::detail {
+
+// `doing` completes "CUDA failed while ...".
+inline void check_cuda(cudaError_t code, std::string_view doing) {
+  if (code == cudaSuccess) return;
+  cudaGetLastError();  // Reported here, so that it does not fail the caller's next check too.
+  if (code == cudaErrorMemoryAllocation) {
+    fail(status::out_of_memory, "the GPU had no memory left while ", doing, "; free some and call again");
+  }
+  if (code == cudaErrorNoKernelImageForDevice) {
+    fail(status::device_error,
+         "this build has no code for the GPU; add its architecture to CMAKE_CUDA_ARCHITECTURES");
+  }
+  const bool absent = code == cudaErrorNoDevice || code == cudaErrorInsufficientDriver;
+  fail(absent ? status::no_device : status::device_error, "CUDA failed while ", doing, ": ",
+       cudaGetErrorString(code));
+}
+
+inline int current_device() {
+  int device = 0;
+  check_cuda(cudaGetDevice(&device), "finding the current device");
+  return device;
+}
+
+inline int multiprocessor_count() {
+  int count = 0;
+  check_cuda(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, current_device()),
+             "sizing a launch");
+  return count;
+}
+
+// While one of these lives, this thread may allocate without breaking a graph capture on some other stream.
+class relaxed_capture {
+ public:
+  relaxed_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  ~relaxed_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  relaxed_capture(const relaxed_capture&) = delete;
+  relaxed_capture& operator=(const relaxed_capture&) = delete;
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+}  // namespace warpfold::detail

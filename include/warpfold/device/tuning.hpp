@@ -1,0 +1,28 @@
+// The sizes that the launchers choose by. None of them can change a result.
+#pragma once
+
+namespace warpfold::detail {
+
+struct tuning_table {
+  // Contiguous rows, read straight into registers.
+  int long_row_bytes = 4096;     // Shorter rows are staged instead.
+  int row_tiles_per_block = 16;  // When a block takes several rows.
+  int row_blocks_per_sm = 32;    // A row is split until there are about this many blocks.
+
+  // Tiles staged in shared memory.
+  int tile_bytes = 32 << 10;
+  int tile_threads = 256;
+  int tile_blocks_per_sm = 32;
+  int segment_tile_bytes = 32 << 10;
+  int segment_threads = 256;
+
+  // Rows that run against memory order.
+  int transposed_threads_per_sm = 1024;
+};
+
+inline constexpr tuning_table tuning;
+
+// What a kernel may use without opting in to more, less room for its static arrays.
+inline constexpr int max_shared_bytes = 47 << 10;
+
+}  // namespace warpfold::detail

@@ -1,0 +1,61 @@
+// Reduction across the lanes of a warp.
+#pragma once
+
+#include "warpfold/ops/tree.hpp"
+#include "warpfold/warp/shuffle.cuh"
+
+namespace warpfold::detail {
+
+// One level of the tree. Lanes that differ in `bit` hold neighbouring subtrees, and both get their parent.
+template <class Op>
+WARPFOLD_DEVICE state_of<Op> join_lanes(const Op& op, const state_of<Op>& own, int bit, bool has_right,
+                                        unsigned members = whole_warp) {
+  const int lane = lane_index();
+  const state_of<Op> other = shuffle(own, lane ^ bit, members);
+  const bool is_right = (lane & bit) != 0;
+  state_of<Op> parent = pick(is_right, other, own);
+  if (has_right) parent = op.combine(parent, pick(is_right, own, other));
+  return parent;
+}
+
+// The tree over the first `valid` lanes of each group, which is right in the group's first lane. Only
+// `members` need exist, so it serves the last warp of a block of any size.
+template <int Width, class Op>
+WARPFOLD_DEVICE state_of<Op> reduce_to_first_lane(const Op& op, state_of<Op> state, int valid,
+                                                  unsigned members) {
+  const int lane = lane_index();
+  WARPFOLD_UNROLL
+  for (int step = 1; step < Width; step *= 2) {
+    if (step >= valid) break;
+    const bool has_right = (lane & (Width - 1)) + step < valid;
+    const state_of<Op> right = shuffle(state, has_right ? lane + step : lane, members);
+    if (has_right) state = op.combine(state, right);
+  }
+  return state;
+}
+
+}  // namespace warpfold::detail
+
+namespace warpfold::warp {
+
+// The tree over the states of each aligned group of Width lanes, in lane order; every lane of the group must
+// call, and gets the result. Only the first `valid` lanes count, and with none the result is the identity.
+template <int Width = detail::warp_size, reduction_operator Op>
+WARPFOLD_DEVICE state_of<Op> reduce(state_of<Op> state, const Op& op, int valid = Width) {
+  const unsigned members = detail::group_members<Width>();
+  const int lane = detail::lane_index() & (Width - 1);
+  if (valid <= 0) return op.identity();
+  WARPFOLD_UNROLL
+  for (int bit = 1; bit < Width; bit *= 2) {
+    state = detail::join_lanes(op, state, bit, valid >= Width || (lane & -(2 * bit)) + bit < valid, members);
+  }
+  return state;
+}
+
+// The same over Items states a lane: lane 0's come first, then lane 1's.
+template <int Width = detail::warp_size, int Items, reduction_operator Op>
+WARPFOLD_DEVICE state_of<Op> reduce(const state_of<Op> (&items)[Items], const Op& op) {
+  return reduce<Width>(detail::fold_items(op, items), op);
+}
+
+}  // namespace warpfold::warp

@@ -1,0 +1,8 @@
+// warpfold for CUDA C++: warp, block and device collectives over your own types and operators. Header-only.
+#pragma once
+
+#include "warpfold/block/reduce.cuh"   // IWYU pragma: export
+#include "warpfold/core/dtype.hpp"     // IWYU pragma: export
+#include "warpfold/device/reduce.cuh"  // IWYU pragma: export
+#include "warpfold/ops/all.hpp"        // IWYU pragma: export
+#include "warpfold/warp/reduce.cuh"    // IWYU pragma: export

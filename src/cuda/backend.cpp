@@ -1,0 +1,108 @@
+// Devices, memory, and the way in to the kernels.
+#include "cuda/backend.hpp"
+
+#include <string>
+
+#include "builtin/table.hpp"
+#include "cuda/device_scope.hpp"
+#include "cuda/reduce.hpp"
+#include "warpfold/device/scratch.hpp"
+
+namespace warpfold::detail::gpu {
+namespace {
+
+struct census {
+  int count = 0;
+  cudaError_t reason = cudaSuccess;
+};
+
+const census& devices() {
+  static const census found = [] {
+    census result;
+    result.reason = cudaGetDeviceCount(&result.count);
+    if (result.reason != cudaSuccess) result.count = 0;
+    cudaGetLastError();
+    return result;
+  }();
+  return found;
+}
+
+}  // namespace
+
+int device_count() noexcept { return devices().count; }
+
+void require_device(int index) {
+  const auto [count, reason] = devices();
+  if (index >= 0 && index < count) return;
+  if (count > 0)
+    fail(status::no_device, "device cuda:", index, " is absent; use an index from 0 to ", count - 1);
+  // This is also the runtime's answer where there is no driver at all.
+  const char* const why = reason == cudaErrorInsufficientDriver
+                              ? "no NVIDIA driver was found, or it is too old for this build's CUDA"
+                              : cudaGetErrorString(reason);
+  fail(status::no_device, "device cuda:", index, " is absent: ", why,
+       "; use the CPU, or a machine with a GPU");
+}
+
+void require_reachable(int index, const void* data, std::string_view role) {
+  const device_scope scope(index);
+  cudaPointerAttributes where{};
+  check_cuda(cudaPointerGetAttributes(&where, data), "locating an array");
+  if (where.type == cudaMemoryTypeDevice && where.device != index) {
+    fail(status::invalid_argument, role, " is labelled cuda:", index, " but lies on cuda:", where.device,
+         "; label it with its own device");
+  }
+  if (where.type == cudaMemoryTypeUnregistered) {
+    fail(status::invalid_argument, role, " is labelled cuda:", index,
+         " but points into the CPU's memory; label it cpu, or copy it to the GPU");
+  }
+}
+
+void describe(int index, wf_device_info& info) {
+  cudaDeviceProp properties{};
+  check_cuda(cudaGetDeviceProperties(&properties, index), "describing the device");
+  std::string_view(properties.name).copy(info.name, sizeof(info.name) - 1);
+  ("sm_" + std::to_string(properties.major * 10 + properties.minor))
+      .copy(info.target, sizeof(info.target) - 1);
+  info.memory_bytes = static_cast<std::int64_t>(properties.totalGlobalMem);
+  info.compute_units = properties.multiProcessorCount;
+}
+
+void* allocate(int index, std::size_t bytes, void* stream) {
+  const device_scope scope(index);
+  const relaxed_capture relaxed;
+  void* data = nullptr;
+  check_cuda(cudaMallocAsync(&data, bytes, static_cast<cudaStream_t>(stream)),
+             "allocating " + std::to_string(bytes) + " bytes");
+  return data;
+}
+
+void release(int index, void* data, void* stream) {
+  const device_scope scope(index);
+  const relaxed_capture relaxed;
+  check_cuda(cudaFreeAsync(data, static_cast<cudaStream_t>(stream)), "freeing memory");
+}
+
+void copy(int index, void* destination, const void* source, std::size_t bytes, void* stream) {
+  const device_scope scope(index);
+  check_cuda(
+      cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDefault, static_cast<cudaStream_t>(stream)),
+      "copying");
+}
+
+void synchronize(int index, void* stream) {
+  const device_scope scope(index);
+  check_cuda(cudaStreamSynchronize(static_cast<cudaStream_t>(stream)), "running the stream's work");
+}
+
+void release_scratch(int index) {
+  const device_scope scope(index);
+  scratch_store::current().release();
+}
+
+void reduce(const reduction_plan& plan) {
+  const device_scope scope(plan.device.index);
+  visit_family(plan.results, plan.input_type, [&]<class Family>(Family) { reduce_family<Family>(plan); });
+}
+
+}  // namespace warpfold::detail::gpu

@@ -1,0 +1,69 @@
+// The kernels of the family WARPFOLD_FAMILY, and the choice among them.
+#include "cuda/any_elements.cuh"
+#include "cuda/reduce.hpp"
+#include "warpfold/device/reduce_rows.cuh"
+#include "warpfold/device/reduce_segments.cuh"
+#include "warpfold/device/reduce_tiles.cuh"
+#include "warpfold/device/reduce_transposed.cuh"
+
+#ifndef WARPFOLD_FAMILY
+#define WARPFOLD_FAMILY sum_family
+#endif
+
+namespace warpfold::detail::gpu {
+namespace {
+
+template <class Family>
+constexpr bool is_paired = std::same_as<Family, dot_family>;
+
+operands operands_of(const reduction_plan& plan) {
+  const int element_bytes = size_of(plan.input_type);
+  return {describe_operand(plan.input, element_bytes, operand::input, plan.shape),
+          describe_operand(plan.partner, element_bytes, operand::partner, plan.shape),
+          describe_operand(plan.mask, 1, operand::mask, plan.shape)};
+}
+
+// Long rows get a kernel for each input type, but not for each result type too: only for the default one, and
+// for sums in float64, which are common and are the integers' means.
+template <class Family, class Op, class T>
+constexpr bool has_row_kernel =
+    makes<Family, Op, T, narrow_accumulator<T>> || std::same_as<Family, sum_family> ||
+    (stored_integer<T> && one_of<Family, var_family, squares_family>);
+
+template <class Family, bool Masked, class Op, class Applied>
+void reduce_any_layout(const reduction_plan& plan, const operands& arrays, const Applied& op) {
+  const source<any_elements<Family, Op>, is_paired<Family>, Masked> from{
+      arrays, {plan.input_type}, plan.skip_nan};
+  const result_writer<Family> write{plan.results};
+  auto* const stream = static_cast<cudaStream_t>(plan.stream);
+  if (plan.segments) return reduce_segments(from, op, write, plan.shape, *plan.segments, stream);
+  // The planner has put the other operators' values in memory order.
+  if constexpr (!Masked && (!order_free<Op> || std::same_as<Family, arg_family>)) {
+    if (transposed_row_length(plan.shape) > 0) return reduce_transposed(from, op, write, plan.shape, stream);
+  }
+  reduce_tiles(from, op, write, plan.shape, stream);
+}
+
+}  // namespace
+
+template <class Family>
+void reduce_family(const reduction_plan& plan) {
+  const operands arrays = operands_of(plan);
+  visit_operator<Family>(plan.results, plan.input_type, plan.correction,
+                         [&]<class Op, class T>(const Op& op, std::type_identity<T>) {
+                           if (plan.leaves_values_out())
+                             return reduce_any_layout<Family, true, Op>(plan, arrays, masked<Op>{op});
+                           if constexpr (has_row_kernel<Family, Op, T>) {
+                             if (!plan.segments && has_long_rows(plan.shape, arrays)) {
+                               return reduce_rows(source<typed_elements<T>, is_paired<Family>>{arrays, {}},
+                                                  op, result_writer<Family>{plan.results}, plan.shape,
+                                                  static_cast<cudaStream_t>(plan.stream));
+                             }
+                           }
+                           reduce_any_layout<Family, false, Op>(plan, arrays, op);
+                         });
+}
+
+template void reduce_family<WARPFOLD_FAMILY>(const reduction_plan& plan);
+
+}  // namespace warpfold::detail::gpu
