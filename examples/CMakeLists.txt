@@ -1,0 +1,20 @@
+add_executable(warpfold_demo demo.cpp)
+target_link_libraries(warpfold_demo PRIVATE warpfold::warpfold warpfold_flags)
+
+# Each example checks its own answer, and so is a test too. Without a GPU a CUDA one exits with 77.
+function(warpfold_example source)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE warpfold_flags ${ARGN})
+  if(WARPFOLD_TESTS)
+    add_test(NAME example.${name} COMMAND example_${name})
+    set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
+endfunction()
+
+warpfold_example(basics.cpp warpfold::warpfold)
+if(WARPFOLD_HAS_CUDA)
+  foreach(name bounding_box matrix_product softmax rms_norm)
+    warpfold_example(${name}.cu warpfold::headers)
+  endforeach()
+endif()

@@ -1,0 +1,124 @@
+// device:: reductions with a caller's own types. The operator hashes the tree, so any wrong order, index or
+// count shows.
+#include <cstring>
+
+#include "support.cuh"
+
+namespace kernel_test {
+namespace {
+
+namespace wf = warpfold;
+using word = std::uint64_t;
+
+template <int Size, int Alignment>
+struct alignas(Alignment) blob {
+  unsigned char bytes[Size];
+};
+
+struct hash_bytes {
+  template <class T>
+  __host__ __device__ word operator()(const T& value) const {
+    word hash = 0;
+    for (const unsigned char byte : value.bytes) hash = hash * 257 + byte;
+    return hash;
+  }
+};
+
+struct indexed_fingerprint : fingerprint {
+  __host__ __device__ word lift(word value, std::int64_t index) const { return combine(value, index); }
+  __host__ __device__ word finish(word state, std::int64_t count) const { return combine(state, count); }
+};
+constexpr indexed_fingerprint op;
+
+template <class T>
+struct DeviceReduce : OnGpu {
+  static constexpr std::int64_t most = 1'100'000;
+
+  static word expected(const T* first, std::int64_t count, std::int64_t stride = 1) {
+    std::vector<word> leaves;
+    for (std::int64_t i = 0; i < count; ++i) leaves.push_back(op.lift(hash_bytes{}(first[i * stride]), i));
+    return op.finish(tree(op, leaves), count);
+  }
+};
+
+// One that is packed several to a load, one that no load fits, and one that is wider than a load.
+using Elements = testing::Types<blob<2, 1>, blob<12, 4>, blob<48, 16>>;
+TYPED_TEST_SUITE(DeviceReduce, Elements);
+
+TYPED_TEST(DeviceReduce, FlatAtEveryTileEdgeAndByteOffset) {
+  const auto bytes = random_bytes<unsigned char>(this->most * sizeof(TypeParam));
+  const device_array<unsigned char> in(bytes);
+  const device_array<word> out(1);
+  std::size_t skew = 0;
+  for (std::int64_t edge = 1; edge <= 1 << 20; edge *= 2) {
+    for (const std::int64_t count : {edge - 1, edge, edge + 1}) {
+      skew = (skew + alignof(TypeParam)) % 32;
+      wf::device::reduce(reinterpret_cast<const TypeParam*>(in.data() + skew), count, out.data(), op, nullptr,
+                         hash_bytes{});
+      ASSERT_EQ(out.to_host()[0],
+                this->expected(reinterpret_cast<const TypeParam*>(bytes.data() + skew), count))
+          << count << " values at byte " << skew;
+    }
+  }
+}
+
+TYPED_TEST(DeviceReduce, RowsAndColumns) {
+  const auto values = random_bytes<TypeParam>(this->most);
+  const device_array<TypeParam> in(values);
+  for (const std::int64_t rows : {0, 1, 2, 9, 63, 64, 300, 5001, 70'001}) {
+    for (const std::int64_t columns : {0, 1, 3, 8, 33, 64, 129, 1000, 2049, 70'001}) {
+      if (rows * columns > 700'000) continue;
+      const device_array<word> out(rows + columns);
+      wf::device::reduce_rows(in.data() + 1, rows, columns, out.data(), op, nullptr, hash_bytes{});
+      wf::device::reduce_columns(in.data() + 1, rows, columns, out.data() + rows, op, nullptr, hash_bytes{});
+      std::vector<word> expected;
+      for (std::int64_t i = 0; i < rows; ++i)
+        expected.push_back(this->expected(&values[1 + i * columns], columns));
+      for (std::int64_t i = 0; i < columns; ++i)
+        expected.push_back(this->expected(&values[1 + i], rows, columns));
+      ASSERT_TRUE(out.to_host() == expected) << rows << " x " << columns;
+    }
+  }
+}
+
+TYPED_TEST(DeviceReduce, Segments) {
+  const auto values = random_bytes<TypeParam>(this->most);
+  const device_array<TypeParam> in(values);
+  for (const int longest_shift : {2, 6, 11, 19}) {
+    std::mt19937 random(longest_shift);
+    std::vector<std::int32_t> offsets = {0};
+    std::vector<word> expected;
+    while (offsets.back() < this->most / 2) {
+      const auto length = static_cast<std::int32_t>(random() % (1U << (random() % longest_shift + 1)));
+      expected.push_back(this->expected(&values[offsets.back()], length));
+      offsets.push_back(offsets.back() + length);
+    }
+    const device_array<std::int32_t> cuts(offsets);
+    const device_array<word> out(expected.size());
+    wf::device::reduce_segments(in.data(), offsets.back(), cuts.data(), std::ssize(expected), out.data(), op,
+                                nullptr, hash_bytes{});
+    ASSERT_TRUE(out.to_host() == expected) << "lengths under 2^" << longest_shift;
+  }
+}
+
+TEST(DeviceReduceArguments, AreRefusedByName) {
+  using element = blob<2, 1>;
+  const auto message = [](const element* input, std::int64_t count, word* output) -> std::string {
+    try {
+      wf::device::reduce(input, count, output, op, nullptr, hash_bytes{});
+    } catch (const wf::error& failure) {
+      return failure.code() == wf::status::invalid_argument ? failure.what() : "another status";
+    }
+    return "no error";
+  };
+  word memory[4] = {};
+  const auto* const input = reinterpret_cast<const element*>(memory);
+  EXPECT_TRUE(message(nullptr, 1, memory).starts_with("input is a null pointer"));
+  EXPECT_TRUE(message(input, 1, nullptr).starts_with("output is a null pointer"));
+  EXPECT_TRUE(message(input, -1, memory + 3).starts_with("input has the negative extent"));
+  EXPECT_TRUE(message(input, INT64_MAX, memory + 3).starts_with("input has a shape whose size overflows"));
+  EXPECT_TRUE(message(input, 13, memory + 3).starts_with("output overlaps input"));
+}
+
+}  // namespace
+}  // namespace kernel_test
