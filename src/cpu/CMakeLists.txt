@@ -21,7 +21,7 @@ function(warpfold_cpu_target id label)
   # None of these changes a result. They let both sides of a branch be computed, so that every lane loop becomes
   # vector code; -O3 would only take longer over it.
   target_compile_options(${part} PRIVATE $<$<CONFIG:Release>:-O2>
-    "$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=unlimited;-fno-tree-slp-vectorize;-funswitch-loops>"
+    "$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=unlimited;-fno-tree-pre;-fno-code-hoisting;-fno-tree-slp-vectorize;-funswitch-loops>"
     "$<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>")
   # Options of sources follow those of linked targets, whose -fno-fast-math would undo these.
   set_source_files_properties(simd/copies.cpp simd/reductions.cpp PROPERTIES

@@ -16,13 +16,15 @@ axes_reduction::axes_reduction(const job& call, const region& work, int threads)
       chunk_length_(work.length) {
   const std::int64_t column_packs = call.kernels.packs_for(tiles_.outputs);
   const std::int64_t packs = tiles_.folded == direction::rows ? tiles_.outputs : column_packs;
-  states_bytes_ = round_up(packs * call.kernels.pack_bytes, widest_vector_bytes);
+  states_bytes_ = call.kernels.bytes_for(packs);
 
   const std::int64_t tasks = threads * tuning::tasks_per_thread;
-  if (threads > 1 && bands_ < tasks && work.length > tiles_.length) {
+  const bool woven = tiles_.period != 0;
+  if ((woven || (threads > 1 && bands_ < tasks)) && work.length > tiles_.length) {
     // Long enough for the chunks' states to be a small fraction of the input.
     const std::int64_t least = 128 * states_bytes_ / (tiles_.outputs * call.element_bytes);
-    chunk_length_ = ceil_power(std::max({work.length / ceil_div(tasks, bands_) / 2, tiles_.length, least}));
+    const std::int64_t share = woven ? 0 : work.length / ceil_div(tasks, bands_) / 2;
+    chunk_length_ = ceil_power(std::max({share, tiles_.length, least}));
     chunks_ = ceil_div(work.length, chunk_length_);
     if (chunks_ > 1) shared_bytes_ = bands_ * chunks_ * states_bytes_;
   }
@@ -30,7 +32,7 @@ axes_reduction::axes_reduction(const job& call, const region& work, int threads)
   const int depth = std::bit_width(static_cast<std::uint64_t>(chunk_length_ / tiles_.length)) + 1;
   tile_bytes_ = call.input.buffer_bytes(tiles_.outputs * tiles_.length);
   results_bytes_ = call.output.buffer_bytes(column_packs);
-  seat_bytes_ = tile_bytes_ + results_bytes_ + depth * states_bytes_;
+  seat_bytes_ = tile_bytes_ + results_bytes_ + depth * states_bytes_ + call.kernels.bytes_for(spare_packs);
 }
 
 std::int64_t axes_reduction::most_scratch(const job& call) {
@@ -39,8 +41,8 @@ std::int64_t axes_reduction::most_scratch(const job& call) {
   const std::int64_t packs = std::max(column_packs, std::min(call.whole.outputs, tuning::most_rows));
   const int depth = std::bit_width(static_cast<std::uint64_t>(call.whole.length)) + 1;
   return call.input.buffer_bytes(tuning::tile_bytes / call.value_bytes) +
-         call.output.buffer_bytes(column_packs) +
-         depth * round_up(packs * call.kernels.pack_bytes, widest_vector_bytes);
+         call.output.buffer_bytes(column_packs) + depth * call.kernels.bytes_for(packs) +
+         call.kernels.bytes_for(spare_packs);
 }
 
 void axes_reduction::run(std::byte* scratch) const {
@@ -62,13 +64,25 @@ void axes_reduction::run_in_chunks(std::byte* scratch) const {
   const auto states_of = [&](std::int64_t band, std::int64_t chunk) {
     return scratch + threads_ * seat_bytes_ + (band * chunks_ + chunk) * states_bytes_;
   };
-  parallel_for(bands_ * chunks_, threads_, [&](std::int64_t task, int index) {
+  const auto fold_chunk = [&](std::int64_t band, std::int64_t chunk, int index) {
     const seat own = seat_at(scratch, index);
-    const std::int64_t band = task % bands_;
-    const std::int64_t chunk = task / bands_;
     const std::int64_t first = chunk * chunk_length_;
     fold(outputs_of(band), first, std::min(first + chunk_length_, work_.length), own);
     std::memcpy(states_of(band, chunk), own.stack, static_cast<std::size_t>(states_bytes_));
+  };
+  // Unless they are woven, all the values are one run.
+  const std::int64_t period = tiles_.period != 0 ? tiles_.period : work_.length;
+  const std::int64_t runs = work_.length / period;
+  const std::int64_t places = ceil_div(period, chunk_length_);
+  const auto first_chunk = [&](std::int64_t run) { return ceil_div(run * period, chunk_length_); };
+  // A task takes the chunk at one place in each of the runs that share cache lines.
+  parallel_for(ceil_div(runs, tiles_.sharing) * places * bands_, threads_, [&](std::int64_t task, int index) {
+    const std::int64_t place = task / bands_ % places;
+    const std::int64_t first_run = task / bands_ / places * tiles_.sharing;
+    for (std::int64_t run = first_run; run < std::min(first_run + tiles_.sharing, runs); ++run) {
+      const std::int64_t chunk = first_chunk(run) + place;
+      if (chunk < first_chunk(run + 1)) fold_chunk(task % bands_, chunk, index);
+    }
   });
   parallel_for(bands_, threads_, [&](std::int64_t band, int index) {
     const index_range outputs = outputs_of(band);

@@ -14,8 +14,12 @@ namespace warpfold::detail::cpu {
 // finds.
 inline constexpr std::int64_t widest_vector_bytes = 64;
 
+inline constexpr int cache_line_bytes = 64;
+
 // A kernel folds at most 2 to this power of values into each output.
 inline constexpr int max_tile_length_bits = 20;
+// A fold's own stack runs past the packs that it returns, by at most so many.
+inline constexpr int spare_packs = max_tile_length_bits + 1;
 
 // Whether the values of one output lie along a line, or one in each line.
 enum class direction : std::uint8_t { rows, columns };
@@ -76,6 +80,10 @@ struct reduction_kernels {
   void (*rows_to_columns)(std::byte* packs, std::int64_t rows);
   void (*finish)(const kernel_options&, const std::byte* columns, std::int64_t packs, const wide_results&);
 
+  // Room for so many packs, as a multiple of the cache line.
+  [[nodiscard]] std::int64_t bytes_for(std::int64_t packs) const {
+    return round_up<std::int64_t>(packs * pack_bytes, cache_line_bytes);
+  }
   // Column packs for so many outputs.
   [[nodiscard]] std::int64_t packs_for(std::int64_t outputs) const {
     return (outputs + lanes - 1) >> std::countr_zero(static_cast<unsigned>(lanes));

@@ -31,6 +31,14 @@ std::int64_t end_if_gapless(const layout& shape, array_choice array) {
   return end;
 }
 
+// Columns are not read in the order of memory, so they prefetch the same place in the next tile.
+std::int64_t distance_to_prefetch(const window& wanted, std::int64_t pitch, int value_bytes) {
+  if (wanted.folded == direction::rows) return tuning::prefetch_bytes;
+  const bool next_is_beside =
+      pitch > wanted.along.count && wanted.lines.count == wanted.lines.axes.back().extent;
+  return (next_is_beside ? wanted.along.count : wanted.lines.count * pitch) * value_bytes;
+}
+
 }  // namespace
 
 reader::reader(const reduction_plan& plan, const target& simd, dtype value_type)
@@ -78,9 +86,7 @@ plane reader::read_plane(const source& from, const window& wanted, std::byte* bu
     const bool whole_vectors =
         along.count * value_bytes_ % widest_vector_bytes == 0 && !(segmented_ && folded == direction::rows);
     if (whole_vectors || end + widest_vector_bytes / 4 <= from.safe_end) {
-      const std::int64_t ahead =
-          folded == direction::rows ? tuning::prefetch_bytes : lines.count * pitch * value_bytes_;
-      return {from.data + first * value_bytes_, pitch, ahead};
+      return {from.data + first * value_bytes_, pitch, distance_to_prefetch(wanted, pitch, value_bytes_)};
     }
   }
   box part;

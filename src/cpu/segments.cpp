@@ -70,7 +70,7 @@ class segment_reduction {
   [[nodiscard]] int64_t tile_bytes() const { return call_.input.buffer_bytes(batch_length_ * features_); }
   [[nodiscard]] int64_t batch_bytes() const {
     return tile_bytes() + call_.output.buffer_bytes(batch_packs()) +
-           round_up(batch_packs() * call_.kernels.pack_bytes, widest_vector_bytes);
+           call_.kernels.bytes_for(batch_packs() + spare_packs);
   }
 
   void reduce_run(int64_t first, int64_t end, std::byte* scratch) const {

@@ -13,64 +13,97 @@ int64_t power_at_most(int64_t value) {
   return static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(std::max<int64_t>(value, 1))));
 }
 
+// Whole packs of rows leave no lane idle when they become columns.
+int64_t in_whole_packs(int64_t rows) { return rows > 16 ? rows & -16 : rows; }
+
 // How far one step moves through the input. An axis that does not move counts as the slowest.
 int64_t pace(const axis& each) {
   return each.extent > 1 && each.stride.input != 0 ? std::abs(each.stride.input) : highest<int64_t>;
 }
 
-tiling by_columns(int64_t group, int64_t capacity, int value_bytes) {
-  const int64_t width = std::min(group, tuning::strip_bytes / value_bytes);
-  return {direction::columns, width, std::max(power_at_most(capacity / width), tuning::least_strip_height),
-          group};
-}
+class tiler {
+ public:
+  tiler(const job& call, const region& work, int threads)
+      : call_(call),
+        work_(work),
+        length_(std::max<int64_t>(work.length, 1)),
+        capacity_(values_in(tuning::tile_bytes)),
+        largest_capacity_(std::min(values_in(call.scratch_budget() / 2) / (threads * call.input.planes()),
+                                   int64_t{1} << max_tile_length_bits)),
+        // Tiles within the innermost kept axis can be read in place, unless that leaves them too little to
+        // do.
+        group_(work.kept.back().extent * length_ >= capacity_ / 4 ? work.kept.back().extent : work.outputs) {}
 
-// The values that a row's tile must span to use the whole of each cache line that it touches.
-int64_t span_of_fastest_axis(const region& work, int value_bytes) {
-  const axis* fastest = &*std::ranges::min_element(work.reduced, {}, pace);
-  if (pace(*fastest) >= pace(work.reduced.back()) || pace(*fastest) > pace(work.kept.back())) return 1;
-  int64_t span = std::min<int64_t>(fastest->extent, 256 / value_bytes);
-  for (const axis* inner = fastest + 1; inner <= &work.reduced.back(); ++inner) span *= inner->extent;
-  return span;
-}
+  [[nodiscard]] tiling choose() const {
+    const axis& outputs = work_.kept.back();
+    const axis& values = work_.reduced.back();
+    if (pace(outputs) < pace(values) && outputs.extent > tuning::few_columns) return strips();
+    const bool large_states = call_.kernels.pack_bytes > call_.kernels.lanes * call_.value_bytes;
+    const int64_t short_row = large_states ? tuning::short_row_of_large_states : tuning::short_row;
+    if (length_ <= short_row && group_ > tuning::few_columns) return short_rows();
+    const axis* fastest = &*std::ranges::min_element(work_.reduced, {}, pace);
+    if (pace(*fastest) < std::min(pace(values), pace(outputs))) return against_memory_order(fastest);
+    return rows();
+  }
 
-tiling by_rows(const region& work, int64_t group, int64_t capacity, int value_bytes, int64_t largest_tile) {
-  // Where rows take turns in memory, a tile takes enough of them to read whole stretches.
-  int64_t turn = 1;
-  for (const axis& each : work.reduced) turn *= pace(each) < pace(work.kept.back()) ? each.extent : 1;
-  const int64_t together =
-      turn >= work.length
-          ? 1
-          : std::min({ceil_div(tuning::stretch_bytes / value_bytes, turn), group, int64_t{16}});
+ private:
+  [[nodiscard]] int64_t values_in(int64_t bytes) const {
+    return call_.value_bytes == 4 ? bytes / 4 : bytes / 8;
+  }
 
-  const int64_t span = std::min(span_of_fastest_axis(work, value_bytes), largest_tile);
-  const int64_t length = power_at_most(std::max(capacity / together, span));
-  const int64_t rows =
-      std::clamp<int64_t>(capacity / std::clamp<int64_t>(work.length, 1, length), 1, tuning::most_rows);
-  // Whole packs of rows leave no lane idle when they become columns.
-  return {direction::rows, std::min(group, rows > 16 ? rows & -16 : rows), length, group};
-}
+  [[nodiscard]] tiling strips() const {
+    const int64_t width = std::min(group_, values_in(tuning::strip_bytes));
+    return {direction::columns, width, std::min(power_at_most(capacity_ / width), length_), group_};
+  }
+
+  // Transposed into columns.
+  [[nodiscard]] tiling short_rows() const {
+    const int64_t width =
+        std::min({group_, values_in(tuning::strip_bytes), in_whole_packs(capacity_ / length_)});
+    return {direction::columns, width, length_, group_};
+  }
+
+  // Where rows take turns in memory, a tile takes enough of them to read long stretches.
+  [[nodiscard]] tiling rows() const {
+    int64_t turn = 1;
+    for (const axis& each : work_.reduced) turn *= pace(each) < pace(work_.kept.back()) ? each.extent : 1;
+    if (turn >= work_.length) return rows(capacity_, 1);
+    const int64_t together =
+        std::min({ceil_div(values_in(tuning::stretch_bytes), turn), group_, tuning::most_rows});
+    return rows(turn == 1 ? capacity_ : std::min(values_in(tuning::large_tile_bytes), largest_capacity_),
+                together);
+  }
+
+  [[nodiscard]] tiling rows(int64_t capacity, int64_t least_rows) const {
+    const int64_t length = std::min(power_at_most(capacity / least_rows), length_);
+    const int64_t count = std::min(in_whole_packs(capacity / length), tuning::most_rows);
+    return {direction::rows, std::min(count, group_), length, group_};
+  }
+
+  // As in the total of a transposed matrix: values that share a cache line are a whole `period` apart in the
+  // tree.
+  [[nodiscard]] tiling against_memory_order(const axis* fastest) const {
+    int64_t period = 1;
+    for (const axis* inner = fastest + 1; inner <= &work_.reduced.back(); ++inner) period *= inner->extent;
+    const int64_t sharing =
+        std::clamp<int64_t>(cache_line_bytes / call_.element_bytes / pace(*fastest), 1, fastest->extent);
+    if (period * sharing <= power_at_most(largest_capacity_))
+      return rows(std::max(capacity_, std::min(4 * period * sharing, largest_capacity_)), 1);
+    return {direction::rows, 1, std::min(tuning::woven_length, length_), 1, period, sharing};
+  }
+
+  const job& call_;
+  const region& work_;
+  int64_t length_;
+  int64_t capacity_;  // Values in a tile.
+  int64_t largest_capacity_;
+  int64_t group_;
+};
 
 }  // namespace
 
 tiling choose_tiling(const job& call, const region& work, int threads) {
-  const int value_bytes = call.value_bytes;
-  const int64_t capacity = tuning::tile_bytes / value_bytes;
-  if (work.outputs == 1 && work.reduced.size() == 1)
-    return {direction::rows, 1, std::min(capacity, std::max<int64_t>(work.length, 1)), 1};
-
-  // Tiles within the innermost kept axis can be read in place, unless that leaves them too little to do.
-  const axis& inner = work.kept.back();
-  const int64_t group = inner.extent * work.length >= capacity / 4 ? inner.extent : work.outputs;
-  const bool outputs_are_adjacent =
-      pace(inner) < pace(work.reduced.back()) && inner.extent > tuning::few_columns;
-  const bool rows_are_short = work.length <= tuning::short_row && group > tuning::few_columns;
-  const int64_t largest_tile = std::min(call.scratch_budget() / (threads * call.input.planes() * value_bytes),
-                                        int64_t{1} << max_tile_length_bits);
-  tiling tiles = outputs_are_adjacent || rows_are_short
-                     ? by_columns(group, capacity, value_bytes)
-                     : by_rows(work, group, capacity, value_bytes, largest_tile);
-  tiles.length = std::clamp<int64_t>(work.length, 1, tiles.length);
-  return tiles;
+  return tiler(call, work, threads).choose();
 }
 
 }  // namespace warpfold::detail::cpu

@@ -15,12 +15,16 @@ inline constexpr std::int64_t prefetch_bytes = 4 << 10;
 inline constexpr std::int64_t most_rows = 128;
 // Wide columns are read in strips: wide enough for the prefetchers, and tall enough to make merges rare.
 inline constexpr std::int64_t strip_bytes = 4 << 10;
-inline constexpr std::int64_t least_strip_height = 8;
+inline constexpr std::int64_t least_strip_height = tile_bytes / strip_bytes;
 // Rows this short, or columns this few, would leave most lanes empty, and are transposed instead.
-inline constexpr std::int64_t short_row = 8;
+inline constexpr std::int64_t short_row = 20;
+inline constexpr std::int64_t short_row_of_large_states = 44;
 inline constexpr std::int64_t few_columns = 4;
-// A stretch of memory that is worth fetching alone.
-inline constexpr std::int64_t stretch_bytes = 2 << 10;
+// Rows that take turns in memory are copied in stretches this long, to a tile in the second-level cache.
+inline constexpr std::int64_t stretch_bytes = 64 << 10;
+inline constexpr std::int64_t large_tile_bytes = 256 << 10;
+// Each value of a woven tile takes a cache line, and the second-level cache must hold them all.
+inline constexpr std::int64_t woven_length = 1024;
 
 // Less work than this does not pay for waking a thread.
 inline constexpr std::int64_t bytes_per_thread = 256 << 10;

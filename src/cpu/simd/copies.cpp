@@ -1,21 +1,23 @@
 // The copies around a fold: into a tile of its value type, and from its wide results to the output.
 #include <concepts>
 #include <cstdint>
+#include <cstdlib>
 #include <type_traits>
 
 #include "builtin/table.hpp"
 #include "cpu/simd/target.hpp"
+#include "cpu/tuning.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {
 namespace {
 
-constexpr std::int64_t prefetch_bytes = 4096;
+using tuning::prefetch_bytes;
 
 // One cache line of stored values.
 template <class T, class V>
 WARPFOLD_INLINE void load_cache_line(const T* from, V* to) {
-  constexpr int count = 64 / sizeof(T);
+  constexpr int count = cache_line_bytes / sizeof(T);
 #if WARPFOLD_HIGHWAY
   if constexpr (std::same_as<T, float16> && std::same_as<V, float>) {
     const hn::ScalableTag<float> wide;
@@ -33,12 +35,14 @@ WARPFOLD_INLINE void load_cache_line(const T* from, V* to) {
 
 template <class T, class V>
 void load(const void* source, void* destination, const copy_axis& outer, const copy_axis& inner) {
-  constexpr int cache_line = 64 / sizeof(T);
+  constexpr int cache_line = cache_line_bytes / sizeof(T);
   const auto [length, stride, unit] = inner;
   const auto [lines, from_pitch, to_pitch] = outer;
-  // Short lines are fetched a few lines ahead; long ones further along themselves.
-  const std::int64_t ahead =
-      lines > 1 && length < 8 * cache_line ? 8 * from_pitch * std::int64_t{sizeof(T)} : prefetch_bytes;
+  // Lines that lie far apart are fetched a few lines ahead.
+  const std::int64_t lines_ahead = tuning::least_strip_height * from_pitch * std::int64_t{sizeof(T)};
+  const bool far_apart =
+      lines > 1 && std::abs(from_pitch) > 2 * length && std::abs(lines_ahead) > prefetch_bytes;
+  const std::int64_t ahead = far_apart ? lines_ahead : prefetch_bytes;
   for (std::int64_t line = 0; line < lines; ++line) {
     const T* from = static_cast<const T*>(source) + line * from_pitch;
     V* to = static_cast<V*>(destination) + line * to_pitch;
@@ -59,14 +63,14 @@ void load(const void* source, void* destination, const copy_axis& outer, const c
 // Packed records of N members, to N lines.
 template <int N, class V>
 void deinterleave(const V* from, V* to, std::int64_t records, std::int64_t pitch) {
-  constexpr int step = 64 / sizeof(V);
+  constexpr int step = cache_line_bytes / sizeof(V);
   for (std::int64_t next = 0; next < records; next += step) {
     const std::int64_t first = lesser(next, records - step);
-#pragma GCC unroll 8
+    WARPFOLD_UNROLL
     for (int k = 0; k < N; ++k) prefetch(from + first * N + k * step, prefetch_bytes);
     WARPFOLD_LANE_LOOP
     for (int i = 0; i < step; ++i) {
-#pragma GCC unroll 8
+      WARPFOLD_UNROLL
       for (int k = 0; k < N; ++k) to[k * pitch + first + i] = from[(first + i) * N + k];
     }
   }
@@ -122,6 +126,7 @@ void store(const void* source, void* destination, const copy_axis& outer, const 
     T* to = static_cast<T*>(destination) + line * outer.to;
     std::int64_t done = 0;
     for (; stride == 1 && done + step <= length; done += step) {
+      for (int i = 0; i < step; i += cache_line_bytes / sizeof(T)) prefetch(to + done + i, prefetch_bytes);
       WARPFOLD_LANE_LOOP
       for (int i = 0; i < step; ++i) store_as(dtype_of<T>, to + done, i, from[done + i]);
     }

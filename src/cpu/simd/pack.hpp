@@ -31,6 +31,15 @@ struct alignas(vector_bytes) number_pack {
 #endif
   }
 
+  // Keeps the first `count` lanes.
+  WARPFOLD_INLINE void pad(int count, T padding) {
+    WARPFOLD_LANE_LOOP
+    for (int i = 0; i < Lanes; ++i) {
+      const T value = lane[i];
+      lane[i] = i < count ? value : padding;
+    }
+  }
+
   // Deals the lanes of `left`, then those of `right`, in turn to `even` and `odd`.
   WARPFOLD_INLINE static void unzip(const number_pack& left, const number_pack& right, number_pack& even,
                                     number_pack& odd) {
@@ -82,6 +91,10 @@ struct struct_pack<S, Lanes, std::integer_sequence<int, I...>> : member<I, pack<
 
   [[nodiscard]] WARPFOLD_INLINE S get(int i) const { return {part<I>::values.get(i)...}; }
   WARPFOLD_INLINE void set(int i, const S& value) { (part<I>::values.set(i, field<I>(value)), ...); }
+
+  WARPFOLD_INLINE void pad(int count, const S& padding) {
+    (part<I>::values.pad(count, field<I>(padding)), ...);
+  }
 
   WARPFOLD_INLINE static void unzip(const struct_pack& left, const struct_pack& right, struct_pack& even,
                                     struct_pack& odd) {

@@ -11,11 +11,10 @@ WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {
 namespace {
 
-template <class Family, class Op, class Folds>
+template <class Family, class Op, int Lanes>
 struct finisher {
-  using states = typename Folds::states;
+  using states = pack<state_of<Op>, Lanes>;
   static constexpr bool real = is_real_result<Op>;
-  using wide = std::conditional_t<real, double, std::int64_t>;
 
   static void finish(const kernel_options& options, const std::byte* columns, std::int64_t count,
                      const wide_results& results) {
@@ -35,43 +34,52 @@ struct finisher {
     for (std::int64_t p = 0; p < count; ++p) {
       const states& totals = reinterpret_cast<const states*>(columns)[p];
       WARPFOLD_LANE_LOOP
-      for (int i = 0; i < Folds::lanes; ++i) {
-        const std::int64_t at = p * Folds::lanes + i;
+      for (int i = 0; i < Lanes; ++i) {
+        const std::int64_t at = p * Lanes + i;
         write(op, totals.get(i), Ragged ? results.counts[at] : results.count, {0, 0, 0, at, at});
       }
     }
   }
 };
 
-// `Folding` has the states of `Op`, and lifts an `Item`.
-template <class Family, class Op, class Folding, class Item, class V>
-constexpr reduction_kernels kernels = [] {
-  using all = folds<Folding, Item, V>;
-  return reduction_kernels{dtype_of<V>,
-                           all::lanes,
-                           sizeof(typename all::states),
-                           all::fold_rows,
-                           all::fold_columns,
-                           all::template merge<direction::rows>,
-                           all::template merge<direction::columns>,
-                           all::rows_to_columns,
-                           finisher<Family, Op, all>::finish};
-}();
+template <class Op, bool Masked>
+using masked_if = std::conditional_t<Masked, masked<Op>, Op>;
+
+template <class Family, class Op, class V, bool Masked>
+constexpr reduction_kernels make_kernels() {
+  constexpr int lanes = vector_bytes / sizeof(V);
+  // A sum of squares is a dot product whose partner plane repeats the values.
+  constexpr bool paired = one_of<Family, dot_family, squares_family>;
+  using value = std::conditional_t<paired, value_pair<V>, V>;
+  using item = std::conditional_t<Masked, maybe<value>, value>;
+  using folding = masked_if<std::conditional_t<paired, ops::dot<state_of<Op>>, Op>, Masked>;
+  using combine = combiner<typename combined_as<folding>::type, lanes>;
+  return {.value_type = dtype_of<V>,
+          .lanes = lanes,
+          .pack_bytes = sizeof(typename combine::states),
+          .fold_rows = folder<folding, item, V, direction::rows>::fold,
+          .fold_columns = folder<folding, item, V, direction::columns>::fold,
+          .merge_rows = combine::template merge<direction::rows>,
+          .merge_columns = combine::template merge<direction::columns>,
+          .rows_to_columns = combine::rows_to_columns,
+          .finish = finisher<Family, masked_if<Op, Masked>, lanes>::finish};
+}
+
+template <class Family, class Op, class V>
+constexpr reduction_kernels kernels[] = {make_kernels<Family, Op, V, false>(),
+                                         make_kernels<Family, Op, V, true>()};
 
 }  // namespace
 
 const reduction_kernels& find_kernels(const reduction_plan& plan) {
   const reduction_kernels* found = nullptr;
   visit_family(plan.results, plan.input_type, [&]<class Family>(Family) {
-    visit_operator<Family>(
-        plan.results, plan.input_type, plan.correction,
-        [&]<class Wanted, class T>(const Wanted&, std::type_identity<T>) {
-          using V = value_type<Wanted, T>;
-          using Op = typename narrowed<Wanted, V>::type;
-          using Item = std::conditional_t<std::same_as<Family, dot_family>, value_pair<V>, V>;
-          found = plan.leaves_values_out() ? &kernels<Family, masked<Op>, masked<Op>, maybe<Item>, V>
-                                           : &kernels<Family, Op, Op, Item, V>;
-        });
+    visit_operator<Family>(plan.results, plan.input_type, plan.correction,
+                           [&]<class Wanted, class T>(const Wanted&, std::type_identity<T>) {
+                             using V = value_type<Wanted, T>;
+                             using Op = typename narrowed<Wanted, V>::type;
+                             found = &kernels<Family, Op, V>[plan.leaves_values_out() ? 1 : 0];
+                           });
   });
   return *found;
 }

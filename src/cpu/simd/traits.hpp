@@ -42,11 +42,20 @@ inline constexpr bool is_real_result =
 template <class Op>
 inline constexpr bool is_real_result<masked<Op>> = is_real_result<Op>;
 
-// Larger batches run faster and compile slower. The costly combines gain nothing from them.
+// An operator with the same states and `combine`, whose kernels for merging it can share.
 template <class Op>
-inline constexpr int batch_size = is_masked<Op> ? 2 : 8;
+struct combined_as : std::type_identity<Op> {};
 template <class A>
-inline constexpr int batch_size<ops::logsumexp<A>> = 2;
+struct combined_as<ops::dot<A>> : std::type_identity<ops::sum<A>> {};
+
+// Vectors folded in registers before a pack goes to the stack. More run faster, and compile slower.
+template <class Op, int VectorBytes>
+inline constexpr int batch_size = VectorBytes > 16 ? 8 : 4;
+template <class A, int VectorBytes>
+inline constexpr int batch_size<ops::logsumexp<A>, VectorBytes> = 2;
+template <class Op, int VectorBytes>
+inline constexpr int batch_size<masked<Op>, VectorBytes> =
+    VectorBytes > 16 && std::floating_point<state_of<Op>> ? 4 : 1;
 
 template <class Op>
 WARPFOLD_INLINE Op make_operator(const kernel_options& options) {
@@ -68,16 +77,6 @@ WARPFOLD_INLINE state_of<Op> neutral_of(const Op& op) {
   } else {
     return op.neutral();
   }
-}
-
-// Corrects a state folded as if its values had the indices 0, 1, ..., when theirs were `first`, `first +
-// step`, ...
-template <class State>
-WARPFOLD_INLINE State placed(State state, std::int64_t first, int step) {
-  if constexpr (requires { state.index; }) state.index = first + state.index * step;
-  if constexpr (requires { state.inner.index; })
-    state.inner.index = state.count == 0 ? -1 : first + state.inner.index * step;
-  return state;
 }
 
 }  // namespace warpfold::detail::cpu

@@ -1,0 +1,89 @@
+// An operator's `combine`, on packs. Columns combine lane with lane. Rows combine each lane with its
+// neighbour, so that the tree over the result's lanes is that over the left pack's combined with that over
+// the right's.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "cpu/simd/lane.hpp"
+#include "cpu/simd/pack.hpp"
+
+WARPFOLD_TARGET_BEGIN
+namespace warpfold::detail::cpu::WARPFOLD_TARGET {
+
+// In each function `total` may be one of the operands.
+template <class Op, int Lanes>
+struct combiner {
+  using states = pack<state_of<Op>, Lanes>;
+
+  // The rows of an operator that allows any order need no shuffle until their last pack.
+  template <direction Along>
+  static constexpr bool shuffles = Along == direction::rows && !order_free<Op>;
+
+  // For whole subtrees of one size.
+  template <bool Shuffle>
+  WARPFOLD_INLINE static void twins(const states& left, const states& right, states& total) {
+    if constexpr (is_masked<Op>) {
+      any<Shuffle>(left, right, total);
+    } else {
+      combine<Shuffle, true>(left, right, total);
+    }
+  }
+
+  // Beside a large state a call costs little, and it saves much compiling.
+  template <bool Shuffle>
+  WARPFOLD_INLINE static void any(const states& left, const states& right, states& total) {
+    if constexpr (std::is_arithmetic_v<state_of<Op>>) {
+      combine<Shuffle, false>(left, right, total);
+    } else {
+      by_call<Shuffle>(left, right, total);
+    }
+  }
+
+  template <direction Along>
+  static void merge(std::byte* left, const std::byte* right, std::int64_t count) {
+    auto* totals = reinterpret_cast<states*>(left);
+    for (std::int64_t i = 0; i < count; ++i)
+      any<shuffles<Along>>(totals[i], reinterpret_cast<const states*>(right)[i], totals[i]);
+  }
+
+  // Each round halves the lanes that a row takes up.
+  static void rows_to_columns(std::byte* packs, std::int64_t count) {
+    auto* rows = reinterpret_cast<states*>(packs);
+    for (int width = Lanes; width > 1; width /= 2, count = (count + 1) / 2) {
+      for (std::int64_t i = 0; i < count; i += 2)
+        any<true>(rows[i], rows[lesser(i + 1, count - 1)], rows[i / 2]);
+    }
+  }
+
+ private:
+  template <bool Shuffle, bool Twins>
+  WARPFOLD_INLINE static void combine(const states& left, const states& right, states& total) {
+    if constexpr (Shuffle) {
+      states even;
+      states odd;
+      states::unzip(left, right, even, odd);
+      combine<false, Twins>(even, odd, total);
+    } else {
+      const Op op{};  // No built-in's `combine` depends on a setting.
+      WARPFOLD_LANE_LOOP
+      for (int i = 0; i < Lanes; ++i) {
+        if constexpr (Twins) {
+          total.set(i, combine_twins(op, left.get(i), right.get(i)));
+        } else {
+          total.set(i, op.combine(left.get(i), right.get(i)));
+        }
+      }
+    }
+  }
+
+  template <bool Shuffle>
+  [[gnu::noinline]] static void by_call(const states& left, const states& right, states& total) {
+    combine<Shuffle, false>(left, right, total);
+  }
+};
+
+}  // namespace warpfold::detail::cpu::WARPFOLD_TARGET
+WARPFOLD_TARGET_END
