@@ -18,12 +18,12 @@ function(warpfold_cpu_target id label)
     target_compile_definitions(${part} PRIVATE HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=${ARGN})
     target_link_libraries(${part} PRIVATE hwy::hwy)
   endif()
-  # None of these changes a result. They let both sides of a branch be computed, so that every lane loop becomes
-  # vector code; -O3 would only take longer over it.
+  # None of these changes a result. They make every lane loop vector code: GCC's partial redundancy elimination
+  # leaves branches that its vectoriser cannot take, and -O3 would only compile slower.
   target_compile_options(${part} PRIVATE $<$<CONFIG:Release>:-O2>
     "$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=unlimited;-fno-tree-pre;-fno-code-hoisting;-fno-tree-slp-vectorize;-funswitch-loops>"
     "$<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>")
-  # Options of sources follow those of linked targets, whose -fno-fast-math would undo these.
+  # These let both sides of a branch be computed. As options of the sources they follow -fno-fast-math.
   set_source_files_properties(simd/copies.cpp simd/reductions.cpp PROPERTIES
     COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
   target_sources(warpfold_cpu INTERFACE $<TARGET_OBJECTS:${part}>)

@@ -22,7 +22,7 @@ axes_reduction::axes_reduction(const job& call, const region& work, int threads)
   const bool woven = tiles_.period != 0;
   if ((woven || (threads > 1 && bands_ < tasks)) && work.length > tiles_.length) {
     // Long enough for the chunks' states to be a small fraction of the input.
-    const std::int64_t least = 128 * states_bytes_ / (tiles_.outputs * call.element_bytes);
+    const std::int64_t least = (woven ? 128 : 256) * states_bytes_ / (tiles_.outputs * call.element_bytes);
     const std::int64_t share = woven ? 0 : work.length / ceil_div(tasks, bands_) / 2;
     chunk_length_ = ceil_power(std::max({share, tiles_.length, least}));
     chunks_ = ceil_div(work.length, chunk_length_);
@@ -33,6 +33,7 @@ axes_reduction::axes_reduction(const job& call, const region& work, int threads)
   tile_bytes_ = call.input.buffer_bytes(tiles_.outputs * tiles_.length);
   results_bytes_ = call.output.buffer_bytes(column_packs);
   seat_bytes_ = tile_bytes_ + results_bytes_ + depth * states_bytes_ + call.kernels.bytes_for(spare_packs);
+  threads_ = call.affordable(threads, seat_bytes_);
 }
 
 std::int64_t axes_reduction::most_scratch(const job& call) {

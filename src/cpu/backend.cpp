@@ -7,9 +7,9 @@
 
 namespace warpfold::detail::cpu {
 
-void reduce(const reduction_plan& plan) {
+void reduce(const reduction_plan& plan, const target& simd) {
   const default_float_environment environment;
-  const job call(plan);
+  const job call(plan, simd);
   if (plan.segments) return reduce_segments(call, *plan.segments);
   const axes_reduction work(
       call, call.whole, call.threads_for(call.whole.outputs * std::max<std::int64_t>(call.whole.length, 1)));

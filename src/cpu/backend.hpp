@@ -3,13 +3,14 @@
 
 #include <string>
 
+#include "cpu/targets.hpp"
 #include "cpu/threads.hpp"
 #include "plan/reduction_plan.hpp"
 
 namespace warpfold::detail::cpu {
 
 // The plan's offsets, if any, have been checked.
-void reduce(const reduction_plan& plan);
+void reduce(const reduction_plan& plan, const target& simd = active_target());
 
 // The instruction set in use, such as "AVX2", or "portable" in a build without Highway.
 std::string simd_target();

@@ -5,7 +5,6 @@
 #include <cstdint>
 
 #include "cpu/reader.hpp"
-#include "cpu/targets.hpp"
 #include "cpu/threads.hpp"
 #include "cpu/tuning.hpp"
 #include "cpu/writer.hpp"
@@ -22,7 +21,7 @@ struct region {
 };
 
 struct job {
-  explicit job(const reduction_plan& plan, const target& simd = active_target())
+  job(const reduction_plan& plan, const target& simd)
       : options{plan.results.op, plan.correction, plan.mask != nullptr, plan.skip_nan},
         kernels(simd.kernels(plan)),
         input(plan, simd, kernels.value_type),
@@ -45,8 +44,14 @@ struct job {
   [[nodiscard]] int threads_for(std::int64_t values) const {
     const std::int64_t useful = values / (tuning::bytes_per_thread / value_bytes);
     if (useful <= 1) return 1;
-    return static_cast<int>(
-        std::min({useful, scratch_budget() / tuning::scratch_per_thread, std::int64_t{thread_count()}}));
+    return affordable(static_cast<int>(std::min<std::int64_t>(useful, thread_count())),
+                      tuning::scratch_per_thread);
+  }
+
+  // So many of `threads` can have `bytes` of scratch each.
+  [[nodiscard]] int affordable(int threads, std::int64_t bytes) const {
+    return threads == 1 ? 1
+                        : static_cast<int>(std::clamp<std::int64_t>(scratch_budget() / bytes, 1, threads));
   }
 
   kernel_options options;

@@ -24,20 +24,20 @@ class segment_reduction {
         batch_segments_(batch_length_ < tuning::least_strip_height
                             ? 0
                             : std::max<int64_t>(tuning::most_rows / packs_per_segment_, 1)),
-        threads_(call.threads_for(cost_before(offsets.count) * features_)),
+        seat_bytes_(std::max(batch_bytes(), axes_reduction::most_scratch(call))),
+        threads_(call.affordable(call.threads_for(cost_before(offsets.count) * features_), seat_bytes_)),
         tasks_(threads_ == 1 ? 1 : threads_ * tuning::tasks_per_thread),
         task_cost_(ceil_div(cost_before(offsets.count), tasks_)) {}
 
   void run() const {
     // Scratch for the worst case is taken first, so that nothing can fail once outputs are being written.
-    const int64_t seat_bytes = std::max(batch_bytes(), axes_reduction::most_scratch(call_));
-    int64_t bytes = threads_ * seat_bytes;
+    int64_t bytes = threads_ * seat_bytes_;
     for_each_giant([&](const axes_reduction& giant) { bytes = std::max(bytes, giant.scratch_bytes()); });
     std::byte* scratch = thread_scratch(bytes);
 
     for_each_giant([&](const axes_reduction& giant) { giant.run(scratch); });
     parallel_for(tasks_, threads_, [&](int64_t task, int seat) {
-      reduce_run(first_segment(task), first_segment(task + 1), scratch + seat * seat_bytes);
+      reduce_run(first_segment(task), first_segment(task + 1), scratch + seat * seat_bytes_);
     });
   }
 
@@ -136,6 +136,7 @@ class segment_reduction {
   int64_t packs_per_segment_;
   int64_t batch_length_;    // The most values for each feature in a batch,
   int64_t batch_segments_;  // and the most segments: none if the features alone fill a tile.
+  int64_t seat_bytes_;
   int threads_;
   int64_t tasks_;
   int64_t task_cost_;

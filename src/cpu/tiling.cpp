@@ -70,8 +70,9 @@ class tiler {
     if (turn >= work_.length) return rows(capacity_, 1);
     const int64_t together =
         std::min({ceil_div(values_in(tuning::stretch_bytes), turn), group_, tuning::most_rows});
-    return rows(turn == 1 ? capacity_ : std::min(values_in(tuning::large_tile_bytes), largest_capacity_),
-                together);
+    const int64_t large =
+        std::max(std::min(values_in(tuning::large_tile_bytes), largest_capacity_), capacity_);
+    return rows(turn == 1 ? capacity_ : large, together);
   }
 
   [[nodiscard]] tiling rows(int64_t capacity, int64_t least_rows) const {

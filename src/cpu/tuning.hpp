@@ -28,8 +28,8 @@ inline constexpr std::int64_t woven_length = 1024;
 
 // Less work than this does not pay for waking a thread.
 inline constexpr std::int64_t bytes_per_thread = 256 << 10;
-// What a thread needs of the scratch, at most and roughly, unless it is given larger tiles.
-inline constexpr std::int64_t scratch_per_thread = 256 << 10;
+// No more threads run than can each have this much scratch.
+inline constexpr std::int64_t scratch_per_thread = 128 << 10;
 // Evens out threads that start late or share a core.
 inline constexpr std::int64_t tasks_per_thread = 8;
 

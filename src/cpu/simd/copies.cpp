@@ -38,8 +38,9 @@ void load(const void* source, void* destination, const copy_axis& outer, const c
   constexpr int cache_line = cache_line_bytes / sizeof(T);
   const auto [length, stride, unit] = inner;
   const auto [lines, from_pitch, to_pitch] = outer;
-  // Lines that lie far apart are fetched a few lines ahead.
-  const std::int64_t lines_ahead = tuning::least_strip_height * from_pitch * std::int64_t{sizeof(T)};
+  // Lines that lie far apart are fetched some lines ahead: at least as many as a strip has.
+  const std::int64_t lines_ahead =
+      (length < 8 * cache_line ? 32 : tuning::least_strip_height) * from_pitch * std::int64_t{sizeof(T)};
   const bool far_apart =
       lines > 1 && std::abs(from_pitch) > 2 * length && std::abs(lines_ahead) > prefetch_bytes;
   const std::int64_t ahead = far_apart ? lines_ahead : prefetch_bytes;

@@ -44,16 +44,33 @@ struct vectors {
 
   // Lane i of vector k held value `k * lanes + i`, and will hold value `i * N + k`.
   WARPFOLD_INLINE void transpose() {
-    if constexpr (N > 1) {
+    if constexpr (N > 1 && vector_bytes <= 32) {
+      // Narrow vectors have no fast unzip. Zipping halves, then lanes, rotates the bits of the index as far.
+      if constexpr (vector_bytes == 32) zip<zip_unit::half>();
+      zip<zip_unit::lane>();
+      if constexpr (sizeof(V) == 4) zip<zip_unit::lane>();
+    } else if constexpr (N > 1) {
       vectors<V, N / 2> even;
       vectors<V, N / 2> odd;
       WARPFOLD_UNROLL
-      for (int k = 0; k < N / 2; ++k) at[0].unzip(at[2 * k], at[2 * k + 1], even.at[k], odd.at[k]);
+      for (int k = 0; k < N / 2; ++k)
+        unzip_vectors(at[2 * k].lane, at[2 * k + 1].lane, even.at[k].lane, odd.at[k].lane);
       even.transpose();
       odd.transpose();
       WARPFOLD_UNROLL
       for (int k = 0; k < N; ++k) at[k].load((k % 2 == 0 ? even : odd).at[k / 2].lane);
     }
+  }
+
+ private:
+  template <zip_unit Unit>
+  WARPFOLD_INLINE void zip() {
+    vectors zipped;
+    WARPFOLD_UNROLL
+    for (int k = 0; k < N / 2; ++k)
+      zip_vectors<Unit>(at[k].lane, at[N / 2 + k].lane, zipped.at[2 * k].lane, zipped.at[2 * k + 1].lane);
+    WARPFOLD_UNROLL
+    for (int k = 0; k < N; ++k) at[k].load(zipped.at[k].lane);
   }
 };
 

@@ -2,12 +2,11 @@
 // and sets is then one the compiler can vectorise, and so the operators run as they are written.
 #pragma once
 
-#include <cstring>
 #include <type_traits>
 #include <utility>
 
 #include "cpu/simd/fields.hpp"
-#include "cpu/simd/target.hpp"
+#include "cpu/simd/shuffles.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {
@@ -22,14 +21,7 @@ struct alignas(vector_bytes) number_pack {
   [[nodiscard]] WARPFOLD_INLINE T get(int i) const { return lane[i]; }
   WARPFOLD_INLINE void set(int i, T value) { lane[i] = value; }
 
-  WARPFOLD_INLINE void load(const T* values) {
-#if WARPFOLD_HIGHWAY
-    const hn::ScalableTag<T> tag;
-    hn::Store(hn::LoadU(tag, values), tag, lane);
-#else
-    std::memcpy(lane, values, sizeof(lane));
-#endif
-  }
+  WARPFOLD_INLINE void load(const T* values) { load_vector(values, lane); }
 
   // Keeps the first `count` lanes.
   WARPFOLD_INLINE void pad(int count, T padding) {
@@ -51,28 +43,6 @@ struct alignas(vector_bytes) number_pack {
       unzip_vectors(left.lane, left.lane + width, even.lane, odd.lane);
       unzip_vectors(right.lane, right.lane + width, even.lane + width, odd.lane + width);
     }
-  }
-
- private:
-  WARPFOLD_INLINE static void unzip_vectors(const T* left, const T* right, T* even, T* odd) {
-#if WARPFOLD_HIGHWAY
-    const hn::ScalableTag<T> tag;
-    const auto low = hn::Load(tag, left);
-    const auto high = hn::Load(tag, right);
-    hn::Store(hn::ConcatEven(tag, high, low), tag, even);
-    hn::Store(hn::ConcatOdd(tag, high, low), tag, odd);
-#else
-    using vector [[gnu::vector_size(vector_bytes)]] = T;
-    const auto low = *reinterpret_cast<const vector*>(left);
-    const auto high = *reinterpret_cast<const vector*>(right);
-    if constexpr (sizeof(T) == 4) {
-      *reinterpret_cast<vector*>(even) = __builtin_shufflevector(low, high, 0, 2, 4, 6);
-      *reinterpret_cast<vector*>(odd) = __builtin_shufflevector(low, high, 1, 3, 5, 7);
-    } else {
-      *reinterpret_cast<vector*>(even) = __builtin_shufflevector(low, high, 0, 2);
-      *reinterpret_cast<vector*>(odd) = __builtin_shufflevector(low, high, 1, 3);
-    }
-#endif
   }
 };
 
