@@ -1,0 +1,10 @@
+warpfold_test_program(warpfold_cpu_tests boxes_test.cpp kernels_test.cpp scratch_test.cpp threads_test.cpp)
+target_link_libraries(warpfold_cpu_tests PRIVATE warpfold_cpu warpfold_plan)
+warpfold_test_run(cpu.internals warpfold_cpu_tests "*")
+
+# The other runs use the best instruction set. These repeat them on each lesser one.
+if(TARGET warpfold_cpu_avx2)
+  foreach(simd avx2 portable)
+    warpfold_test_run(cpu.${simd} warpfold_tests "*/cpu-OutsideData.*:Heavy.*" ENVIRONMENT WARPFOLD_SIMD=${simd})
+  endforeach()
+endif()
