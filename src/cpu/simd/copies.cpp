@@ -2,6 +2,7 @@
 #include <concepts>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <type_traits>
 
 #include "builtin/table.hpp"
@@ -79,18 +80,20 @@ void deinterleave(const V* from, V* to, std::int64_t records, std::int64_t pitch
 
 template <class V>
 WARPFOLD_INLINE void transpose_4_by_4(const V* from, std::int64_t from_pitch, V* to, std::int64_t to_pitch) {
-  using quad [[gnu::vector_size(4 * sizeof(V)), gnu::aligned(sizeof(V))]] = V;
+  using quad [[gnu::vector_size(4 * sizeof(V))]] = V;
   quad rows[4];
-#pragma GCC unroll 4
-  for (int i = 0; i < 4; ++i) rows[i] = *reinterpret_cast<const quad*>(from + i * from_pitch);
+  WARPFOLD_UNROLL
+  for (int i = 0; i < 4; ++i) std::memcpy(&rows[i], from + i * from_pitch, sizeof(quad));
   const quad low_01 = __builtin_shufflevector(rows[0], rows[1], 0, 4, 1, 5);
   const quad low_23 = __builtin_shufflevector(rows[2], rows[3], 0, 4, 1, 5);
   const quad high_01 = __builtin_shufflevector(rows[0], rows[1], 2, 6, 3, 7);
   const quad high_23 = __builtin_shufflevector(rows[2], rows[3], 2, 6, 3, 7);
-  *reinterpret_cast<quad*>(to) = __builtin_shufflevector(low_01, low_23, 0, 1, 4, 5);
-  *reinterpret_cast<quad*>(to + to_pitch) = __builtin_shufflevector(low_01, low_23, 2, 3, 6, 7);
-  *reinterpret_cast<quad*>(to + 2 * to_pitch) = __builtin_shufflevector(high_01, high_23, 0, 1, 4, 5);
-  *reinterpret_cast<quad*>(to + 3 * to_pitch) = __builtin_shufflevector(high_01, high_23, 2, 3, 6, 7);
+  const quad columns[] = {__builtin_shufflevector(low_01, low_23, 0, 1, 4, 5),
+                          __builtin_shufflevector(low_01, low_23, 2, 3, 6, 7),
+                          __builtin_shufflevector(high_01, high_23, 0, 1, 4, 5),
+                          __builtin_shufflevector(high_01, high_23, 2, 3, 6, 7)};
+  WARPFOLD_UNROLL
+  for (int i = 0; i < 4; ++i) std::memcpy(to + i * to_pitch, &columns[i], sizeof(quad));
 }
 
 template <class V>

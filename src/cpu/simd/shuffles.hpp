@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include "cpu/simd/target.hpp"
 
@@ -45,11 +46,13 @@ WARPFOLD_INLINE void zip_vectors(const T* left, const T* right, T* low, T* high)
 #else
 
 template <class T>
-using vector [[gnu::vector_size(vector_bytes), gnu::aligned(sizeof(T))]] = T;
+using vector [[gnu::vector_size(vector_bytes)]] = T;
 
 template <class T>
 WARPFOLD_INLINE void load_vector(const T* from, T* to) {
-  *reinterpret_cast<vector<T>*>(to) = *reinterpret_cast<const vector<T>*>(from);
+  vector<T> values;
+  std::memcpy(&values, from, sizeof(values));
+  *reinterpret_cast<vector<T>*>(to) = values;
 }
 
 // `Picks` number the lanes of `left`, then those of `right`.
