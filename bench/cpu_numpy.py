@@ -64,14 +64,13 @@ def reduce(library: ctypes.CDLL, threads: int, op: str, values: Values, axis: in
 
 
 def best_times(calls: list[Callable[[], object]], rounds: int) -> list[float]:
-    """The calls take turns, so that a busy machine harms them alike. One that is far behind runs only twice."""
+    """The calls take turns, so that a busy machine harms them alike."""
     best = [math.inf] * len(calls)
-    for turn in range(rounds):
+    for _ in range(rounds):
         for index, call in enumerate(calls):
-            if turn < 2 or best[index] < 10 * best[0]:
-                start = time.perf_counter()
-                call()
-                best[index] = min(best[index], time.perf_counter() - start)
+            start = time.perf_counter()
+            call()
+            best[index] = min(best[index], time.perf_counter() - start)
     return best
 
 
@@ -96,14 +95,18 @@ def compare(library: ctypes.CDLL, op: str, values: Values, axis: int, rounds: in
     )
     right = is_right(op, values, axis, alone) and np.array_equal(alone, together)
     rates = "".join(f"{values.nbytes / seconds / 1e9:12.1f}" for seconds in (numpy, one, every))
-    print(f"{op:7}{values.shape!s:18}{axis:4}{rates}{numpy / one:9.2f}x{'' if right else '  WRONG'}", flush=True)
+    print(
+        f"{op:7}{values.shape!s:18}{axis:4}{rates}{numpy / one:9.2f}x{'' if right else '  WRONG'}", flush=True
+    )
     return numpy / one, right
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", help="the path of libwarpfold.so")
-    parser.add_argument("--quick", action="store_true", help="fewer lengths and rounds, on 128 MiB and not 512")
+    parser.add_argument(
+        "--quick", action="store_true", help="fewer lengths and rounds, on 128 MiB and not 512"
+    )
     parser.add_argument("--filter", default="", help="run only cases whose 'op length axis' matches")
     arguments = parser.parse_args()
     library = ctypes.CDLL(arguments.library)
@@ -119,7 +122,7 @@ def main() -> int:
             values = data[: data.size // length * length].reshape(-1, length)
             for axis in (1, 0):
                 if re.search(arguments.filter, case := f"{op} {length} {axis}"):
-                    leads[case], right = compare(library, op, values, axis, 4 if arguments.quick else 7)
+                    leads[case], right = compare(library, op, values, axis, 3 if arguments.quick else 5)
                     wrong += not right
     for title, cases in (("all", list(leads)), ("length 4", [case for case in leads if " 4 " in case])):
         if cases:
