@@ -21,10 +21,12 @@ axes_reduction::axes_reduction(const job& call, const region& work, int threads)
   const std::int64_t tasks = threads * tuning::tasks_per_thread;
   const bool woven = tiles_.period != 0;
   if ((woven || (threads > 1 && bands_ < tasks)) && work.length > tiles_.length) {
-    // Long enough for the chunks' states to be a small fraction of the input.
-    const std::int64_t least = (woven ? 128 : 256) * states_bytes_ / (tiles_.outputs * call.element_bytes);
-    const std::int64_t share = woven ? 0 : work.length / ceil_div(tasks, bands_) / 2;
-    chunk_length_ = ceil_power(std::max({share, tiles_.length, least}));
+    // The chunks' states must take little memory, and little time to merge.
+    const std::int64_t room = (2 << 20) + work.outputs * work.length / 128 * call.element_bytes;
+    const std::int64_t fitting = std::max<std::int64_t>(room / (bands_ * states_bytes_), 1);
+    const std::int64_t wanted = woven ? fitting : std::min(fitting, 2 * ceil_div(tasks, bands_));
+    const std::int64_t least = 32 * states_bytes_ / (tiles_.outputs * call.element_bytes);
+    chunk_length_ = ceil_power(std::max({ceil_div(work.length, wanted), tiles_.length, least}));
     chunks_ = ceil_div(work.length, chunk_length_);
     if (chunks_ > 1) shared_bytes_ = bands_ * chunks_ * states_bytes_;
   }

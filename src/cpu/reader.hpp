@@ -29,6 +29,8 @@ class reader {
     return 1 + (partner_.data != nullptr ? 1 : 0) + (mask_.data != nullptr ? 1 : 0);
   }
 
+  [[nodiscard]] bool always_copies() const { return values_.converts || mask_.data != nullptr; }
+
   [[nodiscard]] tile read(const window& wanted, std::byte* buffer) const;
 
  private:

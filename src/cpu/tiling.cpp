@@ -38,8 +38,7 @@ class tiler {
     const axis& outputs = work_.kept.back();
     const axis& values = work_.reduced.back();
     if (pace(outputs) < pace(values) && outputs.extent > tuning::few_columns) return strips();
-    const bool large_states = call_.kernels.pack_bytes > call_.kernels.lanes * call_.value_bytes;
-    const int64_t short_row = large_states ? tuning::short_row_of_large_states : tuning::short_row;
+    const int64_t short_row = has_large_states() ? tuning::short_row_of_large_states : tuning::short_row;
     if (length_ <= short_row && group_ > tuning::few_columns) return short_rows();
     const axis* fastest = &*std::ranges::min_element(work_.reduced, {}, pace);
     if (pace(*fastest) < std::min(pace(values), pace(outputs))) return against_memory_order(fastest);
@@ -51,15 +50,40 @@ class tiler {
     return call_.value_bytes == 4 ? bytes / 4 : bytes / 8;
   }
 
+  // The capacity of tiles whose lines run along `line`. Those of a segment stay small, as its scratch is
+  // fixed.
+  [[nodiscard]] int64_t capacity_along(const axis& line) const {
+    const bool in_place = !call_.input.always_copies() && line.stride.input == 1 && work_.reduced.size() == 1;
+    const bool large =
+        &work_ == &call_.whole && work_.outputs * length_ >= values_in(tuning::large_input_bytes);
+    return in_place && large ? large_capacity() : capacity_;
+  }
+  [[nodiscard]] int64_t large_capacity() const {
+    return std::max(power_at_most(std::min(values_in(tuning::large_tile_bytes), largest_capacity_)),
+                    capacity_);
+  }
+  [[nodiscard]] bool has_large_states() const {
+    return call_.kernels.pack_bytes > call_.kernels.lanes * call_.value_bytes;
+  }
+
   [[nodiscard]] tiling strips() const {
-    const int64_t width = std::min(group_, values_in(tuning::strip_bytes));
-    return {direction::columns, width, std::min(power_at_most(capacity_ / width), length_), group_};
+    const int64_t capacity =
+        std::max(capacity_along(work_.kept.back()) / (has_large_states() ? 2 : 1), capacity_);
+    const bool few_lines =
+        length_ <= tuning::least_strip_height;  // Their results should stay in the first cache.
+    const int64_t width = std::min(group_, (few_lines ? capacity_ : capacity) / tuning::least_strip_height);
+    // Lines a multiple of 1 KiB apart compete for a few sets of the first-level cache.
+    const bool compete = pace(work_.reduced.back()) % values_in(1024) == 0;
+    const int64_t tall =
+        compete ? tuning::least_strip_height : std::min(capacity / width, tuning::tall_strip_height);
+    return {direction::columns, width, std::min(power_at_most(std::max(capacity_ / width, tall)), length_),
+            group_};
   }
 
   // Transposed into columns.
   [[nodiscard]] tiling short_rows() const {
-    const int64_t width =
-        std::min({group_, values_in(tuning::strip_bytes), in_whole_packs(capacity_ / length_)});
+    const int64_t width = std::min(
+        group_, round_up<int64_t>(values_in(tuning::small_tile_bytes) / std::max<int64_t>(length_, 2), 16));
     return {direction::columns, width, length_, group_};
   }
 
@@ -67,12 +91,11 @@ class tiler {
   [[nodiscard]] tiling rows() const {
     int64_t turn = 1;
     for (const axis& each : work_.reduced) turn *= pace(each) < pace(work_.kept.back()) ? each.extent : 1;
-    if (turn >= work_.length) return rows(capacity_, 1);
+    if (turn >= work_.length) return rows(capacity_along(work_.reduced.back()), 1);
     const int64_t together =
         std::min({ceil_div(values_in(tuning::stretch_bytes), turn), group_, tuning::most_rows});
-    const int64_t large =
-        std::max(std::min(values_in(tuning::large_tile_bytes), largest_capacity_), capacity_);
-    return rows(turn == 1 ? capacity_ : large, together);
+    if (turn > 1) return rows(large_capacity(), together);
+    return rows(together <= tuning::few_columns ? values_in(tuning::small_tile_bytes) : capacity_, together);
   }
 
   [[nodiscard]] tiling rows(int64_t capacity, int64_t least_rows) const {

@@ -7,22 +7,28 @@ namespace warpfold::detail::cpu::tuning {
 
 // A tile that has to be copied should stay in the first-level cache.
 inline constexpr std::int64_t tile_bytes = 32 << 10;
+// With transposed tiles this small, the next is on its way from memory while one is folded.
+inline constexpr std::int64_t small_tile_bytes = 8 << 10;
 inline constexpr std::int64_t transposed_block_bytes = 4 << 10;
+// For the second-level cache. Inputs that need no copy use these once they fill many.
+inline constexpr std::int64_t large_tile_bytes = 256 << 10;
+inline constexpr std::int64_t large_input_bytes = 32 * large_tile_bytes;
 // Covers the latency of memory at the speed of one core.
-inline constexpr std::int64_t prefetch_bytes = 4 << 10;
+inline constexpr std::int64_t prefetch_bytes = 8 << 10;
 
 // Each row of a tile takes a whole pack until the tile is done.
 inline constexpr std::int64_t most_rows = 128;
 // Wide columns are read in strips: wide enough for the prefetchers, and tall enough to make merges rare.
 inline constexpr std::int64_t strip_bytes = 4 << 10;
 inline constexpr std::int64_t least_strip_height = tile_bytes / strip_bytes;
+inline constexpr std::int64_t tall_strip_height = 64;
 // Rows this short, or columns this few, would leave most lanes empty, and are transposed instead.
 inline constexpr std::int64_t short_row = 20;
 inline constexpr std::int64_t short_row_of_large_states = 44;
 inline constexpr std::int64_t few_columns = 4;
-// Rows that take turns in memory are copied in stretches this long, to a tile in the second-level cache.
+// Rows that take turns in memory are copied in stretches this long, to a large tile.
 inline constexpr std::int64_t stretch_bytes = 64 << 10;
-inline constexpr std::int64_t large_tile_bytes = 256 << 10;
+
 // Each value of a woven tile takes a cache line, and the second-level cache must hold them all.
 inline constexpr std::int64_t woven_length = 1024;
 

@@ -4,6 +4,7 @@
 
 #include <cfenv>
 
+#include "cpu/tuning.hpp"
 #include "direct_call.hpp"
 
 #ifdef __x86_64__
@@ -53,6 +54,22 @@ TEST(Tiles, ATransposedTotalTooLongForAnyTileHasTheBitsOfItsCopy) {
           << name(op);
   }
   set_thread_count(0);
+}
+
+// Only a large input that needs no copy gets large tiles, so a mask that keeps everything forces small ones.
+TEST(Tiles, LargeOnesGiveTheBitsOfSmallOnes) {
+  const std::vector<float> values = random_floats(tuning::large_input_bytes / 3);
+  const bool keep = true;
+  for (const std::int64_t length : {1000, 4096, 70001}) {
+    const floats input(values.data(), {std::ssize(values) / length, length});
+    for (const reduction op : {reduction::sum, reduction::var, reduction::argmax}) {
+      for (const int axis : {0, 1}) {
+        EXPECT_EQ(reduced(op, input, {.axes = {axis}}),
+                  reduced(op, input, {.axes = {axis}, .where = view<const bool>(&keep, {1})}))
+            << name(op) << " of length " << length << " along " << axis;
+      }
+    }
+  }
 }
 
 // Kernels load whole vectors, and must not leave the array for them.

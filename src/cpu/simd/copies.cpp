@@ -43,7 +43,7 @@ void load(const void* source, void* destination, const copy_axis& outer, const c
   const std::int64_t lines_ahead =
       (length < 8 * cache_line ? 32 : tuning::least_strip_height) * from_pitch * std::int64_t{sizeof(T)};
   const bool far_apart =
-      lines > 1 && std::abs(from_pitch) > 2 * length && std::abs(lines_ahead) > prefetch_bytes;
+      lines > 1 && std::abs(from_pitch) > 2 * length && std::abs(lines_ahead) >= prefetch_bytes;
   const std::int64_t ahead = far_apart ? lines_ahead : prefetch_bytes;
   for (std::int64_t line = 0; line < lines; ++line) {
     const T* from = static_cast<const T*>(source) + line * from_pitch;
@@ -51,11 +51,11 @@ void load(const void* source, void* destination, const copy_axis& outer, const c
     if (stride == 1 && length >= cache_line) {
       for (std::int64_t next = 0; next < length; next += cache_line) {
         const std::int64_t i = lesser(next, length - cache_line);  // The last step overlaps the one before.
-        prefetch(from + i, ahead);
+        prefetch(address_of(from + i), ahead);
         load_cache_line(from + i, to + i);
       }
     } else {
-      prefetch(from, ahead);
+      prefetch(address_of(from), ahead);
 #pragma GCC unroll 4
       for (std::int64_t i = 0; i < length; ++i) to[i] = convert<V>(from[i * stride]);
     }
@@ -69,7 +69,7 @@ void deinterleave(const V* from, V* to, std::int64_t records, std::int64_t pitch
   for (std::int64_t next = 0; next < records; next += step) {
     const std::int64_t first = lesser(next, records - step);
     WARPFOLD_UNROLL
-    for (int k = 0; k < N; ++k) prefetch(from + first * N + k * step, prefetch_bytes);
+    for (int k = 0; k < N; ++k) prefetch(address_of(from + first * N + k * step), prefetch_bytes);
     WARPFOLD_LANE_LOOP
     for (int i = 0; i < step; ++i) {
       WARPFOLD_UNROLL
@@ -130,7 +130,8 @@ void store(const void* source, void* destination, const copy_axis& outer, const 
     T* to = static_cast<T*>(destination) + line * outer.to;
     std::int64_t done = 0;
     for (; stride == 1 && done + step <= length; done += step) {
-      for (int i = 0; i < step; i += cache_line_bytes / sizeof(T)) prefetch(to + done + i, prefetch_bytes);
+      for (int i = 0; i < step; i += cache_line_bytes / sizeof(T))
+        prefetch(address_of(to + done + i), prefetch_bytes);
       WARPFOLD_LANE_LOOP
       for (int i = 0; i < step; ++i) store_as(dtype_of<T>, to + done, i, from[done + i]);
     }

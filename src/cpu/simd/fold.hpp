@@ -25,9 +25,17 @@ class folder {
     for (std::int64_t segment = 0; segment < segments; ++segment) {
       const std::int64_t start = cuts != nullptr ? cuts[segment] - cuts[0] : 0;
       const std::int64_t length = cuts != nullptr ? cuts[segment + 1] - cuts[segment] : whole_length;
-      for (std::int64_t output = 0; output < outputs; output += rows ? 1 : lanes) {
-        const cursor<V> from = corner.moved(rows ? output : start, rows ? start : output);
-        fold_all(op, from, length, first_index, total++);
+      if constexpr (rows) {
+        for (std::int64_t row = 0; row < outputs; ++row)
+          fold_all(op, corner.moved({row, start, row, start}), length, first_index, total++);
+      } else {
+        // Loads run down the columns, but memory is faster if the prefetches run along the lines.
+        for (shift at{start, 0, start, 0}; at.along < outputs; at.along += lanes) {
+          fold_all(op, corner.moved(at), length, first_index, total++);
+          at.along_ahead += length * lanes;
+          if (at.along_ahead >= outputs && input.values.pitch > outputs)
+            at = {start, at.along, at.lines_ahead + 1, 0};
+        }
       }
     }
   }

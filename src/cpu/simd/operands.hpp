@@ -10,17 +10,26 @@
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {
 
+// From a tile's corner to what is loaded, and to what is prefetched in a later tile.
+struct shift {
+  std::int64_t lines;
+  std::int64_t along;
+  std::int64_t lines_ahead;
+  std::int64_t along_ahead;
+};
+
 template <class V>
 struct plane_cursor {
   const V* data;
   std::int64_t pitch;
-  std::int64_t prefetch_bytes;
+  std::uintptr_t ahead;  // Each vector loaded prefetches the next of those that lie from this address on.
 
   WARPFOLD_INLINE static plane_cursor at(const plane& from) {
-    return {static_cast<const V*>(from.data), from.pitch, from.prefetch_bytes};
+    return {static_cast<const V*>(from.data), from.pitch, address_of(from.data) + from.prefetch_bytes};
   }
-  [[nodiscard]] WARPFOLD_INLINE plane_cursor moved(std::int64_t lines, std::int64_t along) const {
-    return {data + lines * pitch + along, pitch, prefetch_bytes};
+  [[nodiscard]] WARPFOLD_INLINE plane_cursor moved(const shift& by) const {
+    return {data + by.lines * pitch + by.along, pitch,
+            ahead + (by.lines_ahead * pitch + by.along_ahead) * sizeof(V)};
   }
 };
 
@@ -34,11 +43,12 @@ struct vectors {
   WARPFOLD_INLINE void load(const plane_cursor<V>& from, std::int64_t first) {
     const std::int64_t step = Along == direction::rows ? lanes : from.pitch;
     const V* start = from.data + (Along == direction::rows ? first : first * step);
+    const std::uintptr_t ahead =
+        from.ahead + (Along == direction::rows ? first * sizeof(V) : first * vector_bytes);
     WARPFOLD_UNROLL
     for (int k = 0; k < N; ++k) {
       at[k].load(start + k * step);
-      if (Along == direction::columns || k * vector_bytes % cache_line_bytes == 0)
-        prefetch(start + k * step, from.prefetch_bytes);
+      if (k * vector_bytes % cache_line_bytes == 0) prefetch(ahead, k * vector_bytes);
     }
   }
 
@@ -83,9 +93,8 @@ struct cursor {
   int unmasked;  // 1 or 0
   int keeps_nan;
 
-  [[nodiscard]] WARPFOLD_INLINE cursor moved(std::int64_t lines, std::int64_t along) const {
-    return {values.moved(lines, along), partner.moved(lines, along), mask.moved(lines, along), unmasked,
-            keeps_nan};
+  [[nodiscard]] WARPFOLD_INLINE cursor moved(const shift& by) const {
+    return {values.moved(by), partner.moved(by), mask.moved(by), unmasked, keeps_nan};
   }
 };
 

@@ -36,10 +36,13 @@ inline constexpr int vector_bytes = 16;
 #endif
 static_assert(vector_bytes <= widest_vector_bytes);
 
-// By way of an integer, since the address may lie outside any array.
-WARPFOLD_INLINE void prefetch(const void* base, std::int64_t bytes) {
-  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(base) + static_cast<std::uintptr_t>(bytes);
-  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+// Addresses to prefetch are integers, since they may lie outside any array.
+WARPFOLD_INLINE std::uintptr_t address_of(const void* pointer) {
+  return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+WARPFOLD_INLINE void prefetch(std::uintptr_t base, std::int64_t bytes) {
+  __builtin_prefetch(reinterpret_cast<const void*>(base + bytes));  // NOLINT(performance-no-int-to-ptr)
 }
 
 const reduction_kernels& find_kernels(const reduction_plan& plan);
