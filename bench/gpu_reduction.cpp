@@ -19,7 +19,6 @@ using wf::reduction;
 // A case's arrays on one device.
 struct arrays {
   wf::device_id device;
-  const std::byte* input;
   const void* mask;
   const std::int32_t* offsets;
   std::byte* output;
@@ -29,28 +28,47 @@ std::int64_t size_of(const wf::extents& shape) {
   return wf::input_view(nullptr, wf::dtype::boolean, shape).size();
 }
 
-// Runs the case into packed outputs of type `result`, and returns how many values each has.
-std::int64_t run(const reduction_case& work, const arrays& at, wf::dtype result, void* stream) {
-  const auto input_at = [&](std::int64_t offset) {
-    const std::byte* const data = at.input + (work.skew + offset) * size_of(work.type);
-    if (!work.transposed) return wf::input_view(data, work.type, work.shape, at.device);
-    return wf::input_view(data, work.type, work.shape, {1, work.shape[0]}, at.device);
-  };
-  wf::reduce_options options = {.axes = work.axes, .skip_nan = work.skip_nan, .stream = stream};
-  if (work.where) options.where.emplace(at.mask, wf::dtype::boolean, work.shape, at.device);
-  if (work.offsets != nullptr) options.offsets = wf::view(at.offsets, {std::ssize(*work.offsets)}, at.device);
-  const wf::output_view output(at.output, result, wf::result_shape(work.shape, options), at.device);
-  const wf::input_view input = input_at(0);
-  if (work.op == reduction::dot) {
-    wf::dot(input, input_at(input.size()), output, options);
-  } else if (work.op == reduction::minmax) {
-    wf::minmax(input, output,
-               {at.output + output.size() * size_of(result), result, output.shape(), at.device}, options);
-  } else {
-    wf::reduce(work.op, {&input, 1}, {&output, 1}, options);
+// The case as a call into packed outputs of type `result`. All but the input's address is worked out beforehand,
+// as the peer's scratch is.
+class prepared_call {
+ public:
+  prepared_call(const reduction_case& work, const arrays& at, wf::dtype result, void* stream)
+      : op_(work.op), type_(work.type), device_(at.device), shape_(work.shape), skew_bytes_(std::int64_t{work.skew} * size_of(work.type)),
+        strides_(work.transposed ? wf::extents{1, work.shape[0]} : wf::input_view(nullptr, type_, shape_).strides()),
+        options_(options_for(work, at, stream)), output_(at.output, result, wf::result_shape(shape_, options_), device_) {}
+
+  [[nodiscard]] std::int64_t outputs() const { return output_.size(); }
+
+  void operator()(const std::byte* data) const {
+    data += skew_bytes_;
+    const wf::input_view input(data, type_, shape_, strides_, device_);
+    if (op_ == reduction::dot) {
+      wf::dot(input, {data + input.size() * size_of(type_), type_, shape_, strides_, device_}, output_, options_);
+    } else if (op_ == reduction::minmax) {
+      std::byte* const next = static_cast<std::byte*>(output_.data()) + outputs() * size_of(type_);
+      wf::minmax(input, output_, {next, type_, output_.shape(), device_}, options_);
+    } else {
+      wf::reduce(op_, {&input, 1}, {&output_, 1}, options_);
+    }
   }
-  return output.size();
-}
+
+ private:
+  static wf::reduce_options options_for(const reduction_case& work, const arrays& at, void* stream) {
+    wf::reduce_options options = {.axes = work.axes, .skip_nan = work.skip_nan, .stream = stream};
+    if (work.where) options.where.emplace(at.mask, wf::dtype::boolean, work.shape, at.device);
+    if (work.offsets != nullptr) options.offsets = wf::view(at.offsets, {std::ssize(*work.offsets)}, at.device);
+    return options;
+  }
+
+  reduction op_;
+  wf::dtype type_;
+  wf::device_id device_;
+  wf::extents shape_;
+  std::int64_t skew_bytes_;
+  wf::extents strides_;
+  wf::reduce_options options_;
+  wf::output_view output_;
+};
 
 std::vector<double> as_doubles(const std::byte* data, wf::dtype type, std::int64_t count) {
   return wf::visit_dtype(type, [&]<class T>(std::type_identity<T>) {
@@ -115,12 +133,15 @@ void measure(report& out, rig& gpu_rig, const reduction_case& work) {
 
   const wf::dtype type = wf::result_dtype(work.op, work.type);
   const std::int64_t input_bytes = (count * input_count(work.op) + work.skew) * size_of(work.type);
-  std::int64_t outputs = 0;
-  const auto run_on_gpu = [&](const std::byte* input, wf::dtype into) {
-    outputs = run(work, {gpu, input, mask.data(), offsets.data<std::int32_t>(), gpu_rig.outputs()}, into,
-                  gpu_rig.stream());
-  };
-  result.seconds = gpu_rig.time(input_bytes, [&](const std::byte* input) { run_on_gpu(input, type); });
+  const arrays on_gpu = {gpu, mask.data(), offsets.data<std::int32_t>(), gpu_rig.outputs()};
+  const prepared_call ours_on_gpu(work, on_gpu, type, gpu_rig.stream());
+  std::vector<timed_call> calls = {std::cref(ours_on_gpu)};
+  if (work.peer) {
+    calls.emplace_back([&](const std::byte* input) { work.peer(reinterpret_cast<const float*>(input) + work.skew, on_gpu.offsets); });
+  }
+  const std::vector<double> seconds = gpu_rig.time(input_bytes, calls);
+  result.seconds = seconds[0];
+  const std::int64_t outputs = ours_on_gpu.outputs();
   const std::int64_t output_bytes = outputs * output_count(work.op) * size_of(type);
   result.bytes = static_cast<double>(input_bytes + output_bytes + mask.size_bytes() + offsets.size_bytes());
   result.ceiling = gpu_rig.read_ceiling;
@@ -129,13 +150,8 @@ void measure(report& out, rig& gpu_rig, const reduction_case& work) {
   static const wf::buffer host_output(wf::device_id::cpu(), 2 * gibibyte);
   const auto* const expected = host_output.data<std::byte>();
   const auto host_mask = gpu_rig.download<std::byte>(mask.data(), work.where ? count : 0);
-  run(work,
-      {{},
-       gpu_rig.host_inputs(input_bytes),
-       host_mask.data(),
-       work.offsets != nullptr ? work.offsets->data() : nullptr,
-       host_output.data<std::byte>()},
-      type, nullptr);
+  const arrays on_cpu = {{}, host_mask.data(), work.offsets != nullptr ? work.offsets->data() : nullptr, host_output.data<std::byte>()};
+  prepared_call(work, on_cpu, type, nullptr)(gpu_rig.host_inputs(input_bytes));
   const std::int64_t sample = std::min<std::int64_t>(outputs, 1 << 16);
   const std::int64_t sample_bytes = sample * size_of(type);
   const auto head = gpu_rig.download<std::byte>(gpu_rig.outputs(), sample_bytes);
@@ -150,15 +166,13 @@ void measure(report& out, rig& gpu_rig, const reduction_case& work) {
 
   if (work.peer) {
     result.peer = "CUB";
-    result.peer_seconds = gpu_rig.time(input_bytes, [&](const std::byte* input) {
-      work.peer(reinterpret_cast<const float*>(input) + work.skew, offsets.data<std::int32_t>());
-    });
+    result.peer_seconds = seconds[1];
     result.correct = result.correct && distance(peer_results(gpu_rig, work.op, sample), ours) < 1e-2;
   }
 
   const bool selects = work.op == reduction::min || work.op == reduction::max || work.op == reduction::minmax;
   if (is_float(type) && type != wf::dtype::float64 && !selects) {
-    run_on_gpu(gpu_rig.inputs(), wf::dtype::float64);
+    prepared_call(work, on_gpu, wf::dtype::float64, gpu_rig.stream())(gpu_rig.inputs());
     result.error = distance(ours, gpu_rig.download<double>(gpu_rig.outputs(), sample));
   }
   out.add(result);

@@ -22,11 +22,11 @@ rig::rig() : inputs_(gpu, input_bytes), outputs_(gpu, 2 * output_bytes), workspa
     const auto read = [&](const std::byte* input) {
       plain_read(variant % read_variants, input, gibibyte, outputs(), stream_);
     };
-    read_ceiling = std::max(read_ceiling, gibibyte / time(gibibyte, read));
+    read_ceiling = std::max(read_ceiling, gibibyte / time(gibibyte, {read})[0]);
   }
-  copy_ceiling = 2 * gibibyte / time(gibibyte, [&](const std::byte* input) {
+  copy_ceiling = 2 * gibibyte / time(gibibyte, {[&](const std::byte* input) {
                    check(cudaMemcpyAsync(outputs(), input, gibibyte, cudaMemcpyDeviceToDevice, stream_));
-                 });
+ }})[0];
 }
 
 rig* rig::get(report& out) {
@@ -52,32 +52,45 @@ void rig::fill(warpfold::dtype type, double nan_share) {
   host_bytes_ = 0;
 }
 
-double rig::time(std::int64_t bytes, const std::function<void(const std::byte*)>& call) {
-  const auto time_batch = [&](int calls) {
-    check(cudaEventRecord(start_, stream_));
-    for (int i = 0; i < calls; ++i) {
-      if (cursor_ + bytes > input_bytes) cursor_ = 0;
-      call(inputs() + cursor_);
-      cursor_ += (bytes + 511) / 512 * 512;
-    }
-    check(cudaEventRecord(stop_, stream_));
-    check(cudaEventSynchronize(stop_));
-    check(cudaGetLastError());
-    float milliseconds = 0;
-    check(cudaEventElapsedTime(&milliseconds, start_, stop_));
-    return milliseconds / 1e3 / calls;
-  };
-  time_batch(1);
-  // Batches of about 2 ms hide the cost of the events. A call that takes far longer needs no repeats.
-  const double estimate = time_batch(1);
-  std::vector<double> samples(estimate < 5e-3 ? 5 : 1, estimate);
-  if (samples.size() > 1) {
-    for (double& sample : samples) sample = time_batch(std::clamp(static_cast<int>(2e-3 / estimate), 2, 400));
+double rig::time_batch(std::int64_t bytes, const timed_call& call, int calls) {
+  check(cudaEventRecord(start_, stream_));
+  for (int i = 0; i < calls; ++i) {
+    if (cursor_ + bytes > input_bytes) cursor_ = 0;
+    call(inputs() + cursor_);
+    cursor_ += (bytes + 511) / 512 * 512;
   }
-  call(inputs());
+  check(cudaEventRecord(stop_, stream_));
+  check(cudaEventSynchronize(stop_));
+  check(cudaGetLastError());
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, start_, stop_));
+  return milliseconds / 1e3 / calls;
+}
+
+std::vector<double> rig::time(std::int64_t bytes, const std::vector<timed_call>& rivals) {
+  std::vector<std::vector<double>> samples;
+  std::vector<int> batch_sizes;
+  for (const timed_call& call : rivals) {
+    time_batch(bytes, call, 1);
+    // Batches of about 2 ms hide the cost of the events. A call that takes far longer needs no repeats.
+    const double estimate = time_batch(bytes, call, 1);
+    batch_sizes.push_back(estimate < 5e-3 ? std::clamp(static_cast<int>(2e-3 / estimate), 2, 400) : 0);
+    samples.emplace_back(batch_sizes.back() == 0 ? 1 : 0, estimate);
+  }
+  // The time of a small call is the host's, and noisy.
+  for (int round = 0; round < (bytes < gibibyte / 8 ? 21 : 5); ++round) {
+    for (std::size_t i = 0; i < rivals.size(); ++i) {
+      if (batch_sizes[i] > 0) samples[i].push_back(time_batch(bytes, rivals[i], batch_sizes[i]));
+    }
+  }
+  std::vector<double> medians;
+  for (std::size_t i = 0; i < rivals.size(); ++i) {
+    rivals[i](inputs());
+    std::ranges::sort(samples[i]);
+    medians.push_back(samples[i][samples[i].size() / 2]);
+  }
   cursor_ = std::max(cursor_, bytes + 511) / 512 * 512;
-  std::ranges::sort(samples);
-  return samples[samples.size() / 2];
+  return medians;
 }
 
 const std::byte* rig::host_inputs(std::int64_t bytes) {

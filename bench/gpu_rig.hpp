@@ -15,6 +15,8 @@ namespace bench {
 inline constexpr std::int64_t gibibyte = std::int64_t{1} << 30;
 inline constexpr auto gpu = warpfold::device_id::cuda();
 
+using timed_call = std::function<void(const std::byte*)>;
+
 class rig {
  public:
   // Null, with a note, where there is no GPU.
@@ -23,10 +25,10 @@ class rig {
   // Makes the inputs random values of this type.
   void fill(warpfold::dtype type, double nan_share = 0);
 
-  // The median time of `call(input)`, back to back. Each call gets the next `bytes` of the inputs, which are
-  // far larger than L2, so none finds its data there. The last gets `inputs()`, and its result can be
-  // checked.
-  double time(std::int64_t bytes, const std::function<void(const std::byte*)>& call);
+  // The median time of each `call(input)`, in batches of calls back to back. The rivals take turns, so that a drift in
+  // the machine's speed hits all alike. Each call gets the next `bytes` of the inputs, which are far larger than L2,
+  // so none finds its data there. The last of each gets `inputs()`, and its result can be checked.
+  std::vector<double> time(std::int64_t bytes, const std::vector<timed_call>& rivals);
 
   [[nodiscard]] const std::byte* inputs() const { return inputs_.data<std::byte>(); }
   [[nodiscard]] std::byte* outputs() const { return outputs_.data<std::byte>(); }
@@ -55,6 +57,7 @@ class rig {
   static constexpr std::int64_t output_bytes = 2 * gibibyte + (1 << 20);
 
   rig();
+  double time_batch(std::int64_t bytes, const timed_call& call, int calls);
 
   cudaStream_t stream_ = nullptr;
   cudaEvent_t start_ = nullptr;

@@ -90,6 +90,10 @@ struct var_family {
   template <class Op>
   WARPFOLD_INLINE static void write(const Op& op, const state_of<Op>& state, std::int64_t count,
                                     const destination& to, const offset_set& at) {
+    if constexpr (requires { op.uncorrected(state); }) {
+      // The same result without the trip through float64, which shows when outputs are short.
+      if (to.op == reduction::var && op.correction == 0 && count > 0) return to.store(at, op.uncorrected(state));
+    }
     double result = op.finish(state, count);
     if (to.op == reduction::std) result = square_root(result);
     to.store(at, result);

@@ -23,17 +23,15 @@ operands operands_of(const reduction_plan& plan) {
           describe_operand(plan.mask, 1, operand::mask, plan.shape)};
 }
 
-// Long rows get a kernel for each input type, but not for each result type too: only for the default one, and
-// for sums in float64, which are common and are the integers' means.
+// Long rows get a kernel for each input type, but only for its default result types, and for float32 summed in float64.
 template <class Family, class Op, class T>
 constexpr bool has_row_kernel =
-    makes<Family, Op, T, narrow_accumulator<T>> || std::same_as<Family, sum_family> ||
-    (stored_integer<T> && one_of<Family, var_family, squares_family>);
+    makes<Family, Op, T, narrow_accumulator<T>> || (std::same_as<Family, sum_family> && std::same_as<T, float>) || (stored_integer<T> && one_of<Family, sum_family, var_family, squares_family>);
 
 template <class Family, bool Masked, class Op, class Applied>
 void reduce_any_layout(const reduction_plan& plan, const operands& arrays, const Applied& op) {
   const source<any_elements<Family, Op>, is_paired<Family>, Masked> from{
-      arrays, {plan.input_type}, plan.skip_nan};
+      arrays, any_elements<Family, Op>(plan.input_type), plan.skip_nan};
   const result_writer<Family> write{plan.results};
   auto* const stream = static_cast<cudaStream_t>(plan.stream);
   if (plan.segments) return reduce_segments(from, op, write, plan.shape, *plan.segments, stream);

@@ -14,6 +14,7 @@ namespace warpfold::detail {
 template <std::floating_point T>
 WARPFOLD_INLINE T multiply_add(T a, T b, T c) {
 #ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == 4) return __fmaf_rn(a, b, c);
   return __fma_rn(a, b, c);
 #else
   return a * b + c;

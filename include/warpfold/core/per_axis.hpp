@@ -19,8 +19,15 @@ class per_axis {
  public:
   using value_type = T;
 
-  // Not defaulted: `{}` would then clear all the storage, which is most of the cost of a small call.
+  // Not defaulted: that would clear and copy all the storage, which is most of the cost of a small call.
   WARPFOLD_INLINE per_axis() {}  // NOLINT(modernize-use-equals-default)
+  per_axis(const per_axis& other) { *this = other; }
+  per_axis& operator=(const per_axis& other) {  // NOLINT(bugprone-unhandled-self-assignment): harmless here.
+    size_ = other.size_;
+    for (int index = 0; index < size_; ++index) values_[index] = other.values_[index];
+    return *this;
+  }
+  ~per_axis() = default;
   per_axis(std::initializer_list<T> values) {
     for (const T& value : values) push_back(value);
   }

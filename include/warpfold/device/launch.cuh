@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -20,19 +19,12 @@ struct launch_shape {
 // GPU alone does not say so: it may be running PTX that was compiled for an old one.
 template <auto Kernel>
 bool waits_for_previous_kernel() {
-  constexpr int remembered_devices = 64;
-  static std::atomic<int> versions[remembered_devices];
-  const int device = current_device();
-  if (device >= remembered_devices) return false;
-  int version = versions[device].load(std::memory_order_relaxed);
-  if (version == 0) {
+  return 90 <= remembered([] {
     const relaxed_capture relaxed;
     cudaFuncAttributes attributes{};
     check_cuda(cudaFuncGetAttributes(&attributes, Kernel), "loading a kernel");
-    version = attributes.ptxVersion;
-    versions[device].store(version, std::memory_order_relaxed);
-  }
-  return version >= 90;
+    return attributes.ptxVersion;
+  });
 }
 
 // Where it can, the kernel is set up while the one before it drains, which hides about a microsecond.

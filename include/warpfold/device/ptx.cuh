@@ -31,15 +31,24 @@ WARPFOLD_DEVICE std::uint32_t load_word(const void* global) {
   return word;
 }
 
-// Returns the counter's value and adds 1, or sets it back to 0 from `last`. Whoever draws `last` sees all
-// that the others wrote before they drew.
-WARPFOLD_DEVICE std::uint32_t draw_ticket(std::uint32_t* counter, std::uint32_t last) {
-  std::uint32_t ticket;
-  asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
-               : "=r"(ticket)
-               : "l"(counter), "r"(last)
-               : "memory");
-  return ticket;
+// Whole words that other blocks write or read meanwhile. They order nothing else, and need no fence.
+WARPFOLD_DEVICE std::uint64_t load_relaxed(const std::uint64_t* global) {
+  std::uint64_t word;
+  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(global) : "memory");
+  return word;
+}
+
+WARPFOLD_DEVICE void store_relaxed(std::uint64_t* global, std::uint64_t word) {
+  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(global), "l"(word) : "memory");
+}
+
+// Starts bringing a line into L2.
+WARPFOLD_DEVICE void prefetch(const void* global) { asm volatile("prefetch.global.L2 [%0];" ::"l"(global)); }
+
+// Makes the compiler keep a value in a register, where it would rather work it out again at every use.
+WARPFOLD_DEVICE int keep(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
 }
 
 // Starts a copy of 4, 8 or 16 aligned bytes that passes through no register.

@@ -19,6 +19,11 @@ template <class Out>
 struct typed_writer {
   Out* output;
 
+  template <class Writes>
+  WARPFOLD_DEVICE void hoisting(const Writes& writes) const {
+    writes();
+  }
+
   template <class Op>
   WARPFOLD_DEVICE void operator()(const Op& op, const state_of<Op>& state, std::int64_t count,
                                   const offset_set& at) const {

@@ -1,19 +1,19 @@
-// Long contiguous rows, of which a flat array is one. A block takes several whole rows or an aligned part of
-// one, and the last block of a row to finish folds the parts, so there is a single launch.
+// Long contiguous rows, of which a flat array is one. A block takes several whole rows or an aligned part of one,
+// and one block of each row then folds the parts, so there is a single launch.
 #pragma once
 
 #include <cstdint>
 
 #include "warpfold/block/fold_columns.cuh"
-#include "warpfold/block/reduce.cuh"
 #include "warpfold/device/launch.cuh"
+#include "warpfold/device/part_relay.cuh"
 #include "warpfold/device/scratch.hpp"
 #include "warpfold/device/tuning.hpp"
 #include "warpfold/device/warp_tile.cuh"
 
 namespace warpfold::detail {
 
-inline constexpr int row_threads = 256;
+
 
 // As many tile totals as a block keeps in shared memory.
 template <class State>
@@ -24,60 +24,64 @@ struct row_work {
   axis rows;
   std::int64_t length;
   std::int64_t part_length;  // A power of two, or the whole row.
+  int margin;  // Values that must follow a full tile.
   divider<int> parts;
   divider<int> rows_per_block;  // 1 if a row has several parts.
-  State* partials;
-  std::uint32_t* tickets;
+  mailbox<State>* boxes;   // Row by row, then level by level: one for each part, each group of them, and so on.
+  std::uint32_t* tickets;  // Likewise, for each group.
+  int boxes_per_row;
 };
 
 template <class Source, class Op, class Writer>
-__global__ void __launch_bounds__(row_threads, 4)
+__global__ void __launch_bounds__(row_threads, sizeof(state_of<Op>) <= 8 ? 4 : 3)
     reduce_rows_kernel(const __grid_constant__ Source from, const __grid_constant__ Op op,
-                       const __grid_constant__ Writer write,
-                       const __grid_constant__ row_work<state_of<Op>> work) {
+                       const __grid_constant__ Writer write, const __grid_constant__ row_work<state_of<Op>> work) {
   using state = state_of<Op>;
-  using tile = warp_tile<Source, Op>;
-  state* const totals = shared_array<state, max_row_tiles<state>, tile>();
+  using stored = typename Source::elements_type::stored;
+  using full_tile = warp_tile<Source, Op, true>;
+  constexpr int tile_size = full_tile::size;
+  state* const totals = shared_array<state, max_row_tiles<state>, full_tile>();
   const int thread = static_cast<int>(threadIdx.x);
   const int parts = work.parts.value();
   const division<int> place = work.parts.divide(static_cast<int>(blockIdx.x));
   const std::int64_t first_row = std::int64_t{place.quotient} * work.rows_per_block.value();
   const std::int64_t begin = place.remainder * work.part_length;
+  const auto rows = static_cast<int>(lesser<std::int64_t>(work.rows.extent - first_row, work.rows_per_block.value()));
   const auto count = static_cast<int>(lesser(work.part_length, work.length - begin));
-  const int tiles = greater(ceil_div(count, +tile::size), 1);
+  const int tiles = greater(ceil_div(count, +tile_size), 1);
+  const auto* const x = reinterpret_cast<const stored*>(from.arrays[operand::input].data) + first_row * work.rows.stride.input + begin;
+  const auto* const y = reinterpret_cast<const stored*>(from.arrays[operand::partner].data) + first_row * work.rows.stride.partner + begin;
+  const int full_tiles = static_cast<int>(lesser<std::int64_t>(count, work.length - begin - work.margin)) / tile_size;
   ptx::follow_previous_kernel();
 
-  // The warps take the block's tiles in turn. Spare rows of the last block repeat the last row.
-  WARPFOLD_ROLLED
-  for (int item = thread / warp_size; item < tiles * work.rows_per_block.value();
-       item += row_threads / warp_size) {
-    const auto [index, row] = work.rows_per_block.divide(item);
-    const std::int64_t first = begin + index * tile::size;
-    const offset_set at =
-        work.rows.stride * lesser(first_row + row, work.rows.extent - 1) + offset_set{first, first, 0, 0, 0};
-    const state total = tile::fold(from, op, at, lesser(count - index * tile::size, +tile::size), first);
-    if (lane_index() == 0) totals[item] = total;
-  }
+  // The ticket is back long before it is needed.
+  part_relay<state> relay(work.boxes + first_row * work.boxes_per_row, work.tickets + first_row * (work.boxes_per_row - parts + 1), place.remainder, parts);
 
-  // A whole row is done now. A part is published, and draws a ticket.
-  bool drew_last = false;
+  // The warps take the block's tiles in turn, the full ones first. Spare rows of the last block repeat its last row.
+  int item = shuffle(thread / warp_size, 0);  // Tells the compiler that all that follows from it is uniform.
+  const auto fold_tiles = [&](auto is_full, int until) {
+    WARPFOLD_ROLLED
+    for (; item < until * work.rows_per_block.value(); item += row_threads / warp_size) {
+      const division<int> tile = work.rows_per_block.divide(item);
+      const int first = tile.quotient * tile_size;
+      const int row = lesser(tile.remainder, rows - 1);
+      const state total = warp_tile<Source, Op, decltype(is_full)::value>::fold(
+          from, op, x + row * work.rows.stride.input + first, y + row * work.rows.stride.partner + first,
+          lesser(count - first, +tile_size), begin + first);
+      if (lane_index() == 0) totals[item] = total;
+    }
+  };
+  fold_tiles(std::true_type{}, full_tiles);
+  fold_tiles(std::false_type{}, tiles);
   fold_columns(op, totals, tiles, work.rows_per_block, [&](int row, const state& total) {
     if (parts > 1) {
-      work.partials[blockIdx.x] = total;
-      drew_last = ptx::draw_ticket(work.tickets + first_row, parts - 1) == parts - 1;
-    } else if (first_row + row < work.rows.extent) {
+      relay.post(total);
+    } else if (row < rows) {
       write(op, total, work.length, work.rows.stride * (first_row + row));
     }
   });
-  if (parts == 1 || __syncthreads_or(drew_last) == 0) return;
-
-  // The last ticket: each thread folds an aligned run of the row's parts, and the block folds those.
-  const int share = ceil_power(ceil_div(parts, +row_threads));
-  const state* const partials = work.partials + first_row * parts + thread * share;
-  const state own = fold_sequence<(sizeof(state) <= 8 ? 8 : 2), 24>(
-      op, clamp(parts - thread * share, 0, share), [&](int part) { return partials[part]; });
-  const state total = block::reduce(own, op, ceil_div(parts, share));
-  if (thread == 0) write(op, total, work.length, work.rows.stride * first_row);
+  if (parts == 1) return;
+  relay.fold(op, [&](const state& total) { write(op, total, work.length, work.rows.stride * first_row); });
 }
 
 // Whether reduce_rows can take a layout, and is the faster kernel for it.
@@ -94,30 +98,42 @@ template <class Source, class Op, class Writer>
 void reduce_rows(const Source& from, const Op& op, const Writer& write, const layout& shape,
                  cudaStream_t stream) {
   using state = state_of<Op>;
-  constexpr std::int64_t tile = warp_tile<Source, Op>::size;
+  constexpr std::int64_t tile = warp_tile<Source, Op, true>::size;
   constexpr std::int64_t warps = row_threads / warp_size;
   constexpr std::int64_t most = max_row_tiles<state>;
   const axis rows = shape.kept.empty() ? axis{1, {}} : shape.kept[0];
   const std::int64_t length = shape.reduced[0].extent;
   const std::int64_t row_tiles = greater<std::int64_t>(ceil_div(length, tile), 1);
 
-  // A block's share: at least a tile a warp, and small enough that the last blocks leave little of the GPU
-  // idle.
-  const std::int64_t blocks = std::int64_t{multiprocessor_count()} * tuning.row_blocks_per_sm;
-  const std::int64_t share = clamp(ceil_power(ceil_div(row_tiles * rows.extent, blocks)), warps, most);
+  // A block's share is the usual one, but less where that would leave the GPU part empty, and more where the parts
+  // would be many.
+  const auto share_for = [&, tiles = ceil_div<std::int64_t>(row_tiles * rows.extent, multiprocessor_count())](std::int64_t blocks_per_sm) {
+    return ceil_power(ceil_div(tiles, blocks_per_sm));
+  };
+  const std::int64_t usual = lesser<std::int64_t>(tuning.row_tiles_per_block, share_for(tuning.row_least_blocks_per_sm));
+  const std::int64_t share = clamp(greater(usual, share_for(tuning.row_most_blocks_per_sm)), warps, most);
   const std::int64_t parts = ceil_div(row_tiles, share);
-  const std::int64_t rows_per_block = clamp<std::int64_t>(
-      lesser<std::int64_t>(share, tuning.row_tiles_per_block) / row_tiles, 1, rows.extent);
+  const std::int64_t rows_per_block = clamp<std::int64_t>(lesser(share, greater(usual, warps)) / row_tiles, 1, rows.extent);
 
-  const std::int64_t partials = parts > 1 ? parts * rows.extent : 0;
-  scratch memory(stream, parts > 1 ? rows.extent : 0, scratch::bytes_for<state>(partials));
+  const std::int64_t split_rows = parts > 1 ? rows.extent : 0;
+  const std::int64_t boxes_per_row = part_relay<state>::box_count(parts);
+  const scratch memory(stream, split_rows * static_cast<std::int64_t>(boxes_per_row * sizeof(mailbox<state>) + (boxes_per_row - parts + 1) * sizeof(std::uint32_t)), 0);
+  auto* const boxes = memory.zeroed<mailbox<state>>();
+  // Misaligned packs are read a little past their end.
+  const auto overreads = [&](operand which) {
+    const operand_array& array = from.arrays[which];
+    const auto bits = reinterpret_cast<std::uintptr_t>(array.data) | component(rows.stride, which) * array.element_bytes;
+    return bits % warp_tile<Source, Op, true>::load_unit != 0;
+  };
+  const bool needs_margin = overreads(operand::input) || overreads(operand::partner);
   const row_work<state> work = {.rows = rows,
                                 .length = length,
                                 .part_length = share * tile,
-                                .parts = divider<int>(static_cast<int>(parts)),
+                                .margin = needs_margin ? 16 : 0,
+.parts = divider<int>(static_cast<int>(parts)),
                                 .rows_per_block = divider<int>(static_cast<int>(rows_per_block)),
-                                .partials = memory.take<state>(partials),
-                                .tickets = memory.counters()};
+                                .boxes = boxes,
+ .tickets = reinterpret_cast<std::uint32_t*>(boxes + split_rows * boxes_per_row), .boxes_per_row = static_cast<int>(boxes_per_row)};
   launch<reduce_rows_kernel<Source, Op, Writer>>({ceil_div(rows.extent, rows_per_block) * parts, row_threads},
                                                  stream, from, op, write, work);
 }

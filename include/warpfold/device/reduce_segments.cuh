@@ -17,37 +17,46 @@ inline constexpr int tile_radix = 16;
 struct segment_staging {
   per_operand<staging> staged;
   int bounds_offset;
+  int list_offset;
   int states_offset;
   int shared_bytes;
 
   segment_staging(const operands& arrays, const offset_set& step, const segment_tiling& tiling,
                   int state_bytes)
       : staged{},
-        bounds_offset(plan_linear_staging(staged, arrays, step, tiling.capacity)),
-        states_offset(bounds_offset + round_up(tiling.most_bounds() * 2, 128)),
+        bounds_offset(plan_linear_staging(staged, arrays, step, tiling.capacity, tuning.segment_threads)),
+        list_offset(bounds_offset + tiling.most_bounds() * 2),
+ states_offset(round_up(list_offset + tiling.capacity / tile_radix * 2, 128)),
         shared_bytes(states_offset +
                      (tiling.capacity / tile_radix + tiling.capacity / (tile_radix * tile_radix)) *
                          state_bytes) {}
 };
 
-// 16 values. The lanes of a long segment start 16 apart, and would all meet in two banks; so each takes its
-// four quarters in an order of its own, and puts their totals back in order as it combines them.
-template <class Op, class Block>
-WARPFOLD_DEVICE state_of<Op> fold_sixteen(const Op& op, const Block& block) {
-  const int order = lane_index() / 2;
+// A lane's k-th quarter of 16 items starts at item 4 * (k ^ quarter_order()).
+WARPFOLD_DEVICE int quarter_order() { return static_cast<int>(threadIdx.x / 2 % 4); }
+
+struct quartered_run {
+  static constexpr bool packed = false;
+  strided_run<int> run;
+
+  [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j, int k) const { return run.at(4 * (k ^ quarter_order())) + j * run.step; }
+};
+
+// 16 items. The lanes of a long segment start 16 apart, and would all meet in two banks; so each takes its four
+// quarters in an order of its own, and puts their totals back in order as it combines them.
+template <class Op, class Quarter>
+WARPFOLD_DEVICE state_of<Op> fold_sixteen(const Op& op, const Quarter& quarter) {
+  const int order = quarter_order();
   const auto join = [&](int bit, const state_of<Op>& earlier, const state_of<Op>& later) {
     const bool swapped = (order & bit) != 0;
     return op.combine(pick(swapped, later, earlier), pick(swapped, earlier, later));
-  };
-  const auto quarter = [&](int index) {
-    return block(std::integral_constant<int, 4>{}, 4 * ((index ^ order) & 3));
   };
   return join(2, join(1, quarter(0), quarter(1)), join(1, quarter(2), quarter(3)));
 }
 
 // One column, staged.
 template <class Source, class Op, class Writer>
-__global__ void __launch_bounds__(256, 4)
+__global__ void __launch_bounds__(256, sizeof(state_of<Op>) <= 8 ? 4 : 2)
     reduce_segment_tiles_kernel(const __grid_constant__ Source from, const __grid_constant__ Op op,
                                 const __grid_constant__ Writer write,
                                 const __grid_constant__ segment_pyramid<state_of<Op>> pyramid,
@@ -62,22 +71,21 @@ __global__ void __launch_bounds__(256, 4)
   const int thread = static_cast<int>(threadIdx.x);
   const int threads = static_cast<int>(blockDim.x);
   const int piece = 1 << pyramid.piece_shift;
+  auto* const longer = reinterpret_cast<std::uint16_t*>(dynamic_shared() + plan.list_offset);
+  __shared__ int longer_count;  // Segments that end here and have a full block, in any order.
+  if (thread == 0) longer_count = 0;
   ptx::follow_previous_kernel();
 
   const segment_tile tile(tiling, blockIdx.x,
                           reinterpret_cast<std::uint16_t*>(dynamic_shared() + plan.bounds_offset));
   const per_operand<int> starts =
-      start_staging(from, plan.staged, index, {}, {{1, tile.values, 1}, {}, tile.from.position}, 0);
+      start_staging(from, plan.staged, index, {}, {{1, tile.values, 1, 30}, {}, tile.from.position});
   tile.load_bounds(pyramid.offsets);
   ptx::finish_copies();
   __syncthreads();
-  const auto values_from = [&](int position, std::int64_t logical) {
-    return [&, position, logical](auto n, int first) {
-      return from.template fold<decltype(n)::value>(op, logical + first, [&](operand which) {
-        const int step = plan.staged[which].position_step;
-        return strided_run<int>{dynamic_shared() + starts[which] + (position + first) * step, step, false};
-      });
-    };
+  const auto run_from = [&](operand which, int position) {
+    const int step = plan.staged[which].position_step;
+    return strided_run<int>{dynamic_shared() + starts[which] + position * step, step, false};
   };
 
   // The full blocks of 16 values, each in the slot of the window that it starts in.
@@ -87,8 +95,13 @@ __global__ void __launch_bounds__(256, 4)
     const interval<int> bounds = tile.bounds(segment);
     const int first = bounds.full_block_at(last, small);
     if (first < 0) continue;
-    small_blocks[last / small] =
-        fold_sixteen(op, values_from(first, tile.passed(segment) + (first - bounds.start)));
+    if (first + 2 * small > bounds.stop && segment < tile.ended) longer[atomicAdd(&longer_count, 1)] = segment;
+    items<typename Source::value, small> values;
+    const std::uint32_t kept = from.template read<4, 4>(values.item, [&](operand which) { return quartered_run{run_from(which, first)}; });
+    const std::int64_t logical = tile.passed(segment) + (first - bounds.start);
+    small_blocks[last / small] = fold_sixteen(op, [&](int k) {
+      return Source::template fold_read<4>(op, values.item + 4 * k, kept >> (4 * k), logical + 4 * (k ^ quarter_order()));
+    });
   }
   __syncthreads();
 
@@ -97,8 +110,8 @@ __global__ void __launch_bounds__(256, 4)
   for (int last = thread * large + large - 1; last < tile.values; last += threads * large) {
     const int first = tile.bounds(tile.segment_at(last)).full_block_at(last, large);
     if (first < 0) continue;
-    large_blocks[last / large] = fold_sixteen(op, [&](auto /*four*/, int child) {
-      return fold_states<4>(op, first / small + child, [&](int i) { return small_blocks[i]; });
+    large_blocks[last / large] = fold_sixteen(op, [&](int k) {
+ return fold_states<4>(op, first / small + 4 * (k ^ quarter_order()), [&](int i) { return small_blocks[i]; });
     });
   }
   __syncthreads();
@@ -110,22 +123,27 @@ __global__ void __launch_bounds__(256, 4)
   for (int last = first_last + (threads - 1 - thread) * piece; last < tile.values; last += threads * piece) {
     const int segment = tile.segment_at(last);
     const std::int64_t slot = (tile.from.position + last) >> pyramid.piece_shift;
-    pyramid.owners[slot] = tile.from.segment + segment;
     const int first = tile.bounds(segment).full_block_at(last, piece);
+    pyramid.owners[slot] = first < 0 ? -1 : tile.from.segment + segment;
     if (first < 0) continue;
     pyramid.blocks[slot] = fold_few<1, 2 * tile_radix>(
         op, piece / large, [&](int i) { return large_blocks[first / large + i]; });
   }
 
-  // Each segment that ends here: its last loose values, then its blocks of either size that have no parent.
+  // Each segment that ends here: its last loose values, then its blocks of either size that have no parent. The longer ones go last and
+  // together, so that a few of them do not slow every warp.
   WARPFOLD_ROLLED
-  for (int segment = thread; segment < tile.ended; segment += threads) {
+  for (int item = thread; item < tile.ended + longer_count; item += threads) {
+    const int segment = item < tile.ended ? item : longer[item - tile.ended];
     const interval<int> bounds = tile.bounds(segment);
+    if (item < tile.ended && bounds.length() >= small) continue;
     const int rest = bounds.length() & (piece - 1);
     const std::int64_t length = tile.passed(segment) + bounds.length();
     right_edge<Op> edge(op);
     if (const int loose = rest & (small - 1); loose > 0) {
-      edge.template prepend_items<small / 2>(loose, values_from(bounds.stop - loose, length - loose));
+      edge.template prepend_items<small / 2>(loose, [&](auto n, int first) {
+        return from.template fold<decltype(n)::value>(op, length - (loose - first), [&](operand which) { return run_from(which, bounds.stop - loose + first); });
+      });
     }
     const state* orphans = small_blocks + (bounds.stop - (rest & (large - 1))) / small;
     WARPFOLD_ROLLED
@@ -158,13 +176,14 @@ __global__ void __launch_bounds__(128)
   const std::int64_t last = (item.quotient + 1) * pyramid.piece() - 1;
   if (is_piece) {
     segment =
-        last_reached(pyramid.offsets.count - 1, [&](std::int64_t i) { return pyramid.offsets[i] <= last; });
-    if (column == 0) pyramid.owners[item.quotient] = segment;
+        last_reached(pyramid.offsets.count - 1, proportion(pyramid.offsets.count, last, pyramid.length), [&](std::int64_t i) { return pyramid.offsets[i] <= last; });
+    
   }
   if (segment >= pyramid.offsets.count) return;
   const interval<std::int64_t> bounds = pyramid.bounds(segment);
   const auto count = static_cast<int>(is_piece ? pyramid.piece() : bounds.length() & (pyramid.piece() - 1));
   const std::int64_t first = is_piece ? bounds.full_block_at(last, pyramid.piece()) : bounds.stop - count;
+  if (is_piece && column == 0) pyramid.owners[item.quotient] = first < 0 ? -1 : segment;
   if (first < 0) return;
 
   const offset_set origin = index.output(column);
@@ -192,7 +211,7 @@ void reduce_segments(const Source& from, const Op& op, const Writer& write, cons
   const std::int64_t slot_bytes = 2 * sizeof(state) + sizeof(std::int64_t);
   const int element_bytes = greater(from.arrays[operand::input].element_bytes, 1);
   const auto piece =
-      clamp<std::int64_t>(ceil_power(ceil_div<std::int64_t>(54 * slot_bytes, element_bytes)), 256, 8192);
+      clamp<std::int64_t>(ceil_power(ceil_div<std::int64_t>(54 * slot_bytes, element_bytes)), columns == 1 ? tuning.least_piece : 256, 8192);
   segment_pyramid<state> pyramid{offsets, index.length(), log2_of(piece), divider<std::int64_t>(columns),
                                  nullptr, nullptr,        nullptr};
 

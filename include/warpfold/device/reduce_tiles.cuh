@@ -1,6 +1,5 @@
-// Any strided reduction: short rows, columns, several axes, masks. A block stages a tile in shared memory,
-// and each thread folds one chunk of one output from there, so no lane idles or pads whatever the lengths
-// are.
+// Any strided reduction: short rows, columns, several axes, masks. A block stages a tile in shared memory, and each
+// thread folds one chunk of one output from there, so no lane idles or pads whatever the lengths are.
 #pragma once
 
 #include <cstdint>
@@ -11,104 +10,150 @@
 
 namespace warpfold::detail {
 
+// Count independent reductions as one.
+template <class Op, int Count>
+struct side_by_side {
+  using state = items<state_of<Op>, Count>;
+  const Op& op;
+
+  template <class Make>
+  WARPFOLD_DEVICE static state each(const Make& make) {
+    state made;
+    WARPFOLD_UNROLL
+    for (int k = 0; k < Count; ++k) made.item[k] = make(k);
+    return made;
+  }
+  [[nodiscard]] WARPFOLD_DEVICE state identity() const {
+    return each([&](int /*k*/) { return op.identity(); });
+  }
+  [[nodiscard]] WARPFOLD_DEVICE state combine(const state& left, const state& right) const {
+    return each([&](int k) { return op.combine(left.item[k], right.item[k]); });
+  }
+};
+
+// Where an output's first value lies in the staged tile.
+WARPFOLD_DEVICE const unsigned char* staged_output(const staging& plan, int start, int row, int column) {
+  return dynamic_shared() + (start + row * plan.row_step + column * plan.column_step);
+}
+
+// With only a few values to an output, the branches on length and type cost more than the arithmetic. Here a thread
+// takes them once for a fan of outputs.
 template <class Source, class Op, class Writer>
-__global__ void __launch_bounds__(256, 4)
+WARPFOLD_DEVICE void fold_short_outputs(const Source& from, const Op& op, const Writer& write, const tiling& plan,
+                                        const tile_place& tile, const per_operand<int>& starts) {
+  const side_by_side<Op, fanned_outputs> fanned{op};
+  const bool by_rows = plan.box.rows > 1;
+  const offset_set output_gap = (by_rows ? plan.axes.rows.stride : plan.axes.columns.stride) * plan.fan;
+  const int count = by_rows ? plan.fan * plan.box.columns : plan.fan;
+  WARPFOLD_ROLLED
+  for (int item = static_cast<int>(threadIdx.x); item < count; item += static_cast<int>(blockDim.x)) {
+    const division<int> first = plan.fan_columns.divide(item);
+    right_edge edge(fanned);
+    edge.template prepend_few<lesser(+Source::batch, 4), short_output_limit>(tile.box.positions, [&](auto n, int position) {
+      constexpr int length = decltype(n)::value;
+      items<typename Source::value, fanned_outputs * length> values;
+      from.template read<length, fanned_outputs>(values.item, [&](operand which) {
+        const staging& at = plan.staged[which];
+        return strided_run<int>{staged_output(at, starts[which], first.quotient, first.remainder) + position * at.position_step,
+                                at.position_step, at.packed && by_rows, plan.fan * (by_rows ? at.row_step : at.column_step)};
+      });
+      return fanned.each([&](int k) { return fold_values<length>(op, values.item + k * length, position); });
+    });
+
+    if (first.remainder >= tile.box.columns) continue;
+    const int room = by_rows ? tile.box.rows - first.quotient : tile.box.columns - first.remainder;
+    write.hoisting([&] {
+      offset_set at = tile.origin + plan.axes.rows.stride * first.quotient + plan.axes.columns.stride * first.remainder;
+      WARPFOLD_UNROLL
+      for (int k = 0; k < fanned_outputs; ++k, at = at + output_gap) {
+        if (k * plan.fan < room) write(op, edge.total().item[k], tile.box.positions, at);
+      }
+    });
+  }
+}
+
+// Calls `emit(row, column, total)` for each output of a staged tile.
+template <class Source, class Op, class Emit>
+WARPFOLD_DEVICE void fold_chunks(const Source& from, const Op& op, const tiling& plan, const tile_place& tile,
+                                 const per_operand<int>& starts, const Emit& emit) {
+  auto* const totals = reinterpret_cast<state_of<Op>*>(dynamic_shared() + plan.states_offset);
+  const int chunks = tile.box.chunks();
+  const auto exists = [&](division<int> output) { return output.quotient < tile.box.rows && output.remainder < tile.box.columns; };
+
+  // Neighbouring lanes take neighbouring outputs, so that a warp's chunks are equally long.
+  WARPFOLD_ROLLED
+  for (int item = static_cast<int>(threadIdx.x); item < chunks * plan.tile_outputs.value(); item += static_cast<int>(blockDim.x)) {
+    const division<int> chunk = plan.tile_outputs.divide(item);
+    const division<int> output = plan.tile_columns.divide(chunk.remainder);
+    const int begin = chunk.quotient << plan.box.chunk_shift;
+    const int count = exists(output) ? lesser(tile.box.positions - begin, 1 << plan.box.chunk_shift) : 0;
+    right_edge<Op> edge(op);
+    edge.template prepend_few<Source::batch, chunk_limit>(count, [&](auto n, int first) {
+      return from.template fold<decltype(n)::value>(op, tile.first_position + (begin + first), [&](operand which) {
+        const staging& at = plan.staged[which];
+        const unsigned char* const values = staged_output(at, starts[which], output.quotient, output.remainder);
+        return strided_run<int>{values + (chunk.quotient * at.chunk_step + first * at.position_step), at.position_step, at.packed};
+      });
+    });
+    if (chunks > 1) {
+      totals[item] = edge.total();
+    } else if (exists(output)) {
+      emit(output.quotient, output.remainder, edge.total());
+    }
+  }
+  if (chunks == 1) return;
+  fold_columns(op, totals, chunks, plan.tile_outputs, [&](int item, const state_of<Op>& total) {
+    const division<int> output = plan.tile_columns.divide(item);
+    if (exists(output)) emit(output.quotient, output.remainder, total);
+  });
+}
+
+template <class Source, class Op, class Writer>
+__global__ void __launch_bounds__(256, sizeof(state_of<Op>) <= 16 && sizeof(typename Source::value) <= 4 ? 3 : 2)
     reduce_tiles_kernel(const __grid_constant__ Source from, const __grid_constant__ Op op,
                         const __grid_constant__ Writer write, const __grid_constant__ tiling plan,
                         const __grid_constant__ indexer index, state_of<Op>* partials) {
-  using state = state_of<Op>;
-  const auto& [rows, columns] = plan.axes;
-  auto* const totals = reinterpret_cast<state*>(dynamic_shared() + plan.states_offset);
-
-  // This block's outputs and its part of their positions.
-  const division<int> by_column = plan.column_tiles.divide(static_cast<int>(blockIdx.x));
-  const division<int> by_part = plan.parts.divide(by_column.quotient);
-  const division<int> by_row = plan.row_tiles.divide(by_part.quotient);
-  const std::int64_t first_row = std::int64_t{by_row.remainder} * plan.box.rows;
-  const std::int64_t first_column = std::int64_t{by_column.remainder} * plan.box.columns;
-  const std::int64_t first_output =
-      (by_row.quotient * rows.extent + first_row) * columns.extent + first_column;
-  const std::int64_t begin = by_part.remainder * plan.part_length;
-  const std::int64_t end = lesser(begin + plan.part_length, index.length());
-  tile_place tile = {
-      {static_cast<int>(lesser<std::int64_t>(rows.extent - first_row, plan.box.rows)), 0,
-       static_cast<int>(lesser<std::int64_t>(columns.extent - first_column, plan.box.columns))},
-      index.output(first_output),
-      begin};
+  const tile_share share(plan, index, static_cast<int>(blockIdx.x));
+  tile_place tile = share.first_tile;
   ptx::follow_previous_kernel();
 
   // With several tiles a thread has at most one output, and stacks its totals until the last.
   tree_stack<Op, tile_stack_depth> stack;
-  const auto emit = [&](int row, int column, state total) {
-    if (end - begin > plan.box.positions) {
+  const auto emit = [&](int row, int column, state_of<Op> total) {
+    if (plan.part_length > plan.box.positions) {
       stack.push(op, total);
-      if (tile.first_position + plan.box.positions < end) return;
+      if (tile.first_position + plan.box.positions < share.end) return;
       total = stack.total(op);
     }
     if (partials != nullptr) {
-      partials[by_part.remainder * index.outputs() + first_output + row * plan.axes.columns.extent + column] =
-          total;
+      partials[share.part * index.outputs() + share.first_output + row * plan.axes.columns.extent + column] = total;
     } else {
-      write(op, total, index.length(),
-            tile.origin + plan.axes.rows.stride * row + plan.axes.columns.stride * column);
+      write(op, total, index.length(), tile.origin + plan.axes.rows.stride * row + plan.axes.columns.stride * column);
     }
   };
 
   while (true) {
-    tile.box.positions =
-        static_cast<int>(lesser<std::int64_t>(end - tile.first_position, plan.box.positions));
-    const per_operand<int> starts = start_staging(from, plan.staged, index, plan.axes, tile, plan.chunk);
+    tile.box.positions = static_cast<int>(lesser<std::int64_t>(share.end - tile.first_position, plan.box.positions));
+    const per_operand<int> starts = start_staging(from, plan.staged, index, plan.axes, tile);
     ptx::finish_copies();
     __syncthreads();
-
-    // Neighbouring lanes take neighbouring outputs, so that a warp's chunks are equally long.
-    const int chunks = tile.box.positions <= plan.chunk ? 1 : ceil_div(tile.box.positions, +chunk_length);
-    WARPFOLD_ROLLED
-    for (int item = static_cast<int>(threadIdx.x); item < chunks * plan.tile_outputs.value();
-         item += static_cast<int>(blockDim.x)) {
-      const division<int> by_output = plan.tile_outputs.divide(item);
-      const division<int> output = plan.tile_columns.divide(by_output.remainder);
-      const int chunk = by_output.quotient;
-      const bool exists = output.quotient < tile.box.rows && output.remainder < tile.box.columns;
-      const int count = exists ? lesser(tile.box.positions - chunk * chunk_length, plan.chunk) : 0;
-      right_edge<Op> edge(op);
-      edge.template prepend_few<Source::batch, 2 * chunk_length>(count, [&](auto n, int first) {
-        return from.template fold<decltype(n)::value>(
-            op, tile.first_position + (chunk * chunk_length + first), [&](operand which) {
-              const staging& at = plan.staged[which];
-              const int offset = starts[which] + output.quotient * at.row_step +
-                                 output.remainder * at.column_step + chunk * at.chunk_step;
-              return strided_run<int>{dynamic_shared() + offset + first * at.position_step, at.position_step,
-                                      at.packed};
-            });
-      });
-      if (chunks > 1) {
-        totals[item] = edge.total();
-      } else if (exists) {
-        emit(output.quotient, output.remainder, edge.total());
-      }
+    if constexpr (sizeof(typename Source::value) <= 4 && !Source::is_masked) {  // Larger values hide that cost.
+      if (plan.box.positions < short_output_limit) return fold_short_outputs(from, op, write, plan, tile, starts);
     }
-    if (chunks > 1) {
-      fold_columns(op, totals, chunks, plan.tile_outputs, [&](int item, const state& total) {
-        const auto [row, column] = plan.tile_columns.divide(item);
-        if (row < tile.box.rows && column < tile.box.columns) emit(row, column, total);
-      });
-    }
-
+    fold_chunks(from, op, plan, tile, starts, emit);
     tile.first_position += plan.box.positions;
-    if (tile.first_position >= end) return;
-    if (chunks == 1) __syncthreads();  // fold_columns has had one since the tile was last read.
+    if (tile.first_position >= share.end) return;
+    if (plan.box.chunks() == 1) __syncthreads();  // Otherwise there has been one since the tile was last read.
   }
 }
 
 template <class Source, class Op, class Writer>
-void reduce_tiles(const Source& from, const Op& op, const Writer& write, const layout& shape,
-                  cudaStream_t stream) {
+void reduce_tiles(const Source& from, const Op& op, const Writer& write, const layout& shape, cudaStream_t stream) {
   const tiling plan = plan_tiles(shape, from.arrays, sizeof(state_of<Op>), multiprocessor_count());
   const indexer index(shape);
   partial_results<Op> partials(index.outputs(), plan.parts.value() > 1 ? plan.parts.value() : 0, stream);
-  launch<reduce_tiles_kernel<Source, Op, Writer>>({plan.blocks, plan.threads, plan.shared_bytes}, stream,
-                                                  from, op, write, plan, index, partials.data());
+  launch<reduce_tiles_kernel<Source, Op, Writer>>({plan.blocks, plan.threads, plan.shared_bytes}, stream, from, op, write,
+                                                  plan, index, partials.data());
   partials.fold(op, write, index);
 }
 

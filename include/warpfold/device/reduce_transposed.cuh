@@ -52,7 +52,7 @@ struct wrapping_run {
   strided_run<std::int64_t> tail;
   int head_count;
 
-  [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j) const {
+  [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j, int /*run*/) const {
     return j < head_count ? head.at(j) : tail.at(j - head_count);
   }
 };
@@ -81,32 +81,40 @@ __global__ void __launch_bounds__(128)
   WARPFOLD_UNROLL
   for (state& each : left_over.item) each = op.neutral();
   tree_stack<Op, 12> stack;
+  offset_set head{};
+  int run_left = 0;  // Values from `head` on that are known to be evenly spaced.
   WARPFOLD_ROLLED
   for (std::int64_t first = start; (first & -batch) < end; first += batch) {
     // A lane idles until its first piece is near, to stay on the same cache lines as the others.
     if (first + batch <= begin) continue;
-    // Past the last value, read that one again and fold the neutral state.
     const std::int64_t inside = lesser(first, index.length() - 1);
-    const auto head_count = static_cast<int>(lesser<std::int64_t>(
-        index.run_length().value() - index.run_length().divide(inside).remainder, batch));
-    const bool ends = inside + head_count == index.length();
-    const offset_set head = origin + index.position(inside);
-    offset_set tail = head;
-    if (head_count < batch && !ends) tail = origin + index.position(inside + head_count);
-    const offset_set tail_step = ends ? offset_set{} : index.step();
+    if (run_left < batch) {
+      head = origin + index.position(inside);
+      run_left = static_cast<int>(lesser<std::int64_t>(index.run_length().value() - index.run_length().divide(inside).remainder, 1 << 30));
+    }
     items<typename Source::value, batch> values;
-    from.template read<batch>(values.item, [&](operand which) {
-      return wrapping_run{from.runs_from(head, index.step())(which), from.runs_from(tail, tail_step)(which),
-                          head_count};
-    });
-    const auto count = static_cast<int>(clamp<std::int64_t>(index.length() - first, 0, batch));
     items<state, batch> states;
-    WARPFOLD_UNROLL
-    for (int j = 0; j < batch; ++j)
-      states.item[j] = pick(j < count, lift(op, values.item[j], first + j), op.neutral());
+    if (run_left >= batch) {
+      from.template read<batch>(values.item, from.runs_from(head, index.step()));
+      WARPFOLD_UNROLL
+      for (int j = 0; j < batch; ++j) states.item[j] = lift(op, values.item[j], first + j);
+    } else {
+      // Past the last value, read an earlier one and fold the neutral state.
+      const bool ends = inside + run_left == index.length();
+      const offset_set tail = ends ? head : origin + index.position(inside + run_left);
+      const offset_set tail_step = ends ? offset_set{} : index.step();
+      from.template read<batch>(values.item, [&](operand which) {
+        return wrapping_run{from.runs_from(head, index.step())(which), from.runs_from(tail, tail_step)(which), run_left};
+      });
+      const auto count = static_cast<int>(clamp<std::int64_t>(index.length() - first, 0, batch));
+      WARPFOLD_UNROLL
+      for (int j = 0; j < batch; ++j) states.item[j] = pick(j < count, lift(op, values.item[j], first + j), op.neutral());
+    }
+    head = head + index.step() * batch;
+    run_left -= batch;
 
     const state block =
-        fold_out_of_phase<batch>(op, states.item, static_cast<int>(first % batch), left_over.item);
+        fold_out_of_phase<batch>(op, states.item, static_cast<int>(start), left_over.item);
     const std::int64_t block_start = first & -batch;
     if (block_start < begin) continue;
     stack.push(op, block);

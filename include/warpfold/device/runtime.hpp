@@ -3,6 +3,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <array>
+#include <atomic>
 #include <string_view>
 
 #include "warpfold/core/error.hpp"
@@ -31,11 +33,24 @@ inline int current_device() {
   return device;
 }
 
+// A positive fact about the current device, which `Ask` finds out once. Asking the runtime at every call would be a
+// good part of a small call's time.
+template <class Ask>
+int remembered(const Ask& ask) {
+  static std::array<std::atomic<int>, 64> known;
+  const auto device = static_cast<std::size_t>(current_device());
+  int fact = device < known.size() ? known[device].load(std::memory_order_relaxed) : 0;
+  if (fact == 0) fact = ask();
+  if (device < known.size()) known[device].store(fact, std::memory_order_relaxed);
+  return fact;
+}
+
 inline int multiprocessor_count() {
-  int count = 0;
-  check_cuda(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, current_device()),
-             "sizing a launch");
-  return count;
+  return remembered([] {
+    int count = 0;
+    check_cuda(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, current_device()), "sizing a launch");
+    return count;
+  });
 }
 
 // While one of these lives, this thread may allocate without breaking a graph capture on some other stream.

@@ -20,8 +20,8 @@ namespace warpfold::detail {
 
 class scratch_store {
  public:
-  static constexpr std::size_t counter_bytes = std::size_t{16} << 10;
-  static constexpr std::size_t data_bytes = std::size_t{112} << 10;
+  static constexpr std::size_t zeroed_bytes = std::size_t{256} << 10;
+  static constexpr std::size_t data_bytes = std::size_t{64} << 10;
 
   struct resident {
     std::mutex
@@ -46,7 +46,7 @@ class scratch_store {
     const std::scoped_lock table_lock(table_);
     for (resident& slot : slots_) {
       if (slot.memory == nullptr) {
-        slot.memory = allocate(counter_bytes, counter_bytes + data_bytes, stream, false);
+        slot.memory = allocate(zeroed_bytes, zeroed_bytes + data_bytes, stream, false);
         slot.stream_id = id;
       }
       if (slot.stream_id == id) {
@@ -101,27 +101,27 @@ class scratch_store {
   }
 
   std::mutex table_;
-  std::array<resident, 64> slots_;
+  std::array<resident, 48> slots_;
   std::mutex pool_creation_;
   cudaMemPool_t pool_ = nullptr;
 };
 
-// Scratch for the kernels that are put on `stream` while this object lives: `counters` words that are zero,
+// Scratch for the kernels that are put on `stream` while this object lives: `zeroed` bytes that are zero,
 // and that the kernels must leave so, and `bytes` of anything.
 class scratch {
  public:
-  scratch(cudaStream_t stream, std::int64_t counters, std::int64_t bytes) : stream_(stream) {
-    if (counters == 0 && bytes == 0) return;
+  scratch(cudaStream_t stream, std::int64_t zeroed, std::int64_t bytes) : stream_(stream) {
+    if (zeroed == 0 && bytes == 0) return;
     cudaStreamCaptureStatus capture{};
     check_cuda(cudaStreamIsCapturing(stream, &capture), "examining the stream");
     const bool capturing = capture != cudaStreamCaptureStatusNone;
     scratch_store& store = scratch_store::current();
-    data_offset_ = padded(counters * std::int64_t{sizeof(std::uint32_t)});
-    if (!capturing && data_offset_ <= scratch_store::counter_bytes &&
+    data_offset_ = padded(zeroed);
+    if (!capturing && data_offset_ <= scratch_store::zeroed_bytes &&
         padded(bytes) <= scratch_store::data_bytes) {
       if (const auto* slot = store.find(stream, lock_)) {
         memory_ = slot->memory;
-        data_offset_ = scratch_store::counter_bytes;
+        data_offset_ = scratch_store::zeroed_bytes;
         return;
       }
     }
@@ -135,7 +135,8 @@ class scratch {
   scratch(const scratch&) = delete;
   scratch& operator=(const scratch&) = delete;
 
-  [[nodiscard]] std::uint32_t* counters() const { return static_cast<std::uint32_t*>(memory_); }
+  template <class T>
+  [[nodiscard]] T* zeroed() const { return static_cast<T*>(memory_); }
 
   // The next `count` elements of the bytes. bytes_for says how many to ask for.
   template <class T>

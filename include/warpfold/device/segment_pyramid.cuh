@@ -3,7 +3,7 @@
 // A piece is an aligned block of a segment, so it may start anywhere in the array. But if the array is cut
 // into windows of the same size, at most one full piece starts in each, and it is the one that holds the
 // window's last value. That gives every piece a slot without counting or sorting anything, and a segment's
-// pieces neighbouring slots. Blocks of 32 pieces get slots in the same way, and so on up.
+// pieces neighbouring slots. Blocks of 128 pieces get slots in the same way, and so on up.
 //
 // Offsets on the device are unchecked. Whatever is read through them is clamped, so that bad ones do no harm.
 #pragma once
@@ -16,7 +16,7 @@
 
 namespace warpfold::detail {
 
-inline constexpr int pyramid_shift = 5;
+inline constexpr int pyramid_shift = 7;
 inline constexpr int pyramid_radix = 1 << pyramid_shift;
 
 template <class Int>
@@ -37,8 +37,15 @@ struct interval {
 // The last index from 0 to `last` at which `reached(index)` holds, where it holds up to some index and then
 // never.
 template <class Int, class Reached>
-WARPFOLD_INLINE Int last_reached(Int last, const Reached& reached) {
+WARPFOLD_INLINE Int last_reached(Int last, Int guess, const Reached& reached) {
+  // A good guess saves most of the dependent loads, and a bad one costs two.
   Int low = 0;
+  const Int below = clamp<Int>(guess - 4, 0, last);
+  const Int above = clamp<Int>(guess + 4, 0, last);
+  const bool past_below = reached(below);
+  const bool past_above = reached(above);
+  if (past_below) low = past_above ? above : below;
+  if (!past_above) last = past_below ? above : below;
   while (low < last) {
     const Int middle = last - (last - low) / 2;
     if (reached(middle)) {
@@ -50,6 +57,11 @@ WARPFOLD_INLINE Int last_reached(Int last, const Reached& reached) {
   return low;
 }
 
+// About count * part / whole.
+WARPFOLD_INLINE std::int64_t proportion(std::int64_t count, std::int64_t part, std::int64_t whole) {
+  return static_cast<std::int64_t>(static_cast<double>(count) * static_cast<double>(part) / static_cast<double>(whole));
+}
+
 // A first kernel finishes each segment that is shorter than a piece, and fills this in for the rest.
 template <class State>
 struct segment_pyramid {
@@ -57,7 +69,7 @@ struct segment_pyramid {
   std::int64_t length;
   int piece_shift;
   divider<std::int64_t> columns;  // Outputs of a segment. The arrays of states have this many to a slot.
-  std::int64_t* owners;           // The segment that holds each window's last value.
+  std::int64_t* owners;  // The segment of each slot's piece, or -1 where there is none.
   State* tails;                   // What follows a segment's last full piece, in that piece's slot.
   State* blocks;                  // The pieces, then each level above them.
 
@@ -74,9 +86,7 @@ struct segment_pyramid {
     const std::int64_t start = offset(segment);
     return {start, greater(start, offset(segment + 1))};
   }
-  [[nodiscard]] WARPFOLD_INLINE std::int64_t owner(std::int64_t slot) const {
-    return clamp<std::int64_t>(owners[slot], 0, offsets.count - 1);
-  }
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t owner(std::int64_t slot) const { return lesser(owners[slot], offsets.count - 1); }
 
   // The slots before a level's first.
   [[nodiscard]] WARPFOLD_INLINE std::int64_t slots_below(int level) const {
@@ -109,8 +119,8 @@ __global__ void raise_pyramid_kernel(const __grid_constant__ Op op,
   if (item.quotient >= pyramid.slots(level)) return;
   const std::int64_t size = std::int64_t{1} << pyramid.shift(level);
   const std::int64_t last = (item.quotient + 1) * size - 1;
-  const std::int64_t first =
-      pyramid.bounds(pyramid.owner(last >> pyramid.piece_shift)).full_block_at(last, size);
+  const std::int64_t segment = pyramid.owner(last >> pyramid.piece_shift);
+  const std::int64_t first = segment < 0 ? -1 : pyramid.bounds(segment).full_block_at(last, size);
   if (first < 0) return;
   const state_of<Op>* const children = pyramid.block(level - 1, first, item.remainder);
   *pyramid.block(level, first, item.remainder) = fold_few<pyramid_batch<state_of<Op>>, 2 * pyramid_radix>(
@@ -128,6 +138,7 @@ __global__ void finish_long_segments_kernel(const __grid_constant__ Op op,
   ptx::follow_previous_kernel();
   if (item.quotient >= pyramid.slots(0)) return;
   const std::int64_t segment = pyramid.owner(item.quotient);
+  if (segment < 0) return;
   const interval<std::int64_t> bounds = pyramid.bounds(segment);
   const std::int64_t in_pieces = bounds.length() & -pyramid.piece();
   if (in_pieces == 0 || (bounds.start + in_pieces) >> pyramid.piece_shift != item.quotient + 1) return;

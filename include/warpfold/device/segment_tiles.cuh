@@ -26,8 +26,7 @@ __global__ void cut_segments_kernel(const __grid_constant__ segment_pyramid<void
   ptx::follow_previous_kernel();
   if (tile > tiles) return;
   const std::int64_t mark = tile * work;
-  const std::int64_t segment = last_reached(
-      pyramid.offsets.count, [&](std::int64_t i) { return pyramid.offset(i) + i * segment_weight <= mark; });
+  const std::int64_t segment = last_reached(pyramid.offsets.count, proportion(pyramid.offsets.count, mark, pyramid.length + pyramid.offsets.count * segment_weight), [&](std::int64_t i) { return pyramid.offset(i) + i * segment_weight <= mark; });
   if (segment == pyramid.offsets.count) {
     cuts[tile] = {segment, pyramid.length, 0};
   } else {
@@ -43,13 +42,12 @@ struct segment_tiling {
   int capacity;  // The most values in a tile.
   int work;      // From one cut to the next, before they move.
   std::int64_t tiles;
-  segment_cut* cuts;
+  segment_cut* cuts = nullptr;
 
   segment_tiling(int values, std::int64_t piece, std::int64_t length, std::int64_t segments)
       : capacity(values),
         work(values - static_cast<int>(piece) - segment_weight),
-        tiles((length + segments * segment_weight) / work + 1),
-        cuts(nullptr) {}
+        tiles((length + segments * segment_weight) / work + 1) {}
 
   // Entries in a tile's table of bounds.
   [[nodiscard]] WARPFOLD_INLINE int most_bounds() const { return work / segment_weight + 3; }
@@ -72,26 +70,28 @@ class segment_tile {
     const segment_cut to = tiling.cuts[tile + 1];
     values = static_cast<int>(clamp<std::int64_t>(to.position - from.position, 0, tiling.capacity));
     ended = static_cast<int>(clamp<std::int64_t>(to.segment - from.segment, 0, tiling.most_bounds() - 2));
+    search_step_ = ended == 0 ? 0 : 1 << (31 - __clz(ended));
   }
 
-  // Every thread must call, and a barrier must follow.
+  // Every thread must call, and a barrier must follow. Only an offset's low word matters this near the cut.
   WARPFOLD_DEVICE void load_bounds(const segment_offsets& offsets) const {
-    constexpr int batch = 4;
+    constexpr int batch = 8;
+    const int thread = static_cast<int>(threadIdx.x);
     const int threads = static_cast<int>(blockDim.x);
+    const std::int64_t stride = offsets.stride * (offsets.wide ? 2 : 1);
+    const std::uint32_t* next = static_cast<const std::uint32_t*>(offsets.data) + (from.segment + 1 + thread) * stride;
     WARPFOLD_ROLLED
-    for (int first = static_cast<int>(threadIdx.x) + 1; first <= ended; first += batch * threads) {
-      std::int64_t loaded[batch];
+    for (int first = 1 + thread; first <= ended; first += batch * threads) {
+      std::uint32_t loaded[batch];
       WARPFOLD_UNROLL
-      for (int i = 0; i < batch; ++i) loaded[i] = offsets[from.segment + lesser(first + i * threads, ended)];
+      for (int i = 0; i < batch; ++i, next += threads * stride) loaded[i] = first + i * threads <= ended ? *next : 0;
       WARPFOLD_UNROLL
       for (int i = 0; i < batch; ++i) {
-        const auto relative =
-            static_cast<std::uint32_t>(loaded[i]) - static_cast<std::uint32_t>(from.position);
-        if (first + i * threads <= ended)
-          bounds_[first + i * threads] = lesser<std::uint32_t>(relative, values);
+        const std::uint32_t relative = loaded[i] - static_cast<std::uint32_t>(from.position);
+        if (first + i * threads <= ended) bounds_[first + i * threads] = lesser<std::uint32_t>(relative, values);
       }
     }
-    if (threadIdx.x == 0) {
+    if (thread == 0) {
       bounds_[0] = 0;
       bounds_[ended + 1] = values;
     }
@@ -102,7 +102,13 @@ class segment_tile {
     return {start, greater<int>(start, bounds_[segment + 1])};
   }
   [[nodiscard]] WARPFOLD_DEVICE int segment_at(int position) const {
-    return last_reached(ended, [&](int segment) { return bounds_[segment] <= position; });
+    int segment = 0;
+    WARPFOLD_ROLLED
+    for (int step = search_step_; step > 0; step >>= 1) {
+      const int probe = lesser(segment + step, ended);
+      if (bounds_[probe] <= position) segment = probe;
+    }
+    return segment;
   }
   // A segment's values in earlier tiles.
   [[nodiscard]] WARPFOLD_DEVICE std::int64_t passed(int segment) const {
@@ -115,6 +121,7 @@ class segment_tile {
 
  private:
   std::uint16_t* bounds_;
+  int search_step_;
 };
 
 }  // namespace warpfold::detail

@@ -9,6 +9,7 @@
 #include "warpfold/device/operands.hpp"
 #include "warpfold/ops/masked.hpp"
 #include "warpfold/ops/tree.hpp"
+#include "warpfold/warp/shuffle.cuh"
 
 namespace warpfold::detail {
 
@@ -39,39 +40,66 @@ struct raw_pack {
   }
 };
 
-// Where element j of a run lies in one array.
+// Where element j of run k lies in one array.
 template <class Index>
 struct strided_run {
   const unsigned char* first;
   Index step;   // In bytes.
-  bool packed;  // The elements are adjacent, and `first` is aligned for a 16-byte load if they fill one.
+  bool packed;  // The elements are adjacent, and aligned to their size in all or to 16 bytes.
+  Index gap = 0;
 
-  [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j) const { return first + j * step; }
+  [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j, int k = 0) const { return first + (j * step + k * gap); }
 };
 
-// Calls `use(j, element)` for the first N elements of a run of T.
-template <class T, int N, class Run, class Use>
-WARPFOLD_DEVICE void read_run(const Run& run, const Use& use) {
-  if constexpr (N * sizeof(T) % 16 == 0) {
+// Calls `use(k * N + j, element)` for the first N elements of each of Runs runs of T. Vectors allows wide loads.
+template <class T, int N, int Runs, bool Vectors = true, class Run, class Use>
+WARPFOLD_DEVICE void read_runs(const Run& run, const Use& use) {
+  if constexpr (Vectors && N * sizeof(T) % 8 == 0 && N > 1 && 16 % sizeof(T) == 0) {
     if (run.packed) {
-      raw_pack<T, N> raw;
+      using vector = std::conditional_t<N * sizeof(T) == 8, uint2, uint4>;
       WARPFOLD_UNROLL
-      for (int word = 0; word < raw.word_count; word += 4) {
-        const uint4 vector = reinterpret_cast<const uint4*>(run.at(0))[word / 4];
-        memcpy(&raw.words[word], &vector, sizeof(vector));
+      for (int k = 0; k < Runs; ++k) {
+        raw_pack<T, N> raw;
+        WARPFOLD_UNROLL
+        for (unsigned i = 0; i < sizeof(raw) / sizeof(vector); ++i) {
+          const vector loaded = reinterpret_cast<const vector*>(run.at(0, k))[i];
+          memcpy(&raw.words[4 * i], &loaded, sizeof(vector));
+        }
+        WARPFOLD_UNROLL
+        for (int j = 0; j < N; ++j) use(k * N + j, raw[j]);
       }
-      WARPFOLD_UNROLL
-      for (int j = 0; j < N; ++j) use(j, raw[j]);
       return;
     }
   }
   WARPFOLD_UNROLL
-  for (int j = 0; j < N; ++j) use(j, *reinterpret_cast<const T*>(run.at(j)));
+  for (int i = 0; i < Runs * N; ++i) use(i, *reinterpret_cast<const T*>(run.at(i % N, i / N)));
+}
+
+// Any byte but 0 becomes 1, four at a time.
+WARPFOLD_DEVICE std::uint32_t bytes_as_flags(std::uint32_t bytes) {
+  return ((((bytes & 0x7f7f7f7f) + 0x7f7f7f7f) | bytes) >> 7) & 0x01010101;
+}
+
+// The same runs of bools, a bit each.
+template <int N, int Runs, class Run>
+WARPFOLD_DEVICE std::uint32_t read_flags(const Run& run) {
+  std::uint32_t flags = 0;
+  if constexpr (N % 4 == 0 && Runs == 1) {
+    if (run.packed) {
+      // The product gathers the four bytes' low bits at its top.
+      read_runs<std::uint32_t, N / 4, 1>(strided_run<int>{run.at(0, 0), 4, true}, [&](int j, std::uint32_t bytes) {
+        flags |= (bytes_as_flags(bytes) * 0x10204080) >> 28 << (4 * j);
+      });
+      return flags;
+    }
+  }
+  read_runs<std::uint8_t, N, Runs, false>(run, [&](int j, std::uint32_t byte) { flags += lesser(byte, 1U) << j; });
+  return flags;
 }
 
 struct unchanged {
   template <class T>
-  WARPFOLD_INLINE const T& operator()(const T& value) const {
+  WARPFOLD_INLINE T operator()(const T& value) const {
     return value;
   }
 };
@@ -84,9 +112,9 @@ struct typed_elements {
 
   Transform transform;
 
-  template <int N, class Run>
+  template <int N, int Runs, class Run>
   WARPFOLD_DEVICE void read(value* values, const Run& run) const {
-    read_run<T, N>(run, [&](int j, const T& element) { values[j] = transform(element); });
+    read_runs<T, N, Runs>(run, [&](int j, const T& element) { values[j] = transform(element); });
   }
 };
 
@@ -97,11 +125,10 @@ struct source {
   static constexpr bool is_masked = Masked;
   using elements_type = Elements;
   using element = typename Elements::value;
-  using unmasked = std::conditional_t<Paired, value_pair<element>, element>;
-  using value = std::conditional_t<Masked, maybe<unmasked>, unmasked>;
+  using value = std::conditional_t<Paired, value_pair<element>, element>;
 
   // How many values a thread should hold at once.
-  static constexpr int batch = clamp<int>(floor_power(128 / sizeof(unmasked)), 1, 16);
+  static constexpr int batch = clamp<int>(floor_power(64 / sizeof(value)), 1, 16);
 
   operands arrays;
   Elements elements;
@@ -112,38 +139,48 @@ struct source {
   template <int N, class Op, class RunIn>
   WARPFOLD_DEVICE state_of<Op> fold(const Op& op, std::int64_t first, const RunIn& run_in) const {
     items<value, N> values;
-    read<N>(values.item, run_in);
-    return fold_values<N>(op, values.item, first);
+    const std::uint32_t kept = read<N>(values.item, run_in);
+    return fold_read<N>(op, values.item, kept, first);
   }
 
-  template <int N, class RunIn>
-  WARPFOLD_DEVICE void read(value* values, const RunIn& run_in) const {
-    items<element, N> x;
-    items<element, N> y;
-    elements.template read<N>(x.item, run_in(operand::input));
-    if constexpr (Paired) elements.template read<N>(y.item, run_in(operand::partner));
+  // The same for values that have been read. Bit j of `kept` says whether value j counts.
+  template <int N, class Op>
+  WARPFOLD_DEVICE static state_of<Op> fold_read(const Op& op, const value* values, std::uint32_t kept, std::int64_t first) {
+    if constexpr (Masked) {
+      const auto leaf = [&](int j) { return pick((kept >> j & 1) != 0, lift(op.op, values[j], first + j), op.op.neutral()); };
+      return {fold_states<N>(op.op, 0, leaf), __popc(kept & ((1U << N) - 1))};
+    } else {
+      return fold_values<N>(op, values, first);
+    }
+  }
+
+  // Reads N values of each of Runs runs, and returns a bit for each that says whether it counts.
+  template <int N, int Runs = 1, class RunIn>
+  WARPFOLD_DEVICE std::uint32_t read(value* values, const RunIn& run_in) const {
+    constexpr int count = Runs * N;
+    items<element, count> x;
+    items<element, count> y;
+    elements.template read<N, Runs>(x.item, run_in(operand::input));
+    if constexpr (Paired) elements.template read<N, Runs>(y.item, run_in(operand::partner));
     WARPFOLD_UNROLL
-    for (int j = 0; j < N; ++j) {
-      if constexpr (Masked) {
-        values[j] = {pair_up(x.item[j], y.item[j]),
-                     !skip_nan || !(is_nan(x.item[j]) || (Paired && is_nan(y.item[j])))};
+    for (int j = 0; j < count; ++j) {
+      if constexpr (Paired) {
+        values[j] = {x.item[j], y.item[j]};
       } else {
-        values[j] = pair_up(x.item[j], y.item[j]);
+        values[j] = x.item[j];
       }
     }
+    std::uint32_t kept = ~0U;
     if constexpr (Masked) {
-      if (arrays[operand::mask].data == nullptr) return;
-      read_run<std::uint8_t, N>(run_in(operand::mask),
-                                [&](int j, std::uint8_t keep) { values[j].kept &= keep != 0; });
+      if (arrays[operand::mask].data != nullptr) kept = read_flags<N, Runs>(run_in(operand::mask));
+      if (skip_nan) {
+        WARPFOLD_UNROLL
+        for (int j = 0; j < count; ++j) {
+          if (is_nan(x.item[j]) || (Paired && is_nan(y.item[j]))) kept &= ~(1U << j);
+        }
+      }
     }
-  }
-
-  WARPFOLD_DEVICE static unmasked pair_up(const element& x, const element& y) {
-    if constexpr (Paired) {
-      return {x, y};
-    } else {
-      return x;
-    }
+    return kept;
   }
 
   // Calls `visit(operand)` for each array that is read, in a loop that is compiled once.

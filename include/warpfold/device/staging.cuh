@@ -9,38 +9,66 @@
 
 namespace warpfold::detail {
 
-// What one block stages: the box, cut short at the array's edges, and where it starts.
-struct tile_place {
-  tile_box box;
-  offset_set origin;  // Of the first output's first value.
-  std::int64_t first_position;
-};
-
 WARPFOLD_DEVICE int misalignment(const void* address) {
   return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) % 16);
 }
 
-// Starts copying `runs` runs from `first` on: `run_bytes` each, and `total_bytes` in all.
-WARPFOLD_DEVICE void copy_runs(const staging& plan, const operand_array& array, const unsigned char* first,
-                               int runs, int run_bytes, int total_bytes) {
-  const int start = plan.offset + misalignment(first);
-  const int slots = runs > 1 ? runs * plan.windows.value() : ceil_div(misalignment(first) + total_bytes, 16);
+// Copies as much of a window as belongs to the array.
+WARPFOLD_DEVICE void copy_within(const operand_array& array, unsigned char* to, const unsigned char* window) {
+  if (window >= array.begin && window + 16 <= array.end) return ptx::start_copy<16>(to, window);
   WARPFOLD_ROLLED
-  for (int slot = static_cast<int>(threadIdx.x); slot < slots; slot += static_cast<int>(blockDim.x)) {
-    const auto [run, window] = plan.windows.divide(slot);
-    const int run_start = start + run * plan.pitch;
-    const int into_run = 16 * window - run_start % 16U;
-    if (into_run >= lesser(run_bytes, total_bytes - run * run_bytes)) continue;
-    const unsigned char* const from = first + run * plan.run_stride + into_run;
-    unsigned char* const to = dynamic_shared() + run_start + into_run;
-    if (from >= array.begin && from + 16 <= array.end) {
-      ptx::start_copy<16>(to, from);
-    } else {
-      WARPFOLD_ROLLED
-      for (int byte = 0; byte < 16; ++byte) {
-        if (from + byte >= array.begin && from + byte < array.end) to[byte] = from[byte];
+  for (int byte = 0; byte < 16; ++byte) {
+    if (window + byte >= array.begin && window + byte < array.end) to[byte] = window[byte];
+  }
+}
+
+// Starts copying runs from `first` on: `run_bytes` each, and `total_bytes` in all. A thread keeps to one window of
+// each run that it visits, so a copy costs a few additions. Guarded copies stay within the array's bounds.
+template <bool Guarded>
+WARPFOLD_DEVICE void copy_windows(const staging& plan, const operand_array& array, const unsigned char* first,
+                                  int run_bytes, int total_bytes) {
+  const auto [group, lane] = plan.lanes.divide(static_cast<int>(threadIdx.x));
+  if (group >= plan.groups) return;
+  const int stride_bytes = plan.groups * run_bytes;
+  const std::int64_t from_step = plan.groups * plan.run_stride;
+  const int to_step = plan.groups * plan.pitch;
+  WARPFOLD_ROLLED
+  for (int into = 16 * lane; into < run_bytes + plan.slack; into += 16 * plan.lanes.value()) {
+    auto from = reinterpret_cast<std::uintptr_t>(first + group * plan.run_stride + into);
+    int to = plan.offset + misalignment(first) + group * plan.pitch + into;
+    const int left = total_bytes + (into == 0 ? 0 : plan.slack) - into - group * run_bytes;
+    WARPFOLD_ROLLED
+    for (int done = 0; done < left; done += stride_bytes, from += from_step, to += to_step) {
+      const auto* const window = reinterpret_cast<const unsigned char*>(from / 16 * 16);  // NOLINT(performance-no-int-to-ptr)
+      if constexpr (Guarded) {
+        copy_within(array, dynamic_shared() + (to & -16), window);
+      } else {
+        ptx::start_copy<16>(dynamic_shared() + (to & -16), window);
       }
     }
+  }
+}
+
+WARPFOLD_DEVICE void copy_runs(const staging& plan, const operand_array& array, const unsigned char* first,
+                               const tile_box& box) {
+  const int line = box.columns * array.element_bytes;
+  int total_bytes = box.rows * box.positions * line;
+  int run_bytes = plan.pitch;
+  std::int64_t reach = total_bytes;  // From the first run's start to the last one's.
+  if (plan.cut == run_per::tile) {
+    total_bytes += misalignment(first);
+    first -= misalignment(first);
+  } else {
+    const bool by_row = plan.cut == run_per::row;
+    const bool by_chunk = plan.cut == run_per::chunk;
+    run_bytes = by_row ? box.positions * line : line << (by_chunk ? box.chunk_shift : 0);
+    reach = ((by_row ? box.rows : by_chunk ? box.chunks() : box.positions) - 1) * plan.run_stride;
+  }
+  if (first + lesser<std::int64_t>(reach, 0) - plan.slack >= array.begin &&
+      first + greater<std::int64_t>(reach, 0) + (run_bytes + 32) <= array.end) {
+    copy_windows<false>(plan, array, first, run_bytes, total_bytes);
+  } else {
+    copy_windows<true>(plan, array, first, run_bytes, total_bytes);
   }
 }
 
@@ -69,8 +97,9 @@ WARPFOLD_DEVICE void gather_rows(const unsigned char* (&from)[Pieces], int (&to)
 
 // Any strides. A thread finds a few pieces of the first row, which is the costly part, and copies them from
 // each row. Where a row is too small for the block, groups of threads take the rows in turn.
-WARPFOLD_DEVICE void gather(const staging& plan, const operand_array& array, operand which,
-                            const indexer& index, const tile_axes& axes, const tile_place& tile, int chunk) {
+// Not inlined, since it would be a third of every kernel and of the time to compile it.
+__device__ __noinline__ inline void gather(const staging& shared_plan, const operand_array& array, operand which, const indexer& index, const tile_axes& axes, const tile_place tile) {
+  const staging plan = shared_plan;
   constexpr int pieces = 4;
   const int thread = static_cast<int>(threadIdx.x);
   const int threads = static_cast<int>(blockDim.x);
@@ -98,10 +127,10 @@ WARPFOLD_DEVICE void gather(const staging& plan, const operand_array& array, ope
       }
       const std::int64_t offset = component(index.position(tile.first_position + position), which) +
                                   component(axes.columns.stride, which) * column;
-      const int whole = chunk == chunk_length ? position / chunk_length : 0;
+      const int chunk = position >> tile.box.chunk_shift;
       from[i] = origin + offset * array.element_bytes;
-      to[i] = plan.offset + group * plan.row_step + whole * plan.chunk_step +
-              (position - whole * chunk_length) * plan.position_step + column * plan.column_step;
+      to[i] = plan.offset + group * plan.row_step + chunk * plan.chunk_step +
+              (position - (chunk << tile.box.chunk_shift)) * plan.position_step + column * plan.column_step;
     }
     const std::int64_t from_step = groups * row_stride;
     const int to_step = groups * plan.row_step;
@@ -124,25 +153,11 @@ WARPFOLD_DEVICE const unsigned char* first_byte(const operand_array& array, oper
 // block must call; the data is there after ptx::finish_copies and a barrier.
 template <class Source>
 WARPFOLD_DEVICE per_operand<int> start_staging(const Source& from, const per_operand<staging>& plans,
-                                               const indexer& index, const tile_axes& axes,
-                                               const tile_place& tile, int chunk) {
-  const auto [rows, positions, columns] = tile.box;
-  from.for_each_operand([&, rows = rows, positions = positions, columns = columns](operand which) {
-    const staging& plan = plans[which];
-    const operand_array& array = from.arrays[which];
-    if (positions == 0) return;
-    if (plan.cut == run_per::gather) return gather(plan, array, which, index, axes, tile, chunk);
-    const int line = columns * array.element_bytes;
-    const int total = rows * positions * line;
-    const int runs = plan.cut == run_per::row        ? rows
-                     : plan.cut == run_per::position ? positions
-                     : plan.cut == run_per::chunk    ? ceil_div(positions, +chunk_length)
-                                                     : 1;
-    const int lines = plan.cut == run_per::row        ? positions
-                      : plan.cut == run_per::position ? 1
-                      : plan.cut == run_per::chunk    ? chunk_length
-                                                      : rows * positions;
-    copy_runs(plan, array, first_byte(array, which, index, tile), runs, lines * line, total);
+                                               const indexer& index, const tile_axes& axes, const tile_place& tile) {
+  from.for_each_operand([&](operand which) {
+    if (tile.box.positions == 0) return;
+    if (plans[which].cut == run_per::gather) return gather(plans[which], from.arrays[which], which, index, axes, tile);
+    copy_runs(plans[which], from.arrays[which], first_byte(from.arrays[which], which, index, tile), tile.box);
   });
   per_operand<int> starts;
   WARPFOLD_UNROLL
@@ -150,6 +165,7 @@ WARPFOLD_DEVICE per_operand<int> start_staging(const Source& from, const per_ope
     const auto which = static_cast<operand>(i);
     const int skew = misalignment(first_byte(from.arrays[which], which, index, tile));
     starts[which] = plans[which].offset + (plans[which].cut == run_per::gather ? 0 : skew);
+    if (i == 0 || (i == 1 ? Source::is_paired : Source::is_masked)) starts[which] = ptx::keep(starts[which]);
   }
   return starts;
 }

@@ -11,7 +11,7 @@
 
 namespace warpfold::detail {
 
-inline constexpr int chunk_length = 32;
+
 
 struct tile_axes {
   axis rows;
@@ -22,6 +22,16 @@ struct tile_box {
   int rows;
   int positions;
   int columns;
+  int chunk_shift;  // A chunk, which is one thread's share of an output, is 2^this positions.
+
+  [[nodiscard]] WARPFOLD_INLINE int chunks() const { return ((greater(positions, 1) - 1) >> chunk_shift) + 1; }
+};
+
+// What one block stages: the box, cut short at the array's edges, and where it starts.
+struct tile_place {
+  tile_box box;
+  offset_set origin;  // Of the first output's first value.
+  std::int64_t first_position;
 };
 
 // Where a tile is made of contiguous runs, each is copied as the aligned 16-byte windows that cover it, and
@@ -39,7 +49,9 @@ struct staging {
 
   int pitch;                // From run to run, in shared memory ...
   std::int64_t run_stride;  // ... and in global memory. They are equal modulo 16.
-  divider<int> windows;     // The most that cover a run.
+  int slack;                // 15 where a run may start anywhere in its first window, else 0.
+  divider<int> lanes;       // Threads that copy one run ...
+  int groups;               // ... and runs that are copied at once.
 
   int unit;  // Neighbouring elements that a gather moves at once.
 };
@@ -66,114 +78,135 @@ inline int alignment_of(const operand_array& array, operand which, const layout&
   return static_cast<int>(bits & -bits);
 }
 
-// Returns the bytes of shared memory that it takes.
-inline int plan_operand(staging& plan, const operand_array& array, operand which, const layout& shape,
-                        const tile_axes& axes, const tile_box& box, int chunk) {
-  const int element = array.element_bytes;
-  const int line = box.columns * element;
-  const int plane = box.positions * line;
-  const int chunks = ceil_div(box.positions, chunk);
-  const std::int64_t step = component(shape.reduced.back().stride, which) * element;
-  const std::int64_t row_stride = component(axes.rows.stride, which) * element;
-  const bool dense_lines = axes.columns.extent == 1 || component(axes.columns.stride, which) == 1;
-  const bool linear = dense_lines && shape.reduced.size() == 1;
-  const bool dense_planes = linear && step == line && box.columns == axes.columns.extent;
-
-  // Does every run start on 16 bytes? An axis of stride 1 is only ever cut at multiples of its box extent.
-  const auto cuts_aligned = [&](const axis& along, int piece) {
-    return component(along.stride, which) != 1 || along.extent == 1 || piece * element % 16 == 0;
-  };
-  const int alignment = alignment_of(array, which, shape);
-  bool aligned = alignment == 16 && cuts_aligned(axes.rows, 1);
-  for (const axis& each : shape.kept)
-    aligned = aligned && (each.stride == axes.columns.stride || cuts_aligned(each, 1));
-  aligned = aligned && (box.columns == axes.columns.extent || cuts_aligned(axes.columns, box.columns));
-
-  plan.column_step = element;
-  plan.position_step = line;
-  plan.chunk_step = chunk * line;
-  plan.row_step = plane;
-  const auto cut_into = [&](run_per cut, int runs, int run_bytes, std::int64_t stride, int width) {
-    const int skew = static_cast<int>(stride & 15);
-    aligned = aligned && skew == 0;
-    plan.cut = cut;
-    plan.run_stride = stride;
-    // Misaligned runs need a gap, so that no window holds bytes of two.
-    plan.pitch = spread_over_banks(aligned ? run_bytes : run_bytes + 15 - skew, width) + skew;
-    plan.windows = divider<int>(ceil_div(run_bytes + (aligned ? 0 : 15), 16));
-    plan.packed = aligned && box.columns == 1 && cut != run_per::position;
-    return runs * plan.pitch + 32;
-  };
-  constexpr int least_run = 64;  // Below this, windows and gaps waste too much.
-
-  if (dense_planes && box.rows == 1 && chunks > 1 && line < 128) {
-    const int bytes = cut_into(run_per::chunk, chunks, chunk * line, chunk * step, line);
-    plan.chunk_step = plan.pitch;
-    return bytes;
-  }
-  // Packed rows stay one run, unless their length would put every lane on the same few banks.
-  const bool packed_rows = row_stride == plane && box.positions == shape.reduced[0].extent;
-  if (dense_planes &&
-      (box.rows == 1 || (packed_rows && (plane % 32 != 0 || plane < least_run || line >= 128)))) {
-    return cut_into(run_per::tile, 1, box.rows * plane, 0, 128);
-  }
-  if (dense_planes && plane >= least_run) {
-    const int bytes = cut_into(run_per::row, box.rows, plane, row_stride, line);
-    plan.row_step = plan.pitch;
-    return bytes;
-  }
-  if (linear && box.rows == 1 && line >= least_run) {
-    const int bytes = cut_into(run_per::position, box.positions, line, step, 128);
-    plan.position_step = plan.pitch;
-    plan.chunk_step = chunk * plan.pitch;
-    return bytes;
-  }
-
-  // A gather moves several elements at once where the innermost axis of the tile is contiguous and aligned
-  // for it.
-  const bool by_columns = axes.columns.extent > 1;
-  const axis& inner = by_columns ? axes.columns : shape.reduced.back();
-  std::int64_t fits = alignment | (inner.extent * element) | (by_columns ? line : plane);
-  int unit_strides = 0;
-  for (const per_axis<axis>* list : {&shape.kept, &shape.reduced}) {
-    for (const axis& each : *list) unit_strides += component(each.stride, which) == 1 ? 1 : 0;
-  }
-  if (component(inner.stride, which) != 1 || unit_strides > 1) fits = element;
-  plan.cut = run_per::gather;
-  plan.unit = greater(static_cast<int>(fits & -fits) / element, 1);
-  if (chunks > 1 && box.rows == 1) plan.chunk_step = spread_over_banks(chunk * line, line);
-  if (chunks > 1 && box.rows == 1) plan.row_step = chunks * plan.chunk_step;
-  if (plan.row_step >= least_run) plan.row_step = spread_over_banks(plan.row_step, line);
-  plan.packed = box.columns == 1 && plan.row_step % 16 == 0;
-  return box.rows * plan.row_step;
+// One long run is copied as runs of a window a thread. Returns the bytes of shared memory that it takes.
+inline int plan_single_run(staging& plan, int bytes, int threads) {
+  plan.cut = run_per::tile;
+  plan.run_stride = plan.pitch = 16 * threads;
+  plan.slack = 0;
+  plan.lanes = divider<int>(threads);
+  plan.groups = 1;
+  return bytes + 32;
 }
+
+// Plans one array's staging. Its functions return the bytes of shared memory that the array takes.
+class staging_planner {
+ public:
+  staging_planner(staging& plan, const operand_array& array, operand which, const layout& shape, const tile_axes& axes,
+                  const tile_box& box, int threads)
+      : plan_(plan), which_(which), shape_(shape), axes_(axes), box_(box), threads_(threads), element_(array.element_bytes),
+        line_(box.columns * element_), plane_(box.positions * line_), alignment_(alignment_of(array, which, shape)) {}
+
+  int plan() {
+    plan_.column_step = element_;
+    plan_.position_step = line_;
+    plan_.chunk_step = line_ << box_.chunk_shift;
+    plan_.row_step = plane_;
+    const std::int64_t step = stride(shape_.reduced.back()) * element_;
+    const std::int64_t row_stride = stride(axes_.rows) * element_;
+    const bool linear = shape_.reduced.size() == 1 && (axes_.columns.extent == 1 || stride(axes_.columns) == 1);
+    const bool dense = linear && step == line_ && box_.columns == axes_.columns.extent;
+    const bool packed_rows = row_stride == plane_ && box_.positions == shape_.reduced[0].extent;
+
+    // The fewest runs, unless that would put every lane of a warp on the same few banks.
+    if (dense && box_.rows == 1 && box_.chunks() > 1 && line_ < 128) {
+      return cut_into(run_per::chunk, box_.chunks(), plan_.chunk_step, plan_.chunk_step, plan_.chunk_step);
+    }
+    if (dense && (box_.rows == 1 || (packed_rows && (plane_ % 32 != 0 || plane_ < least_run || line_ >= 128)))) {
+      plan_.packed = box_.columns == 1 && runs_are_aligned();
+      return plan_single_run(plan_, box_.rows * plane_, threads_);
+    }
+    if (dense && plane_ >= least_run) return cut_into(run_per::row, box_.rows, plane_, row_stride, plan_.row_step);
+    if (linear && box_.rows == 1 && line_ >= least_run) {
+      const int bytes = cut_into(run_per::position, box_.positions, line_, step, plan_.position_step);
+      plan_.chunk_step = plan_.pitch << box_.chunk_shift;
+      return bytes;
+    }
+    return gather();
+  }
+
+ private:
+  static constexpr int least_run = 64;  // Below this, windows and the gaps between them waste too much.
+
+  [[nodiscard]] std::int64_t stride(const axis& along) const { return component(along.stride, which_); }
+
+  [[nodiscard]] int unit_strides() const {
+    int count = 0;
+    for (const per_axis<axis>* axes : {&shape_.kept, &shape_.reduced}) {
+      for (const axis& each : *axes) count += stride(each) == 1 ? 1 : 0;
+    }
+    return count;
+  }
+
+  // Whether every tile starts on 16 bytes. Its one axis of stride 1 is cut at multiples of the box's extent.
+  [[nodiscard]] bool runs_are_aligned() const {
+    return alignment_ == 16 && unit_strides() == 1 && (box_.columns == axes_.columns.extent || line_ % 16 == 0);
+  }
+
+  // `step` is the one of the plan's that goes from run to run.
+  int cut_into(run_per cut, int runs, int run_bytes, std::int64_t run_stride, int& step) {
+    const auto skew = static_cast<int>(run_stride & 15);
+    plan_.cut = cut;
+    plan_.run_stride = run_stride;
+    plan_.slack = runs_are_aligned() && skew == 0 ? 0 : 15;
+    const int windows = ceil_div(run_bytes + plan_.slack, 16);
+    step = plan_.pitch = spread_over_banks(16 * windows, cut == run_per::position ? 128 : line_) + skew;
+    plan_.lanes = divider<int>(lesser(windows, threads_));
+    plan_.groups = threads_ / plan_.lanes.value();
+    plan_.packed = plan_.slack == 0 && box_.columns == 1 && cut != run_per::position;
+    return runs * plan_.pitch + 32;
+  }
+
+  int gather() {
+    // Several elements move at once where the tile's innermost axis is contiguous and aligned for it.
+    const bool by_columns = axes_.columns.extent > 1;
+    const axis& inner = by_columns ? axes_.columns : shape_.reduced.back();
+    const std::int64_t fits = alignment_ | (inner.extent * element_) | (by_columns ? line_ : plane_);
+    plan_.cut = run_per::gather;
+    plan_.unit = stride(inner) == 1 && unit_strides() == 1 ? greater(static_cast<int>(fits & -fits) / element_, 1) : 1;
+    if (box_.chunks() > 1 && box_.rows == 1) {
+      plan_.chunk_step = spread_over_banks(plan_.chunk_step, line_);
+      plan_.row_step = box_.chunks() * plan_.chunk_step;
+    }
+    if (plan_.row_step >= least_run) plan_.row_step = spread_over_banks(plan_.row_step, line_);
+    plan_.packed = box_.columns == 1 && plan_.row_step % 16 == 0;
+    return box_.rows * plan_.row_step;
+  }
+
+  staging& plan_;
+  operand which_;
+  const layout& shape_;
+  const tile_axes& axes_;
+  const tile_box& box_;
+  int threads_;
+  int element_;
+  int line_;   // Bytes of one position of one row ...
+  int plane_;  // ... and of the whole row.
+  int alignment_;
+};
 
 // Returns the bytes of shared memory that all the arrays take.
 inline int plan_staging(per_operand<staging>& plans, const operands& arrays, const layout& shape,
-                        const tile_axes& axes, const tile_box& box, int chunk) {
+                        const tile_axes& axes, const tile_box& box, int threads) {
   int bytes = 0;
   for (const operand which : {operand::input, operand::partner, operand::mask}) {
     if (arrays[which].data == nullptr) continue;
     plans[which].offset = bytes;
-    bytes += round_up(plan_operand(plans[which], arrays[which], which, shape, axes, box, chunk), 128);
+    bytes += round_up(staging_planner(plans[which], arrays[which], which, shape, axes, box, threads).plan(), 128);
   }
   return bytes;
 }
 
 // The same for up to `capacity` successive positions of a single output, from anywhere on, evenly spaced.
-inline int plan_linear_staging(per_operand<staging>& plans, const operands& arrays, const offset_set& step,
-                               int capacity) {
+inline int plan_linear_staging(per_operand<staging>& plans, const operands& arrays, const offset_set& step, int capacity, int threads) {
   int bytes = 0;
   for (const operand which : {operand::input, operand::partner, operand::mask}) {
     if (arrays[which].data == nullptr) continue;
-    const int size = round_up(capacity * arrays[which].element_bytes + 32, 128);
     staging& plan = plans[which] = {};
-    plan.cut = component(step, which) == 1 ? run_per::tile : run_per::gather;
     plan.offset = bytes;
     plan.position_step = arrays[which].element_bytes;
-    plan.windows = divider<int>(size / 16);
     plan.unit = 1;
-    bytes += size;
+    bytes += round_up(plan_single_run(plan, capacity * plan.position_step, threads), 128);
+    if (component(step, which) != 1) plan.cut = run_per::gather;
   }
   return bytes;
 }

@@ -16,13 +16,17 @@ namespace warpfold::detail {
 struct tiling {
   tile_axes axes;
   tile_box box;
-  int chunk;                    // Positions that one thread folds.
+  
   divider<int> tile_outputs;    // box.rows * box.columns
   divider<int> tile_columns;    // box.columns
   per_operand<staging> staged;  // Where each array's share of the tile lies in shared memory.
   int states_offset;            // Where the chunks' totals lie.
   int shared_bytes;
   int threads;
+
+  // Short outputs are folded several to a thread: `fan` apart along the rows, or the columns if there is one row.
+  int fan;
+  divider<int> fan_columns;
 
   // A block's index counts column tiles, then parts, then row tiles, then any other kept axes.
   divider<int> column_tiles;
@@ -32,8 +36,36 @@ struct tiling {
   std::int64_t blocks;
 };
 
+// One block's outputs, and its part of their positions.
+struct tile_share {
+  int part;
+  std::int64_t first_output;
+  std::int64_t end;
+  tile_place first_tile;
+
+  WARPFOLD_INLINE tile_share(const tiling& plan, const indexer& index, int block) {
+    const auto& [rows, columns] = plan.axes;
+    const division<int> by_column = plan.column_tiles.divide(block);
+    const division<int> by_part = plan.parts.divide(by_column.quotient);
+    const division<int> by_row = plan.row_tiles.divide(by_part.quotient);
+    const std::int64_t first_row = std::int64_t{by_row.remainder} * plan.box.rows;
+    const std::int64_t first_column = std::int64_t{by_column.remainder} * plan.box.columns;
+    part = by_part.remainder;
+    first_output = (by_row.quotient * rows.extent + first_row) * columns.extent + first_column;
+    first_tile = {plan.box, index.output(first_output), part * plan.part_length};
+    first_tile.box.rows = static_cast<int>(lesser<std::int64_t>(rows.extent - first_row, plan.box.rows));
+    first_tile.box.columns = static_cast<int>(lesser<std::int64_t>(columns.extent - first_column, plan.box.columns));
+    end = lesser(first_tile.first_position + plan.part_length, index.length());
+  }
+};
+
 // A block folds fewer than 2^this tiles of one output.
 inline constexpr int tile_stack_depth = 14;
+
+inline constexpr int least_chunk = 32;
+inline constexpr int chunk_limit = 256;  // Chunks are shorter than this.
+inline constexpr int short_output_limit = 32;
+inline constexpr int fanned_outputs = 4;
 
 inline tile_axes choose_tile_axes(const layout& shape) {
   tile_axes axes{{1, {}}, {1, {}}};
@@ -62,18 +94,17 @@ inline tile_box choose_box(const layout& shape, const tile_axes& axes, std::int6
   const std::int64_t few_rows =
       axes.rows.extent < 8 ? 1 : lesser<std::int64_t>(axes.rows.extent, shape.reduced.size() > 1 ? 32 : 8);
   const std::int64_t least_outputs = width > 1 ? lesser<std::int64_t>(width, 64) : few_rows;
-  if (length <= capacity / least_outputs || length < chunk_length) {
+  if (length <= capacity / least_outputs || length < least_chunk) {
     const std::int64_t outputs = greater<std::int64_t>(capacity / length, 1);
     return {even_piece(axes.rows.extent, greater<std::int64_t>(outputs / width, 1)), static_cast<int>(length),
-            even_piece(width, outputs)};
+            even_piece(width, outputs), 0};
   }
   // Otherwise each thread carries one output from tile to tile.
-  const std::int64_t most = clamp<std::int64_t>(capacity / chunk_length, 1, tuning.tile_threads);
+  const std::int64_t most = clamp<std::int64_t>(capacity / least_chunk, 1, tuning.tile_threads);
   const int rows = width > 1 ? 1 : static_cast<int>(lesser(few_rows, most));
   const int columns = even_piece(width, most);
   return {rows,
-          static_cast<int>(greater<std::int64_t>(floor_power(capacity / (rows * columns)), chunk_length)),
-          columns};
+          static_cast<int>(greater<std::int64_t>(floor_power((capacity + capacity / 4) / (rows * columns)), least_chunk)), columns, 0};
 }
 
 // Lays the tile out in shared memory. The largest box that fits wins.
@@ -81,14 +112,23 @@ inline void fit_tile(tiling& plan, const layout& shape, const operands& arrays, 
   int value_bytes = 0;
   for (const operand_array& array : arrays.each) value_bytes += array.element_bytes;
   for (int capacity = ceil_power(tuning.tile_bytes / greater(value_bytes, 1) * 3 / 4);; capacity /= 2) {
-    const tile_box box = plan.box = choose_box(shape, plan.axes, capacity);
-    // One thread can fold a little under two chunks, if they are the whole output.
-    plan.chunk = box.positions < 2 * chunk_length ? box.positions : chunk_length;
-    plan.states_offset = plan_staging(plan.staged, arrays, shape, plan.axes, box, plan.chunk);
-    const int chunks = ceil_div(box.positions, plan.chunk);
-    const int items = chunks * box.rows * box.columns;
-    plan.shared_bytes = plan.states_offset + (chunks > 1 ? items * state_bytes : 0);
-    plan.threads = clamp(round_up(items, 32), 64, tuning.tile_threads);
+    tile_box& box = plan.box = choose_box(shape, plan.axes, capacity);
+    const int outputs = box.rows * box.columns;
+    // The shortest chunks that the threads cover in one go. The longest only serve for a whole output.
+    for (box.chunk_shift = log2_of(least_chunk); box.chunks() > 1; ++box.chunk_shift) {
+      if (box.chunks() * outputs <= tuning.most_tile_threads) break;
+      if (2 << box.chunk_shift == chunk_limit && box.positions >= chunk_limit) break;
+    }
+    const int items = box.chunks() * outputs;
+    plan.threads = items <= tuning.most_tile_threads ? greater(round_up(items, 32), 64) : tuning.tile_threads;
+    plan.fan = ceil_div(box.rows > 1 ? box.rows : box.columns, fanned_outputs);
+    plan.fan_columns = divider<int>(box.rows > 1 ? box.columns : plan.fan);
+    plan.states_offset = plan_staging(plan.staged, arrays, shape, plan.axes, box, plan.threads);
+    // A fan's outputs past the box are read, though not written.
+    int overhang = 0;
+    for (const staging& each : plan.staged.each) overhang = greater(overhang, box.rows > 1 ? each.row_step : each.column_step);
+    const bool is_short = box.positions < short_output_limit;
+    plan.shared_bytes = plan.states_offset + (is_short ? (fanned_outputs - 1) * overhang : box.chunks() > 1 ? box.chunks() * outputs * state_bytes : 0);
     if (plan.shared_bytes <= max_shared_bytes) return;
     if (capacity <= 1)
       fail(status::unsupported_type, "the element and state types are too large for shared memory");
@@ -112,7 +152,7 @@ inline tiling plan_tiles(const layout& shape, const operands& arrays, int state_
   // Split the positions until the GPU is full, as long as the partial results stay a small share of the
   // traffic.
   const std::int64_t wanted_blocks = std::int64_t{multiprocessors} * tuning.tile_blocks_per_sm;
-  const std::int64_t cheap_length = 256 * state_bytes / greater(arrays[operand::input].element_bytes, 1);
+  const std::int64_t cheap_length = tuning.partial_cost * state_bytes / greater(arrays[operand::input].element_bytes, 1);
   const auto parts_of = [&](std::int64_t part_length) { return ceil_div(length, part_length); };
   const auto is_wasteful = [&](std::int64_t part_length) {
     const bool costly =

@@ -60,13 +60,12 @@ struct shortcut<arg_extreme<V>> {
   template <int N, class T>
   WARPFOLD_INLINE static state fold(const arg_extreme<V>& op, const T* values, std::int64_t first) {
     if constexpr (integer_of_16_bits_or_fewer<T> && std::same_as<V, std::int64_t> && N <= 256) {
-      // The key above the offset, counted from the end, makes one word whose maximum holds both.
+      // The key above the offset, counted from the end, makes one word whose maximum holds both. ~v is -v - 1.
+      const std::int32_t scale = op.least ? -256 : 256;
       std::int32_t best = lowest<std::int32_t>;
       WARPFOLD_UNROLL
-      for (int i = 0; i < N; ++i) {
-        best = greater(best, (convert<std::int32_t>(values[i]) * 256) ^ (op.key(0) * 256 + 255 - i));
-      }
-      return {best >> 8, first + 255 - (best & 255)};
+      for (int i = 0; i < N; ++i) best = greater(best, convert<std::int32_t>(values[i]) * scale + (255 - i));
+      return {(best >> 8) + op.key(0), first + 255 - (best & 255)};
     } else {
       using narrow = std::conditional_t<std::same_as<T, std::int32_t> && std::same_as<V, std::int64_t>, T, V>;
       narrow best = op.key(convert<narrow>(values[0]));

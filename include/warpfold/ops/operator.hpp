@@ -78,11 +78,20 @@ WARPFOLD_INLINE auto finish(const Op& op, const state_of<Op>& state, std::int64_
   }
 }
 
-// A built-in operator specialises this where it has a cheaper way to the tree's result over N neighbours,
-// such as 32-bit arithmetic on bytes:  template <int N, class T> static state fold(const Op&, const T*
-// values, first index)
+// A built-in operator specialises this where it has a cheaper way to the same bits, with either of:
+//   fold<N>(op, values, first index)  the tree over N neighbours, such as with 32-bit arithmetic on bytes;
+//   join(op, left, right)             combine, for two subtrees of as many values.
 template <class Op>
 struct shortcut {};
+
+template <class Op>
+WARPFOLD_INLINE state_of<Op> combine_equals(const Op& op, const state_of<Op>& left, const state_of<Op>& right) {
+  if constexpr (requires { shortcut<Op>::join(op, left, right); }) {
+    return shortcut<Op>::join(op, left, right);
+  } else {
+    return op.combine(left, right);
+  }
+}
 
 }  // namespace detail
 }  // namespace warpfold

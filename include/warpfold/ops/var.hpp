@@ -10,9 +10,10 @@ namespace warpfold::detail {
 
 // From the variance over `count` to that over `count - correction`.
 WARPFOLD_INLINE double corrected(double variance, std::int64_t count, double correction) {
+  if (count == 0) return quiet_nan<double>;
+  if (correction == 0) return variance;
   const auto n = static_cast<double>(count);
-  if (count == 0 || n <= correction) return quiet_nan<double>;
-  return canonical(correction == 0 ? variance : multiply(variance, divide(n, subtract(n, correction))));
+  return n <= correction ? quiet_nan<double> : multiply(variance, divide(n, subtract(n, correction)));
 }
 
 }  // namespace warpfold::detail
@@ -43,15 +44,11 @@ struct var {
 
   [[nodiscard]] WARPFOLD_INLINE state combine(state left, state right) const {
     using detail::add, detail::multiply;
-    const A gap = add(distance(left.pivot, right.pivot), detail::subtract(right.mean, left.mean));
-    const A weight = left.weight + right.weight;
-    if (left.weight == right.weight) {
-      const A shift = multiply(gap, A{0.5});
-      const A within = multiply(add(left.variance, right.variance), A{0.5});
-      return {left.pivot, add(left.mean, shift), add(within, multiply(shift, shift)), weight};
-    }
+    if (left.weight == right.weight) return combine_equals(left, right);
     if (left.weight == 0) return right;
     if (right.weight == 0) return left;
+    const A gap = gap_between(left, right);
+    const A weight = left.weight + right.weight;
     const A inverse = detail::reciprocal(weight);
     const A left_share = multiply(left.weight, inverse);
     const A right_share = multiply(right.weight, inverse);
@@ -62,10 +59,26 @@ struct var {
   }
 
   [[nodiscard]] WARPFOLD_INLINE double finish(state moments, std::int64_t count) const {
+    return detail::corrected(detail::convert<double>(uncorrected(moments)), count, correction);
+  }
+
+  WARPFOLD_INLINE static A uncorrected(state moments) {
     // An infinite value leaves no mean to measure from.
     const bool defined = detail::is_finite(detail::add(detail::convert<A>(moments.pivot), moments.mean));
-    const A variance = defined ? moments.variance : detail::quiet_nan<A>;
-    return detail::corrected(detail::convert<double>(variance), count, correction);
+    return defined ? detail::canonical(moments.variance) : detail::quiet_nan<A>;
+  }
+
+  // Nearly every node of the tree, and the case that needs no division.
+  WARPFOLD_INLINE static state combine_equals(state left, state right) {
+    using detail::add, detail::multiply;
+    const A shift = multiply(gap_between(left, right), A{0.5});
+    const A within = multiply(add(left.variance, right.variance), A{0.5});
+    return {left.pivot, add(left.mean, shift), add(within, multiply(shift, shift)), left.weight * 2};
+  }
+
+  // From the left mean to the right one.
+  WARPFOLD_INLINE static A gap_between(state left, state right) {
+    return detail::add(distance(left.pivot, right.pivot), detail::subtract(right.mean, left.mean));
   }
 
   // to - from, rounded once.
@@ -93,15 +106,21 @@ struct standard_deviation : var<A, Pivot> {
 
 namespace warpfold::detail {
 
-// Two single values have no mean or variance of their own to merge.
 template <class A, class Pivot>
 struct shortcut<ops::var<A, Pivot>> {
+  using state = typename ops::var<A, Pivot>::state;
+
+  WARPFOLD_INLINE static state join(const ops::var<A, Pivot>& op, const state& left, const state& right) {
+    return op.combine_equals(left, right);
+  }
+
+  // Two single values have no mean or variance of their own to merge.
   template <int N, class T>
     requires(N == 2)
   WARPFOLD_INLINE static auto fold(const ops::var<A, Pivot>& op, const T* values, std::int64_t /*first*/) {
     const auto pivot = convert<Pivot>(values[0]);
     const A shift = multiply(op.distance(pivot, convert<Pivot>(values[1])), A{0.5});
-    return typename ops::var<A, Pivot>::state{pivot, shift, multiply(shift, shift), 2};
+    return state{pivot, shift, multiply(shift, shift), 2};
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #include "warpfold/core/bits.hpp"
 
@@ -26,22 +27,42 @@ WARPFOLD_DEVICE unsigned group_members() {
   return (whole_warp >> (warp_size - Width)) << (lane_index() & -Width);
 }
 
-// The `value` of lane `source`. Every lane in `members` must call.
-template <class T>
-WARPFOLD_DEVICE T shuffle(T value, int source, unsigned members = whole_warp) {
+template <class T, class Move>
+WARPFOLD_DEVICE T move_words(T value, const Move& move) {
   std::uint32_t words[ceil_div(sizeof(T), sizeof(std::uint32_t))] = {};
   memcpy(words, &value, sizeof(T));
   WARPFOLD_UNROLL
-  for (std::uint32_t& word : words) word = __shfl_sync(members, word, source);
+  for (std::uint32_t& word : words) word = move(word);
   memcpy(static_cast<void*>(&value), words, sizeof(T));
   return value;
 }
 
-// `condition ? a : b` by value. On structs the operator picks an address, which sends both to local memory.
+// The `value` of lane `source`. Every lane in `members` must call.
 template <class T>
-WARPFOLD_DEVICE T pick(bool condition, T a, const T& b) {
-  if (!condition) a = b;
-  return a;
+WARPFOLD_DEVICE T shuffle(const T& value, int source, unsigned members = whole_warp) {
+  return move_words(value, [&](std::uint32_t word) { return __shfl_sync(members, word, source); });
+}
+
+// The `value` of the lane `distance` further on, or this lane's own where there is none. The whole warp must call.
+template <class T>
+WARPFOLD_DEVICE T shuffle_down(const T& value, int distance) {
+  return move_words(value, [&](std::uint32_t word) { return __shfl_down_sync(whole_warp, word, distance); });
+}
+
+// `condition ? a : b`, word by word. On structs the operator picks an address, which sends both to local memory.
+template <class T>
+WARPFOLD_DEVICE T pick(bool condition, const T& a, const T& b) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return condition ? a : b;
+  } else {
+    std::uint32_t others[ceil_div(sizeof(T), sizeof(std::uint32_t))] = {};
+    memcpy(others, &b, sizeof(T));
+    const std::uint32_t* other = others;
+    return move_words(a, [&](std::uint32_t word) {
+      const std::uint32_t alternative = *other++;
+      return condition ? word : alternative;
+    });
+  }
 }
 
 }  // namespace warpfold::detail
