@@ -28,14 +28,20 @@ std::int64_t size_of(const wf::extents& shape) {
   return wf::input_view(nullptr, wf::dtype::boolean, shape).size();
 }
 
-// The case as a call into packed outputs of type `result`. All but the input's address is worked out beforehand,
-// as the peer's scratch is.
+// The case as a call into packed outputs of type `result`. All but the input's address is worked out
+// beforehand, as the peer's scratch is.
 class prepared_call {
  public:
   prepared_call(const reduction_case& work, const arrays& at, wf::dtype result, void* stream)
-      : op_(work.op), type_(work.type), device_(at.device), shape_(work.shape), skew_bytes_(std::int64_t{work.skew} * size_of(work.type)),
-        strides_(work.transposed ? wf::extents{1, work.shape[0]} : wf::input_view(nullptr, type_, shape_).strides()),
-        options_(options_for(work, at, stream)), output_(at.output, result, wf::result_shape(shape_, options_), device_) {}
+      : op_(work.op),
+        type_(work.type),
+        device_(at.device),
+        shape_(work.shape),
+        skew_bytes_(std::int64_t{work.skew} * size_of(work.type)),
+        strides_(work.transposed ? wf::extents{1, work.shape[0]}
+                                 : wf::input_view(nullptr, type_, shape_).strides()),
+        options_(options_for(work, at, stream)),
+        output_(at.output, result, wf::result_shape(shape_, options_), device_) {}
 
   [[nodiscard]] std::int64_t outputs() const { return output_.size(); }
 
@@ -43,7 +49,8 @@ class prepared_call {
     data += skew_bytes_;
     const wf::input_view input(data, type_, shape_, strides_, device_);
     if (op_ == reduction::dot) {
-      wf::dot(input, {data + input.size() * size_of(type_), type_, shape_, strides_, device_}, output_, options_);
+      wf::dot(input, {data + input.size() * size_of(type_), type_, shape_, strides_, device_}, output_,
+              options_);
     } else if (op_ == reduction::minmax) {
       std::byte* const next = static_cast<std::byte*>(output_.data()) + outputs() * size_of(type_);
       wf::minmax(input, output_, {next, type_, output_.shape(), device_}, options_);
@@ -56,7 +63,8 @@ class prepared_call {
   static wf::reduce_options options_for(const reduction_case& work, const arrays& at, void* stream) {
     wf::reduce_options options = {.axes = work.axes, .skip_nan = work.skip_nan, .stream = stream};
     if (work.where) options.where.emplace(at.mask, wf::dtype::boolean, work.shape, at.device);
-    if (work.offsets != nullptr) options.offsets = wf::view(at.offsets, {std::ssize(*work.offsets)}, at.device);
+    if (work.offsets != nullptr)
+      options.offsets = wf::view(at.offsets, {std::ssize(*work.offsets)}, at.device);
     return options;
   }
 
@@ -137,7 +145,9 @@ void measure(report& out, rig& gpu_rig, const reduction_case& work) {
   const prepared_call ours_on_gpu(work, on_gpu, type, gpu_rig.stream());
   std::vector<timed_call> calls = {std::cref(ours_on_gpu)};
   if (work.peer) {
-    calls.emplace_back([&](const std::byte* input) { work.peer(reinterpret_cast<const float*>(input) + work.skew, on_gpu.offsets); });
+    calls.emplace_back([&](const std::byte* input) {
+      work.peer(reinterpret_cast<const float*>(input) + work.skew, on_gpu.offsets);
+    });
   }
   const std::vector<double> seconds = gpu_rig.time(input_bytes, calls);
   result.seconds = seconds[0];
@@ -150,7 +160,10 @@ void measure(report& out, rig& gpu_rig, const reduction_case& work) {
   static const wf::buffer host_output(wf::device_id::cpu(), 2 * gibibyte);
   const auto* const expected = host_output.data<std::byte>();
   const auto host_mask = gpu_rig.download<std::byte>(mask.data(), work.where ? count : 0);
-  const arrays on_cpu = {{}, host_mask.data(), work.offsets != nullptr ? work.offsets->data() : nullptr, host_output.data<std::byte>()};
+  const arrays on_cpu = {{},
+                         host_mask.data(),
+                         work.offsets != nullptr ? work.offsets->data() : nullptr,
+                         host_output.data<std::byte>()};
   prepared_call(work, on_cpu, type, nullptr)(gpu_rig.host_inputs(input_bytes));
   const std::int64_t sample = std::min<std::int64_t>(outputs, 1 << 16);
   const std::int64_t sample_bytes = sample * size_of(type);

@@ -24,9 +24,10 @@ rig::rig() : inputs_(gpu, input_bytes), outputs_(gpu, 2 * output_bytes), workspa
     };
     read_ceiling = std::max(read_ceiling, gibibyte / time(gibibyte, {read})[0]);
   }
-  copy_ceiling = 2 * gibibyte / time(gibibyte, {[&](const std::byte* input) {
-                   check(cudaMemcpyAsync(outputs(), input, gibibyte, cudaMemcpyDeviceToDevice, stream_));
- }})[0];
+  copy_ceiling = 2 * gibibyte /
+                 time(gibibyte, {[&](const std::byte* input) {
+                        check(cudaMemcpyAsync(outputs(), input, gibibyte, cudaMemcpyDeviceToDevice, stream_));
+                      }})[0];
 }
 
 rig* rig::get(report& out) {

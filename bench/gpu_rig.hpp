@@ -25,9 +25,10 @@ class rig {
   // Makes the inputs random values of this type.
   void fill(warpfold::dtype type, double nan_share = 0);
 
-  // The median time of each `call(input)`, in batches of calls back to back. The rivals take turns, so that a drift in
-  // the machine's speed hits all alike. Each call gets the next `bytes` of the inputs, which are far larger than L2,
-  // so none finds its data there. The last of each gets `inputs()`, and its result can be checked.
+  // The median time of each `call(input)`, in batches of calls back to back. The rivals take turns, so that a
+  // drift in the machine's speed hits all alike. Each call gets the next `bytes` of the inputs, which are far
+  // larger than L2, so none finds its data there. The last of each gets `inputs()`, and its result can be
+  // checked.
   std::vector<double> time(std::int64_t bytes, const std::vector<timed_call>& rivals);
 
   [[nodiscard]] const std::byte* inputs() const { return inputs_.data<std::byte>(); }

@@ -92,7 +92,8 @@ struct var_family {
                                     const destination& to, const offset_set& at) {
     if constexpr (requires { op.uncorrected(state); }) {
       // The same result without the trip through float64, which shows when outputs are short.
-      if (to.op == reduction::var && op.correction == 0 && count > 0) return to.store(at, op.uncorrected(state));
+      if (to.op == reduction::var && op.correction == 0 && count > 0)
+        return to.store(at, op.uncorrected(state));
     }
     double result = op.finish(state, count);
     if (to.op == reduction::std) result = square_root(result);

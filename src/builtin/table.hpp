@@ -74,22 +74,6 @@ template <class Family>
 struct result_writer {
   destination to;
 
-  // Runs `writes`, which calls this writer several times. The branches are the same on purpose: in the first two
-  // the compiler knows what every write would ask, and drops the questions.
-  template <class Writes>
-  WARPFOLD_INLINE void hoisting(const Writes& writes) const {
-    const bool plain = to.op != reduction::mean && to.op != reduction::std && to.op != reduction::minmax && to.op != reduction::norm;
-    // NOLINTBEGIN(bugprone-branch-clone)
-    if (plain && to.type == dtype::float32) {
-      writes();
-    } else if (plain && to.type == dtype::bfloat16) {
-      writes();
-    } else {
-      writes();
-    }
-    // NOLINTEND(bugprone-branch-clone)
-  }
-
   template <class Op>
   WARPFOLD_INLINE void operator()(const Op& op, const state_of<Op>& state, std::int64_t count,
                                   const offset_set& at) const {

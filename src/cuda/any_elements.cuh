@@ -27,15 +27,17 @@ concept makes = requires {
   { Family::template make<T, A>(reduction::sum, 0) } -> std::same_as<Op>;
 };
 
-// Every branch is compiled into every block of every kernel. So types that differ only in sign share their loads,
-// and only the likely types get wide ones.
+// Every branch is compiled into every block of every kernel. So types that differ only in sign share their
+// loads, and only the likely types get wide ones.
 template <class Family, class Op>
 class any_elements {
  public:
   using value = typename widened<Op>::type;
 
   explicit any_elements(dtype type)
-      : type_(type), bytes_(size_of(type)), top_(type == dtype::boolean ? 1 : highest<std::uint32_t>),
+      : type_(type),
+        bytes_(size_of(type)),
+        top_(type == dtype::boolean ? 1 : highest<std::uint32_t>),
         sign_(type >= dtype::int8 && type <= dtype::int32 ? 1U << (8 * bytes_ - 1) : 0) {}
 
   template <int N, int Runs, class Run>
@@ -44,7 +46,8 @@ class any_elements {
       read_narrow_floats<N, Runs, true>(values, run);
     } else {
       if constexpr (serves<float>) {
-        if (type_ >= dtype::float16 && type_ <= dtype::float32) return read_narrow_floats<N, Runs, false>(values, run);
+        if (type_ >= dtype::float16 && type_ <= dtype::float32)
+          return read_narrow_floats<N, Runs, false>(values, run);
       }
       if constexpr (serves<std::int8_t> || serves<std::int32_t>) {
         if (bytes_ < 8 || !serves_64_bits) return read_narrow_integers<N, Runs>(values, run);
@@ -82,7 +85,8 @@ class any_elements {
     } else if (bytes_ == 2) {
       read_runs<std::uint16_t, N, Runs, false>(run, keep);
     } else {
-      read_runs<std::uint8_t, N, Runs, false>(run, [&](int j, std::uint32_t element) { bits[j] = lesser(element, top_); });
+      read_runs<std::uint8_t, N, Runs, false>(
+          run, [&](int j, std::uint32_t element) { bits[j] = lesser(element, top_); });
     }
     WARPFOLD_UNROLL
     for (int j = 0; j < Runs * N; ++j) values[j] = convert<value>(std::int64_t{bits[j] ^ sign_} - sign_);

@@ -23,10 +23,12 @@ operands operands_of(const reduction_plan& plan) {
           describe_operand(plan.mask, 1, operand::mask, plan.shape)};
 }
 
-// Long rows get a kernel for each input type, but only for its default result types, and for float32 summed in float64.
+// Long rows get a kernel for each input type, but only for its default result types, and for float32 summed
+// in float64.
 template <class Family, class Op, class T>
-constexpr bool has_row_kernel =
-    makes<Family, Op, T, narrow_accumulator<T>> || (std::same_as<Family, sum_family> && std::same_as<T, float>) || (stored_integer<T> && one_of<Family, sum_family, var_family, squares_family>);
+constexpr bool has_row_kernel = makes<Family, Op, T, narrow_accumulator<T>> ||
+                                (std::same_as<Family, sum_family> && std::same_as<T, float>) ||
+                                (stored_integer<T> && one_of<Family, sum_family, var_family, squares_family>);
 
 template <class Family, bool Masked, class Op, class Applied>
 void reduce_any_layout(const reduction_plan& plan, const operands& arrays, const Applied& op) {
@@ -52,7 +54,7 @@ void reduce_family(const reduction_plan& plan) {
                            if (plan.leaves_values_out())
                              return reduce_any_layout<Family, true, Op>(plan, arrays, masked<Op>{op});
                            if constexpr (has_row_kernel<Family, Op, T>) {
-                             if (!plan.segments && has_long_rows(plan.shape, arrays)) {
+                             if (!plan.segments && has_long_rows<Op>(plan.shape, arrays)) {
                                return reduce_rows(source<typed_elements<T>, is_paired<Family>>{arrays, {}},
                                                   op, result_writer<Family>{plan.results}, plan.shape,
                                                   static_cast<cudaStream_t>(plan.stream));

@@ -76,7 +76,8 @@ reduction_plan plan_reduction(reduction op, std::span<const input_view> inputs,
   } else if (empty) {
     reduced_list = {{0, {}}};
   } else {
-    const bool may_reorder = reduced_list.size() > 1 || (!reduced_list.empty() && reduced_list[0].stride.input < 0);
+    const bool may_reorder =
+        reduced_list.size() > 1 || (!reduced_list.empty() && reduced_list[0].stride.input < 0);
     if (may_reorder && ignores_order(plan)) origin = origin + sort_into_memory_order(reduced_list);
     merge_axes(reduced_list);
     if (reduced_list.empty())

@@ -20,11 +20,11 @@ struct launch_shape {
 template <auto Kernel>
 bool waits_for_previous_kernel() {
   return 90 <= remembered([] {
-    const relaxed_capture relaxed;
-    cudaFuncAttributes attributes{};
-    check_cuda(cudaFuncGetAttributes(&attributes, Kernel), "loading a kernel");
-    return attributes.ptxVersion;
-  });
+           const relaxed_capture relaxed;
+           cudaFuncAttributes attributes{};
+           check_cuda(cudaFuncGetAttributes(&attributes, Kernel), "loading a kernel");
+           return attributes.ptxVersion;
+         });
 }
 
 // Where it can, the kernel is set up while the one before it drains, which hides about a microsecond.

@@ -9,8 +9,8 @@
 
 namespace warpfold::detail {
 
-// Each word of the state travels with a flag in one 64-bit store, so that neither side needs a fence. Zeroed memory
-// is an empty mailbox.
+// Each word of the state travels with a flag in one 64-bit store, so that neither side needs a fence. Zeroed
+// memory is an empty mailbox.
 template <class State>
 class mailbox {
  public:
@@ -54,13 +54,13 @@ WARPFOLD_DEVICE items<State, Count> collect(mailbox<State>* boxes, int valid) {
     arrived = true;
     WARPFOLD_UNROLL
     for (int i = 0; i < Count; ++i) {
- if (i < valid) arrived &= boxes[i].peek(states.item[i]);
-}
+      if (i < valid) arrived &= boxes[i].peek(states.item[i]);
+    }
   }
   WARPFOLD_UNROLL
   for (int i = 0; i < Count; ++i) {
-if (i < valid) boxes[i].clear();
-}
+    if (i < valid) boxes[i].clear();
+  }
   return states;
 }
 

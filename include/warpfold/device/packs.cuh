@@ -1,5 +1,5 @@
-// Loading a warp's tile of contiguous values into registers, at any alignment. A pack is the neighbouring values
-// that one lane takes at a time.
+// Loading a warp's tile of contiguous values into registers, at any alignment. A pack is the neighbouring
+// values that one lane takes at a time.
 #pragma once
 
 #include <cstdint>
@@ -22,14 +22,16 @@ WARPFOLD_DEVICE void shift_into_place(raw_pack<T, N> (&packs)[Loads], int skew, 
                                         : *reinterpret_cast<const std::uint32_t*>(last);
     std::uint32_t* const words = packs[load].words;
     WARPFOLD_UNROLL
-    for (int i = 0; i < count; ++i) words[i] = __funnelshift_r(words[i], i + 1 < count ? words[lesser(i + 1, count - 1)] : spill, 8 * skew);
+    for (int i = 0; i < count; ++i)
+      words[i] = __funnelshift_r(words[i], i + 1 < count ? words[lesser(i + 1, count - 1)] : spill, 8 * skew);
   }
 }
 
-// Packs of two vectors that start `skew` bytes into one are cut out of three. Single words at that spacing would
-// take as long in the cache as the data takes to arrive.
+// Packs of two vectors that start `skew` bytes into one are cut out of three. Single words at that spacing
+// would take as long in the cache as the data takes to arrive.
 template <int Skip = 0, class T, int N, int Loads>
-WARPFOLD_DEVICE void cut_out(raw_pack<T, N> (&packs)[Loads], const std::uint32_t (&windows)[Loads][12], int skew) {
+WARPFOLD_DEVICE void cut_out(raw_pack<T, N> (&packs)[Loads], const std::uint32_t (&windows)[Loads][12],
+                             int skew) {
   if constexpr (Skip < 3) {
     if (skew / 4 > Skip) return cut_out<Skip + 1>(packs, windows, skew);
   }
@@ -54,18 +56,21 @@ WARPFOLD_DEVICE void load_packs(raw_pack<T, N> (&packs)[Loads], const T* first, 
     }
   } else if (alignof(T) >= 16 || address % 16 == 0) {
     WARPFOLD_UNROLL
-    for (int i = 0; i < Loads * count; i += 4) ptx::load_16_bytes(&packs[i / count].words[i % count], pack_at(i / count) + i % count * 4);
+    for (int i = 0; i < Loads * count; i += 4)
+      ptx::load_16_bytes(&packs[i / count].words[i % count], pack_at(i / count) + i % count * 4);
   } else if constexpr (count == 8 && N > 1 && !Bounded) {
     const auto skew = static_cast<int>(address % 16);
     std::uint32_t windows[Loads][12];
     WARPFOLD_UNROLL
-    for (int i = 0; i < 3 * Loads; ++i) ptx::load_16_bytes(&windows[i / 3][i % 3 * 4], pack_at(i / 3) - skew + i % 3 * 16);
+    for (int i = 0; i < 3 * Loads; ++i)
+      ptx::load_16_bytes(&windows[i / 3][i % 3 * 4], pack_at(i / 3) - skew + i % 3 * 16);
     cut_out(packs, windows, skew);
   } else {
     // Aligned words. The cache line that one misses on serves the next.
     const int skew = alignof(T) >= 4 ? 0 : static_cast<int>(address % 4);
     WARPFOLD_UNROLL
-    for (int i = 0; i < Loads * count; ++i) packs[i / count].words[i % count] = ptx::load_word(pack_at(i / count) - skew + i % count * 4);
+    for (int i = 0; i < Loads * count; ++i)
+      packs[i / count].words[i % count] = ptx::load_word(pack_at(i / count) - skew + i % count * 4);
     if (skew != 0) shift_into_place<Bounded>(packs, skew, pack_at);
   }
 }
@@ -75,7 +80,8 @@ WARPFOLD_DEVICE raw_pack<std::uint8_t, N> as_numbers(const raw_pack<stored_bool,
   raw_pack<std::uint8_t, N> numbers;
   WARPFOLD_UNROLL
   for (int i = 0; i < N / 4; ++i) {
-    numbers.words[i] = bytes_as_flags(bools.words[i]);
+    // Knowing that they are single bits, the compiler would take them apart more slowly.
+    numbers.words[i] = ptx::keep(static_cast<int>(bytes_as_flags(bools.words[i])));
   }
   return numbers;
 }

@@ -1,8 +1,9 @@
 // Folding the totals of a row's blocks within the same launch.
 //
-// Each block of a group draws a ticket as it starts. The one that draws the last folds the group's totals: it may
-// wait for the others, because they have all started, whatever order the GPU starts blocks in. It then joins a group
-// of the next level in the same way. Tickets and mailboxes are left as zero, as they were found.
+// Each block of a group draws a ticket as it starts. The one that draws the last folds the group's totals: it
+// may wait for the others, because they have all started, whatever order the GPU starts blocks in. It then
+// joins a group of the next level in the same way. Tickets and mailboxes are left as zero, as they were
+// found.
 #pragma once
 
 #include <cstdint>
@@ -54,7 +55,8 @@ class part_relay {
       right_edge<Op> edge(op);
       edge.template prepend_items<share>(valid, [&](auto n, int first) {
         // Only a lone third state starts anywhere but at 0.
-        return fold_states<decltype(n)::value>(op, 0, [&](int i) { return pick(first != 0, states.item[2 % share], states.item[i]); });
+        return fold_states<decltype(n)::value>(
+            op, 0, [&](int i) { return pick(first != 0, states.item[2 % share], states.item[i]); });
       });
       const State total = block::reduce(edge.total(), op, ceil_div(count, +share));
       if (thread == 0) parts_ > 1 ? post(total) : emit(total);

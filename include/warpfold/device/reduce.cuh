@@ -19,11 +19,6 @@ template <class Out>
 struct typed_writer {
   Out* output;
 
-  template <class Writes>
-  WARPFOLD_DEVICE void hoisting(const Writes& writes) const {
-    writes();
-  }
-
   template <class Op>
   WARPFOLD_DEVICE void operator()(const Op& op, const state_of<Op>& state, std::int64_t count,
                                   const offset_set& at) const {
@@ -49,7 +44,7 @@ void reduce_matrix(const T* input, const axis& outputs, const axis& values, Out*
                 checked_span(input, {outputs.extent, values.extent}, "input"));
   if (outputs.extent == 0) return;
   const auto from = typed_source(input, transform, shape);
-  if (has_long_rows(shape, from.arrays)) {
+  if (has_long_rows<Op>(shape, from.arrays)) {
     reduce_rows(from, op, typed_writer<Out>{output}, shape, stream);
   } else {
     reduce_tiles(from, op, typed_writer<Out>{output}, shape, stream);

@@ -1,5 +1,5 @@
-// Long contiguous rows, of which a flat array is one. A block takes several whole rows or an aligned part of one,
-// and one block of each row then folds the parts, so there is a single launch.
+// Long contiguous rows, of which a flat array is one. A block takes several whole rows or an aligned part of
+// one, and one block of each row then folds the parts, so there is a single launch.
 #pragma once
 
 #include <cstdint>
@@ -13,8 +13,6 @@
 
 namespace warpfold::detail {
 
-
-
 // As many tile totals as a block keeps in shared memory.
 template <class State>
 inline constexpr int max_row_tiles = clamp<int>(floor_power((8 << 10) / sizeof(State)), 8, 256);
@@ -24,10 +22,11 @@ struct row_work {
   axis rows;
   std::int64_t length;
   std::int64_t part_length;  // A power of two, or the whole row.
-  int margin;  // Values that must follow a full tile.
+  int margin;                // Values that must follow a full tile.
   divider<int> parts;
   divider<int> rows_per_block;  // 1 if a row has several parts.
-  mailbox<State>* boxes;   // Row by row, then level by level: one for each part, each group of them, and so on.
+  mailbox<State>*
+      boxes;  // Row by row, then level by level: one for each part, each group of them, and so on.
   std::uint32_t* tickets;  // Likewise, for each group.
   int boxes_per_row;
 };
@@ -35,7 +34,8 @@ struct row_work {
 template <class Source, class Op, class Writer>
 __global__ void __launch_bounds__(row_threads, sizeof(state_of<Op>) <= 8 ? 4 : 3)
     reduce_rows_kernel(const __grid_constant__ Source from, const __grid_constant__ Op op,
-                       const __grid_constant__ Writer write, const __grid_constant__ row_work<state_of<Op>> work) {
+                       const __grid_constant__ Writer write,
+                       const __grid_constant__ row_work<state_of<Op>> work) {
   using state = state_of<Op>;
   using stored = typename Source::elements_type::stored;
   using full_tile = warp_tile<Source, Op, true>;
@@ -46,18 +46,25 @@ __global__ void __launch_bounds__(row_threads, sizeof(state_of<Op>) <= 8 ? 4 : 3
   const division<int> place = work.parts.divide(static_cast<int>(blockIdx.x));
   const std::int64_t first_row = std::int64_t{place.quotient} * work.rows_per_block.value();
   const std::int64_t begin = place.remainder * work.part_length;
-  const auto rows = static_cast<int>(lesser<std::int64_t>(work.rows.extent - first_row, work.rows_per_block.value()));
+  const auto rows =
+      static_cast<int>(lesser<std::int64_t>(work.rows.extent - first_row, work.rows_per_block.value()));
   const auto count = static_cast<int>(lesser(work.part_length, work.length - begin));
   const int tiles = greater(ceil_div(count, +tile_size), 1);
-  const auto* const x = reinterpret_cast<const stored*>(from.arrays[operand::input].data) + first_row * work.rows.stride.input + begin;
-  const auto* const y = reinterpret_cast<const stored*>(from.arrays[operand::partner].data) + first_row * work.rows.stride.partner + begin;
-  const int full_tiles = static_cast<int>(lesser<std::int64_t>(count, work.length - begin - work.margin)) / tile_size;
+  const auto* const x = reinterpret_cast<const stored*>(from.arrays[operand::input].data) +
+                        first_row * work.rows.stride.input + begin;
+  const auto* const y = reinterpret_cast<const stored*>(from.arrays[operand::partner].data) +
+                        first_row * work.rows.stride.partner + begin;
+  const int full_tiles =
+      static_cast<int>(lesser<std::int64_t>(count, work.length - begin - work.margin)) / tile_size;
   ptx::follow_previous_kernel();
 
   // The ticket is back long before it is needed.
-  part_relay<state> relay(work.boxes + first_row * work.boxes_per_row, work.tickets + first_row * (work.boxes_per_row - parts + 1), place.remainder, parts);
+  part_relay<state> relay(work.boxes + first_row * work.boxes_per_row,
+                          work.tickets + first_row * (work.boxes_per_row - parts + 1), place.remainder,
+                          parts);
 
-  // The warps take the block's tiles in turn, the full ones first. Spare rows of the last block repeat its last row.
+  // The warps take the block's tiles in turn, the full ones first. Spare rows of the last block repeat its
+  // last row.
   int item = shuffle(thread / warp_size, 0);  // Tells the compiler that all that follows from it is uniform.
   const auto fold_tiles = [&](auto is_full, int until) {
     WARPFOLD_ROLLED
@@ -85,13 +92,16 @@ __global__ void __launch_bounds__(row_threads, sizeof(state_of<Op>) <= 8 ? 4 : 3
 }
 
 // Whether reduce_rows can take a layout, and is the faster kernel for it.
-inline bool has_long_rows(const layout& shape, const operands& arrays) {
+template <class Op>
+bool has_long_rows(const layout& shape, const operands& arrays) {
+  // A part-filled tile costs as many shuffles and combines as a full one, which tells with a large state.
+  const int long_bytes = tuning.long_row_bytes * (sizeof(state_of<Op>) > 8 ? 4 : 1);
   const axis& row = shape.reduced[0];
   const bool contiguous =
       row.stride.input == 1 && (arrays[operand::partner].data == nullptr || row.stride.partner == 1);
   return shape.reduced.size() == 1 && contiguous &&
-         (shape.kept.empty() || (shape.kept.size() == 1 &&
-                                 row.extent * arrays[operand::input].element_bytes >= tuning.long_row_bytes));
+         (shape.kept.empty() ||
+          (shape.kept.size() == 1 && row.extent * arrays[operand::input].element_bytes >= long_bytes));
 }
 
 template <class Source, class Op, class Writer>
@@ -105,35 +115,45 @@ void reduce_rows(const Source& from, const Op& op, const Writer& write, const la
   const std::int64_t length = shape.reduced[0].extent;
   const std::int64_t row_tiles = greater<std::int64_t>(ceil_div(length, tile), 1);
 
-  // A block's share is the usual one, but less where that would leave the GPU part empty, and more where the parts
-  // would be many.
-  const auto share_for = [&, tiles = ceil_div<std::int64_t>(row_tiles * rows.extent, multiprocessor_count())](std::int64_t blocks_per_sm) {
+  // A block's share is the usual one, but less where that would leave the GPU part empty, and more where the
+  // parts would be many.
+  const auto share_for = [&, tiles = ceil_div<std::int64_t>(row_tiles * rows.extent, multiprocessor_count())](
+                             std::int64_t blocks_per_sm) {
     return ceil_power(ceil_div(tiles, blocks_per_sm));
   };
-  const std::int64_t usual = lesser<std::int64_t>(tuning.row_tiles_per_block, share_for(tuning.row_least_blocks_per_sm));
+  const std::int64_t usual =
+      lesser<std::int64_t>(tuning.row_tiles_per_block, share_for(tuning.row_least_blocks_per_sm));
   const std::int64_t share = clamp(greater(usual, share_for(tuning.row_most_blocks_per_sm)), warps, most);
   const std::int64_t parts = ceil_div(row_tiles, share);
-  const std::int64_t rows_per_block = clamp<std::int64_t>(lesser(share, greater(usual, warps)) / row_tiles, 1, rows.extent);
+  const std::int64_t rows_per_block =
+      clamp<std::int64_t>(lesser(share, greater(usual, warps)) / row_tiles, 1, rows.extent);
 
   const std::int64_t split_rows = parts > 1 ? rows.extent : 0;
   const std::int64_t boxes_per_row = part_relay<state>::box_count(parts);
-  const scratch memory(stream, split_rows * static_cast<std::int64_t>(boxes_per_row * sizeof(mailbox<state>) + (boxes_per_row - parts + 1) * sizeof(std::uint32_t)), 0);
+  const scratch memory(
+      stream,
+      split_rows * static_cast<std::int64_t>(boxes_per_row * sizeof(mailbox<state>) +
+                                             (boxes_per_row - parts + 1) * sizeof(std::uint32_t)),
+      0);
   auto* const boxes = memory.zeroed<mailbox<state>>();
   // Misaligned packs are read a little past their end.
   const auto overreads = [&](operand which) {
     const operand_array& array = from.arrays[which];
-    const auto bits = reinterpret_cast<std::uintptr_t>(array.data) | component(rows.stride, which) * array.element_bytes;
+    const auto bits =
+        reinterpret_cast<std::uintptr_t>(array.data) | component(rows.stride, which) * array.element_bytes;
     return bits % warp_tile<Source, Op, true>::load_unit != 0;
   };
   const bool needs_margin = overreads(operand::input) || overreads(operand::partner);
-  const row_work<state> work = {.rows = rows,
-                                .length = length,
-                                .part_length = share * tile,
-                                .margin = needs_margin ? 16 : 0,
-.parts = divider<int>(static_cast<int>(parts)),
-                                .rows_per_block = divider<int>(static_cast<int>(rows_per_block)),
-                                .boxes = boxes,
- .tickets = reinterpret_cast<std::uint32_t*>(boxes + split_rows * boxes_per_row), .boxes_per_row = static_cast<int>(boxes_per_row)};
+  const row_work<state> work = {
+      .rows = rows,
+      .length = length,
+      .part_length = share * tile,
+      .margin = needs_margin ? 16 : 0,
+      .parts = divider<int>(static_cast<int>(parts)),
+      .rows_per_block = divider<int>(static_cast<int>(rows_per_block)),
+      .boxes = boxes,
+      .tickets = reinterpret_cast<std::uint32_t*>(boxes + split_rows * boxes_per_row),
+      .boxes_per_row = static_cast<int>(boxes_per_row)};
   launch<reduce_rows_kernel<Source, Op, Writer>>({ceil_div(rows.extent, rows_per_block) * parts, row_threads},
                                                  stream, from, op, write, work);
 }

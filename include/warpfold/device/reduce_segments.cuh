@@ -26,7 +26,7 @@ struct segment_staging {
       : staged{},
         bounds_offset(plan_linear_staging(staged, arrays, step, tiling.capacity, tuning.segment_threads)),
         list_offset(bounds_offset + tiling.most_bounds() * 2),
- states_offset(round_up(list_offset + tiling.capacity / tile_radix * 2, 128)),
+        states_offset(round_up(list_offset + tiling.capacity / tile_radix * 2, 128)),
         shared_bytes(states_offset +
                      (tiling.capacity / tile_radix + tiling.capacity / (tile_radix * tile_radix)) *
                          state_bytes) {}
@@ -39,11 +39,13 @@ struct quartered_run {
   static constexpr bool packed = false;
   strided_run<int> run;
 
-  [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j, int k) const { return run.at(4 * (k ^ quarter_order())) + j * run.step; }
+  [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j, int k) const {
+    return run.at(4 * (k ^ quarter_order())) + j * run.step;
+  }
 };
 
-// 16 items. The lanes of a long segment start 16 apart, and would all meet in two banks; so each takes its four
-// quarters in an order of its own, and puts their totals back in order as it combines them.
+// 16 items. The lanes of a long segment start 16 apart, and would all meet in two banks; so each takes its
+// four quarters in an order of its own, and puts their totals back in order as it combines them.
 template <class Op, class Quarter>
 WARPFOLD_DEVICE state_of<Op> fold_sixteen(const Op& op, const Quarter& quarter) {
   const int order = quarter_order();
@@ -95,12 +97,15 @@ __global__ void __launch_bounds__(256, sizeof(state_of<Op>) <= 8 ? 4 : 2)
     const interval<int> bounds = tile.bounds(segment);
     const int first = bounds.full_block_at(last, small);
     if (first < 0) continue;
-    if (first + 2 * small > bounds.stop && segment < tile.ended) longer[atomicAdd(&longer_count, 1)] = segment;
+    if (first + 2 * small > bounds.stop && segment < tile.ended)
+      longer[atomicAdd(&longer_count, 1)] = segment;
     items<typename Source::value, small> values;
-    const std::uint32_t kept = from.template read<4, 4>(values.item, [&](operand which) { return quartered_run{run_from(which, first)}; });
+    const std::uint32_t kept = from.template read<4, 4>(
+        values.item, [&](operand which) { return quartered_run{run_from(which, first)}; });
     const std::int64_t logical = tile.passed(segment) + (first - bounds.start);
     small_blocks[last / small] = fold_sixteen(op, [&](int k) {
-      return Source::template fold_read<4>(op, values.item + 4 * k, kept >> (4 * k), logical + 4 * (k ^ quarter_order()));
+      return Source::template fold_read<4>(op, values.item + 4 * k, kept >> (4 * k),
+                                           logical + 4 * (k ^ quarter_order()));
     });
   }
   __syncthreads();
@@ -111,7 +116,8 @@ __global__ void __launch_bounds__(256, sizeof(state_of<Op>) <= 8 ? 4 : 2)
     const int first = tile.bounds(tile.segment_at(last)).full_block_at(last, large);
     if (first < 0) continue;
     large_blocks[last / large] = fold_sixteen(op, [&](int k) {
- return fold_states<4>(op, first / small + 4 * (k ^ quarter_order()), [&](int i) { return small_blocks[i]; });
+      return fold_states<4>(op, first / small + 4 * (k ^ quarter_order()),
+                            [&](int i) { return small_blocks[i]; });
     });
   }
   __syncthreads();
@@ -130,8 +136,8 @@ __global__ void __launch_bounds__(256, sizeof(state_of<Op>) <= 8 ? 4 : 2)
         op, piece / large, [&](int i) { return large_blocks[first / large + i]; });
   }
 
-  // Each segment that ends here: its last loose values, then its blocks of either size that have no parent. The longer ones go last and
-  // together, so that a few of them do not slow every warp.
+  // Each segment that ends here: its last loose values, then its blocks of either size that have no parent.
+  // The longer ones go last and together, so that a few of them do not slow every warp.
   WARPFOLD_ROLLED
   for (int item = thread; item < tile.ended + longer_count; item += threads) {
     const int segment = item < tile.ended ? item : longer[item - tile.ended];
@@ -142,7 +148,9 @@ __global__ void __launch_bounds__(256, sizeof(state_of<Op>) <= 8 ? 4 : 2)
     right_edge<Op> edge(op);
     if (const int loose = rest & (small - 1); loose > 0) {
       edge.template prepend_items<small / 2>(loose, [&](auto n, int first) {
-        return from.template fold<decltype(n)::value>(op, length - (loose - first), [&](operand which) { return run_from(which, bounds.stop - loose + first); });
+        return from.template fold<decltype(n)::value>(op, length - (loose - first), [&](operand which) {
+          return run_from(which, bounds.stop - loose + first);
+        });
       });
     }
     const state* orphans = small_blocks + (bounds.stop - (rest & (large - 1))) / small;
@@ -175,9 +183,8 @@ __global__ void __launch_bounds__(128)
   std::int64_t segment = item.quotient - pyramid.slots(0);
   const std::int64_t last = (item.quotient + 1) * pyramid.piece() - 1;
   if (is_piece) {
-    segment =
-        last_reached(pyramid.offsets.count - 1, proportion(pyramid.offsets.count, last, pyramid.length), [&](std::int64_t i) { return pyramid.offsets[i] <= last; });
-    
+    segment = last_reached(pyramid.offsets.count - 1, proportion(pyramid.offsets.count, last, pyramid.length),
+                           [&](std::int64_t i) { return pyramid.offsets[i] <= last; });
   }
   if (segment >= pyramid.offsets.count) return;
   const interval<std::int64_t> bounds = pyramid.bounds(segment);
@@ -210,8 +217,8 @@ void reduce_segments(const Source& from, const Op& op, const Writer& write, cons
   // Pieces just large enough to keep the pyramid under 2% of the input.
   const std::int64_t slot_bytes = 2 * sizeof(state) + sizeof(std::int64_t);
   const int element_bytes = greater(from.arrays[operand::input].element_bytes, 1);
-  const auto piece =
-      clamp<std::int64_t>(ceil_power(ceil_div<std::int64_t>(54 * slot_bytes, element_bytes)), columns == 1 ? tuning.least_piece : 256, 8192);
+  const auto piece = clamp<std::int64_t>(ceil_power(ceil_div<std::int64_t>(54 * slot_bytes, element_bytes)),
+                                         columns == 1 ? tuning.least_piece : 256, 8192);
   segment_pyramid<state> pyramid{offsets, index.length(), log2_of(piece), divider<std::int64_t>(columns),
                                  nullptr, nullptr,        nullptr};
 

@@ -90,7 +90,8 @@ __global__ void __launch_bounds__(128)
     const std::int64_t inside = lesser(first, index.length() - 1);
     if (run_left < batch) {
       head = origin + index.position(inside);
-      run_left = static_cast<int>(lesser<std::int64_t>(index.run_length().value() - index.run_length().divide(inside).remainder, 1 << 30));
+      run_left = static_cast<int>(lesser<std::int64_t>(
+          index.run_length().value() - index.run_length().divide(inside).remainder, 1 << 30));
     }
     items<typename Source::value, batch> values;
     items<state, batch> states;
@@ -104,17 +105,18 @@ __global__ void __launch_bounds__(128)
       const offset_set tail = ends ? head : origin + index.position(inside + run_left);
       const offset_set tail_step = ends ? offset_set{} : index.step();
       from.template read<batch>(values.item, [&](operand which) {
-        return wrapping_run{from.runs_from(head, index.step())(which), from.runs_from(tail, tail_step)(which), run_left};
+        return wrapping_run{from.runs_from(head, index.step())(which), from.runs_from(tail, tail_step)(which),
+                            run_left};
       });
       const auto count = static_cast<int>(clamp<std::int64_t>(index.length() - first, 0, batch));
       WARPFOLD_UNROLL
-      for (int j = 0; j < batch; ++j) states.item[j] = pick(j < count, lift(op, values.item[j], first + j), op.neutral());
+      for (int j = 0; j < batch; ++j)
+        states.item[j] = pick(j < count, lift(op, values.item[j], first + j), op.neutral());
     }
     head = head + index.step() * batch;
     run_left -= batch;
 
-    const state block =
-        fold_out_of_phase<batch>(op, states.item, static_cast<int>(start), left_over.item);
+    const state block = fold_out_of_phase<batch>(op, states.item, static_cast<int>(start), left_over.item);
     const std::int64_t block_start = first & -batch;
     if (block_start < begin) continue;
     stack.push(op, block);

@@ -33,8 +33,8 @@ inline int current_device() {
   return device;
 }
 
-// A positive fact about the current device, which `Ask` finds out once. Asking the runtime at every call would be a
-// good part of a small call's time.
+// A positive fact about the current device, which `Ask` finds out once. Asking the runtime at every call
+// would be a good part of a small call's time.
 template <class Ask>
 int remembered(const Ask& ask) {
   static std::array<std::atomic<int>, 64> known;
@@ -48,7 +48,8 @@ int remembered(const Ask& ask) {
 inline int multiprocessor_count() {
   return remembered([] {
     int count = 0;
-    check_cuda(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, current_device()), "sizing a launch");
+    check_cuda(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, current_device()),
+               "sizing a launch");
     return count;
   });
 }

@@ -136,7 +136,9 @@ class scratch {
   scratch& operator=(const scratch&) = delete;
 
   template <class T>
-  [[nodiscard]] T* zeroed() const { return static_cast<T*>(memory_); }
+  [[nodiscard]] T* zeroed() const {
+    return static_cast<T*>(memory_);
+  }
 
   // The next `count` elements of the bytes. bytes_for says how many to ask for.
   template <class T>

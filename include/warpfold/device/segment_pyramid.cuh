@@ -59,7 +59,8 @@ WARPFOLD_INLINE Int last_reached(Int last, Int guess, const Reached& reached) {
 
 // About count * part / whole.
 WARPFOLD_INLINE std::int64_t proportion(std::int64_t count, std::int64_t part, std::int64_t whole) {
-  return static_cast<std::int64_t>(static_cast<double>(count) * static_cast<double>(part) / static_cast<double>(whole));
+  return static_cast<std::int64_t>(static_cast<double>(count) * static_cast<double>(part) /
+                                   static_cast<double>(whole));
 }
 
 // A first kernel finishes each segment that is shorter than a piece, and fills this in for the rest.
@@ -69,7 +70,7 @@ struct segment_pyramid {
   std::int64_t length;
   int piece_shift;
   divider<std::int64_t> columns;  // Outputs of a segment. The arrays of states have this many to a slot.
-  std::int64_t* owners;  // The segment of each slot's piece, or -1 where there is none.
+  std::int64_t* owners;           // The segment of each slot's piece, or -1 where there is none.
   State* tails;                   // What follows a segment's last full piece, in that piece's slot.
   State* blocks;                  // The pieces, then each level above them.
 
@@ -86,7 +87,9 @@ struct segment_pyramid {
     const std::int64_t start = offset(segment);
     return {start, greater(start, offset(segment + 1))};
   }
-  [[nodiscard]] WARPFOLD_INLINE std::int64_t owner(std::int64_t slot) const { return lesser(owners[slot], offsets.count - 1); }
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t owner(std::int64_t slot) const {
+    return lesser(owners[slot], offsets.count - 1);
+  }
 
   // The slots before a level's first.
   [[nodiscard]] WARPFOLD_INLINE std::int64_t slots_below(int level) const {

@@ -26,7 +26,10 @@ __global__ void cut_segments_kernel(const __grid_constant__ segment_pyramid<void
   ptx::follow_previous_kernel();
   if (tile > tiles) return;
   const std::int64_t mark = tile * work;
-  const std::int64_t segment = last_reached(pyramid.offsets.count, proportion(pyramid.offsets.count, mark, pyramid.length + pyramid.offsets.count * segment_weight), [&](std::int64_t i) { return pyramid.offset(i) + i * segment_weight <= mark; });
+  const std::int64_t segment = last_reached(
+      pyramid.offsets.count,
+      proportion(pyramid.offsets.count, mark, pyramid.length + pyramid.offsets.count * segment_weight),
+      [&](std::int64_t i) { return pyramid.offset(i) + i * segment_weight <= mark; });
   if (segment == pyramid.offsets.count) {
     cuts[tile] = {segment, pyramid.length, 0};
   } else {
@@ -79,16 +82,19 @@ class segment_tile {
     const int thread = static_cast<int>(threadIdx.x);
     const int threads = static_cast<int>(blockDim.x);
     const std::int64_t stride = offsets.stride * (offsets.wide ? 2 : 1);
-    const std::uint32_t* next = static_cast<const std::uint32_t*>(offsets.data) + (from.segment + 1 + thread) * stride;
+    const std::uint32_t* next =
+        static_cast<const std::uint32_t*>(offsets.data) + (from.segment + 1 + thread) * stride;
     WARPFOLD_ROLLED
     for (int first = 1 + thread; first <= ended; first += batch * threads) {
       std::uint32_t loaded[batch];
       WARPFOLD_UNROLL
-      for (int i = 0; i < batch; ++i, next += threads * stride) loaded[i] = first + i * threads <= ended ? *next : 0;
+      for (int i = 0; i < batch; ++i, next += threads * stride)
+        loaded[i] = first + i * threads <= ended ? *next : 0;
       WARPFOLD_UNROLL
       for (int i = 0; i < batch; ++i) {
         const std::uint32_t relative = loaded[i] - static_cast<std::uint32_t>(from.position);
-        if (first + i * threads <= ended) bounds_[first + i * threads] = lesser<std::uint32_t>(relative, values);
+        if (first + i * threads <= ended)
+          bounds_[first + i * threads] = lesser<std::uint32_t>(relative, values);
       }
     }
     if (thread == 0) {

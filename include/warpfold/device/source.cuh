@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "warpfold/device/operands.hpp"
+#include "warpfold/device/ptx.cuh"
 #include "warpfold/ops/masked.hpp"
 #include "warpfold/ops/tree.hpp"
 #include "warpfold/warp/shuffle.cuh"
@@ -28,7 +29,9 @@ struct raw_pack {
 
   [[nodiscard]] WARPFOLD_DEVICE T operator[](int j) const {
     items<T, 1> element;
-    if constexpr (sizeof(T) <= 2) {
+    if constexpr (std::is_same_v<T, std::int8_t>) {
+      element.item[0] = static_cast<T>(ptx::signed_byte(words[j / 4], j % 4));
+    } else if constexpr (sizeof(T) <= 2) {
       using bits = std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint16_t>;
       const auto own = static_cast<bits>(words[j * sizeof(T) / 4] >> (j * sizeof(T) % 4 * 8));
       memcpy(static_cast<void*>(element.item), &own, sizeof(T));
@@ -48,10 +51,13 @@ struct strided_run {
   bool packed;  // The elements are adjacent, and aligned to their size in all or to 16 bytes.
   Index gap = 0;
 
-  [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j, int k = 0) const { return first + (j * step + k * gap); }
+  [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j, int k = 0) const {
+    return first + (j * step + k * gap);
+  }
 };
 
-// Calls `use(k * N + j, element)` for the first N elements of each of Runs runs of T. Vectors allows wide loads.
+// Calls `use(k * N + j, element)` for the first N elements of each of Runs runs of T. Vectors allows wide
+// loads.
 template <class T, int N, int Runs, bool Vectors = true, class Run, class Use>
 WARPFOLD_DEVICE void read_runs(const Run& run, const Use& use) {
   if constexpr (Vectors && N * sizeof(T) % 8 == 0 && N > 1 && 16 % sizeof(T) == 0) {
@@ -87,13 +93,15 @@ WARPFOLD_DEVICE std::uint32_t read_flags(const Run& run) {
   if constexpr (N % 4 == 0 && Runs == 1) {
     if (run.packed) {
       // The product gathers the four bytes' low bits at its top.
-      read_runs<std::uint32_t, N / 4, 1>(strided_run<int>{run.at(0, 0), 4, true}, [&](int j, std::uint32_t bytes) {
-        flags |= (bytes_as_flags(bytes) * 0x10204080) >> 28 << (4 * j);
-      });
+      read_runs<std::uint32_t, N / 4, 1>(strided_run<int>{run.at(0, 0), 4, true},
+                                         [&](int j, std::uint32_t bytes) {
+                                           flags |= (bytes_as_flags(bytes) * 0x10204080) >> 28 << (4 * j);
+                                         });
       return flags;
     }
   }
-  read_runs<std::uint8_t, N, Runs, false>(run, [&](int j, std::uint32_t byte) { flags += lesser(byte, 1U) << j; });
+  read_runs<std::uint8_t, N, Runs, false>(run,
+                                          [&](int j, std::uint32_t byte) { flags += lesser(byte, 1U) << j; });
   return flags;
 }
 
@@ -145,9 +153,12 @@ struct source {
 
   // The same for values that have been read. Bit j of `kept` says whether value j counts.
   template <int N, class Op>
-  WARPFOLD_DEVICE static state_of<Op> fold_read(const Op& op, const value* values, std::uint32_t kept, std::int64_t first) {
+  WARPFOLD_DEVICE static state_of<Op> fold_read(const Op& op, const value* values, std::uint32_t kept,
+                                                std::int64_t first) {
     if constexpr (Masked) {
-      const auto leaf = [&](int j) { return pick((kept >> j & 1) != 0, lift(op.op, values[j], first + j), op.op.neutral()); };
+      const auto leaf = [&](int j) {
+        return pick((kept >> j & 1) != 0, lift(op.op, values[j], first + j), op.op.neutral());
+      };
       return {fold_states<N>(op.op, 0, leaf), __popc(kept & ((1U << N) - 1))};
     } else {
       return fold_values<N>(op, values, first);

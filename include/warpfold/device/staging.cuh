@@ -22,8 +22,9 @@ WARPFOLD_DEVICE void copy_within(const operand_array& array, unsigned char* to, 
   }
 }
 
-// Starts copying runs from `first` on: `run_bytes` each, and `total_bytes` in all. A thread keeps to one window of
-// each run that it visits, so a copy costs a few additions. Guarded copies stay within the array's bounds.
+// Starts copying runs from `first` on: `run_bytes` each, and `total_bytes` in all. A thread keeps to one
+// window of each run that it visits, so a copy costs a few additions. Guarded copies stay within the array's
+// bounds.
 template <bool Guarded>
 WARPFOLD_DEVICE void copy_windows(const staging& plan, const operand_array& array, const unsigned char* first,
                                   int run_bytes, int total_bytes) {
@@ -39,7 +40,8 @@ WARPFOLD_DEVICE void copy_windows(const staging& plan, const operand_array& arra
     const int left = total_bytes + (into == 0 ? 0 : plan.slack) - into - group * run_bytes;
     WARPFOLD_ROLLED
     for (int done = 0; done < left; done += stride_bytes, from += from_step, to += to_step) {
-      const auto* const window = reinterpret_cast<const unsigned char*>(from / 16 * 16);  // NOLINT(performance-no-int-to-ptr)
+      const auto* const window =
+          reinterpret_cast<const unsigned char*>(from / 16 * 16);  // NOLINT(performance-no-int-to-ptr)
       if constexpr (Guarded) {
         copy_within(array, dynamic_shared() + (to & -16), window);
       } else {
@@ -98,7 +100,9 @@ WARPFOLD_DEVICE void gather_rows(const unsigned char* (&from)[Pieces], int (&to)
 // Any strides. A thread finds a few pieces of the first row, which is the costly part, and copies them from
 // each row. Where a row is too small for the block, groups of threads take the rows in turn.
 // Not inlined, since it would be a third of every kernel and of the time to compile it.
-__device__ __noinline__ inline void gather(const staging& shared_plan, const operand_array& array, operand which, const indexer& index, const tile_axes& axes, const tile_place tile) {
+__device__ __noinline__ inline void gather(const staging& shared_plan, const operand_array& array,
+                                           operand which, const indexer& index, const tile_axes& axes,
+                                           const tile_place tile) {
   const staging plan = shared_plan;
   constexpr int pieces = 4;
   const int thread = static_cast<int>(threadIdx.x);
@@ -153,10 +157,12 @@ WARPFOLD_DEVICE const unsigned char* first_byte(const operand_array& array, oper
 // block must call; the data is there after ptx::finish_copies and a barrier.
 template <class Source>
 WARPFOLD_DEVICE per_operand<int> start_staging(const Source& from, const per_operand<staging>& plans,
-                                               const indexer& index, const tile_axes& axes, const tile_place& tile) {
+                                               const indexer& index, const tile_axes& axes,
+                                               const tile_place& tile) {
   from.for_each_operand([&](operand which) {
     if (tile.box.positions == 0) return;
-    if (plans[which].cut == run_per::gather) return gather(plans[which], from.arrays[which], which, index, axes, tile);
+    if (plans[which].cut == run_per::gather)
+      return gather(plans[which], from.arrays[which], which, index, axes, tile);
     copy_runs(plans[which], from.arrays[which], first_byte(from.arrays[which], which, index, tile), tile.box);
   });
   per_operand<int> starts;

@@ -11,8 +11,6 @@
 
 namespace warpfold::detail {
 
-
-
 struct tile_axes {
   axis rows;
   axis columns;
@@ -24,7 +22,9 @@ struct tile_box {
   int columns;
   int chunk_shift;  // A chunk, which is one thread's share of an output, is 2^this positions.
 
-  [[nodiscard]] WARPFOLD_INLINE int chunks() const { return ((greater(positions, 1) - 1) >> chunk_shift) + 1; }
+  [[nodiscard]] WARPFOLD_INLINE int chunks() const {
+    return ((greater(positions, 1) - 1) >> chunk_shift) + 1;
+  }
 };
 
 // What one block stages: the box, cut short at the array's edges, and where it starts.
@@ -91,10 +91,18 @@ inline int plan_single_run(staging& plan, int bytes, int threads) {
 // Plans one array's staging. Its functions return the bytes of shared memory that the array takes.
 class staging_planner {
  public:
-  staging_planner(staging& plan, const operand_array& array, operand which, const layout& shape, const tile_axes& axes,
-                  const tile_box& box, int threads)
-      : plan_(plan), which_(which), shape_(shape), axes_(axes), box_(box), threads_(threads), element_(array.element_bytes),
-        line_(box.columns * element_), plane_(box.positions * line_), alignment_(alignment_of(array, which, shape)) {}
+  staging_planner(staging& plan, const operand_array& array, operand which, const layout& shape,
+                  const tile_axes& axes, const tile_box& box, int threads)
+      : plan_(plan),
+        which_(which),
+        shape_(shape),
+        axes_(axes),
+        box_(box),
+        threads_(threads),
+        element_(array.element_bytes),
+        line_(box.columns * element_),
+        plane_(box.positions * line_),
+        alignment_(alignment_of(array, which, shape)) {}
 
   int plan() {
     plan_.column_step = element_;
@@ -103,7 +111,8 @@ class staging_planner {
     plan_.row_step = plane_;
     const std::int64_t step = stride(shape_.reduced.back()) * element_;
     const std::int64_t row_stride = stride(axes_.rows) * element_;
-    const bool linear = shape_.reduced.size() == 1 && (axes_.columns.extent == 1 || stride(axes_.columns) == 1);
+    const bool linear =
+        shape_.reduced.size() == 1 && (axes_.columns.extent == 1 || stride(axes_.columns) == 1);
     const bool dense = linear && step == line_ && box_.columns == axes_.columns.extent;
     const bool packed_rows = row_stride == plane_ && box_.positions == shape_.reduced[0].extent;
 
@@ -111,11 +120,13 @@ class staging_planner {
     if (dense && box_.rows == 1 && box_.chunks() > 1 && line_ < 128) {
       return cut_into(run_per::chunk, box_.chunks(), plan_.chunk_step, plan_.chunk_step, plan_.chunk_step);
     }
-    if (dense && (box_.rows == 1 || (packed_rows && (plane_ % 32 != 0 || plane_ < least_run || line_ >= 128)))) {
+    if (dense &&
+        (box_.rows == 1 || (packed_rows && (plane_ % 32 != 0 || plane_ <= least_run || line_ >= 128)))) {
       plan_.packed = box_.columns == 1 && runs_are_aligned();
       return plan_single_run(plan_, box_.rows * plane_, threads_);
     }
-    if (dense && plane_ >= least_run) return cut_into(run_per::row, box_.rows, plane_, row_stride, plan_.row_step);
+    if (dense && plane_ >= least_run)
+      return cut_into(run_per::row, box_.rows, plane_, row_stride, plan_.row_step);
     if (linear && box_.rows == 1 && line_ >= least_run) {
       const int bytes = cut_into(run_per::position, box_.positions, line_, step, plan_.position_step);
       plan_.chunk_step = plan_.pitch << box_.chunk_shift;
@@ -139,7 +150,8 @@ class staging_planner {
 
   // Whether every tile starts on 16 bytes. Its one axis of stride 1 is cut at multiples of the box's extent.
   [[nodiscard]] bool runs_are_aligned() const {
-    return alignment_ == 16 && unit_strides() == 1 && (box_.columns == axes_.columns.extent || line_ % 16 == 0);
+    return alignment_ == 16 && unit_strides() == 1 &&
+           (box_.columns == axes_.columns.extent || line_ % 16 == 0);
   }
 
   // `step` is the one of the plan's that goes from run to run.
@@ -162,7 +174,8 @@ class staging_planner {
     const axis& inner = by_columns ? axes_.columns : shape_.reduced.back();
     const std::int64_t fits = alignment_ | (inner.extent * element_) | (by_columns ? line_ : plane_);
     plan_.cut = run_per::gather;
-    plan_.unit = stride(inner) == 1 && unit_strides() == 1 ? greater(static_cast<int>(fits & -fits) / element_, 1) : 1;
+    plan_.unit =
+        stride(inner) == 1 && unit_strides() == 1 ? greater(static_cast<int>(fits & -fits) / element_, 1) : 1;
     if (box_.chunks() > 1 && box_.rows == 1) {
       plan_.chunk_step = spread_over_banks(plan_.chunk_step, line_);
       plan_.row_step = box_.chunks() * plan_.chunk_step;
@@ -191,13 +204,15 @@ inline int plan_staging(per_operand<staging>& plans, const operands& arrays, con
   for (const operand which : {operand::input, operand::partner, operand::mask}) {
     if (arrays[which].data == nullptr) continue;
     plans[which].offset = bytes;
-    bytes += round_up(staging_planner(plans[which], arrays[which], which, shape, axes, box, threads).plan(), 128);
+    bytes +=
+        round_up(staging_planner(plans[which], arrays[which], which, shape, axes, box, threads).plan(), 128);
   }
   return bytes;
 }
 
 // The same for up to `capacity` successive positions of a single output, from anywhere on, evenly spaced.
-inline int plan_linear_staging(per_operand<staging>& plans, const operands& arrays, const offset_set& step, int capacity, int threads) {
+inline int plan_linear_staging(per_operand<staging>& plans, const operands& arrays, const offset_set& step,
+                               int capacity, int threads) {
   int bytes = 0;
   for (const operand which : {operand::input, operand::partner, operand::mask}) {
     if (arrays[which].data == nullptr) continue;

@@ -16,7 +16,7 @@ namespace warpfold::detail {
 struct tiling {
   tile_axes axes;
   tile_box box;
-  
+
   divider<int> tile_outputs;    // box.rows * box.columns
   divider<int> tile_columns;    // box.columns
   per_operand<staging> staged;  // Where each array's share of the tile lies in shared memory.
@@ -24,7 +24,8 @@ struct tiling {
   int shared_bytes;
   int threads;
 
-  // Short outputs are folded several to a thread: `fan` apart along the rows, or the columns if there is one row.
+  // Short outputs are folded several to a thread: `fan` apart along the rows, or the columns if there is one
+  // row.
   int fan;
   divider<int> fan_columns;
 
@@ -54,7 +55,8 @@ struct tile_share {
     first_output = (by_row.quotient * rows.extent + first_row) * columns.extent + first_column;
     first_tile = {plan.box, index.output(first_output), part * plan.part_length};
     first_tile.box.rows = static_cast<int>(lesser<std::int64_t>(rows.extent - first_row, plan.box.rows));
-    first_tile.box.columns = static_cast<int>(lesser<std::int64_t>(columns.extent - first_column, plan.box.columns));
+    first_tile.box.columns =
+        static_cast<int>(lesser<std::int64_t>(columns.extent - first_column, plan.box.columns));
     end = lesser(first_tile.first_position + plan.part_length, index.length());
   }
 };
@@ -64,7 +66,7 @@ inline constexpr int tile_stack_depth = 14;
 
 inline constexpr int least_chunk = 32;
 inline constexpr int chunk_limit = 256;  // Chunks are shorter than this.
-inline constexpr int short_output_limit = 32;
+inline constexpr int short_output_limit = 16;
 inline constexpr int fanned_outputs = 4;
 
 inline tile_axes choose_tile_axes(const layout& shape) {
@@ -104,7 +106,9 @@ inline tile_box choose_box(const layout& shape, const tile_axes& axes, std::int6
   const int rows = width > 1 ? 1 : static_cast<int>(lesser(few_rows, most));
   const int columns = even_piece(width, most);
   return {rows,
-          static_cast<int>(greater<std::int64_t>(floor_power((capacity + capacity / 4) / (rows * columns)), least_chunk)), columns, 0};
+          static_cast<int>(
+              greater<std::int64_t>(floor_power((capacity + capacity / 4) / (rows * columns)), least_chunk)),
+          columns, 0};
 }
 
 // Lays the tile out in shared memory. The largest box that fits wins.
@@ -126,9 +130,12 @@ inline void fit_tile(tiling& plan, const layout& shape, const operands& arrays, 
     plan.states_offset = plan_staging(plan.staged, arrays, shape, plan.axes, box, plan.threads);
     // A fan's outputs past the box are read, though not written.
     int overhang = 0;
-    for (const staging& each : plan.staged.each) overhang = greater(overhang, box.rows > 1 ? each.row_step : each.column_step);
+    for (const staging& each : plan.staged.each)
+      overhang = greater(overhang, box.rows > 1 ? each.row_step : each.column_step);
     const bool is_short = box.positions < short_output_limit;
-    plan.shared_bytes = plan.states_offset + (is_short ? (fanned_outputs - 1) * overhang : box.chunks() > 1 ? box.chunks() * outputs * state_bytes : 0);
+    plan.shared_bytes = plan.states_offset + (is_short           ? (fanned_outputs - 1) * overhang
+                                              : box.chunks() > 1 ? box.chunks() * outputs * state_bytes
+                                                                 : 0);
     if (plan.shared_bytes <= max_shared_bytes) return;
     if (capacity <= 1)
       fail(status::unsupported_type, "the element and state types are too large for shared memory");
@@ -152,7 +159,8 @@ inline tiling plan_tiles(const layout& shape, const operands& arrays, int state_
   // Split the positions until the GPU is full, as long as the partial results stay a small share of the
   // traffic.
   const std::int64_t wanted_blocks = std::int64_t{multiprocessors} * tuning.tile_blocks_per_sm;
-  const std::int64_t cheap_length = tuning.partial_cost * state_bytes / greater(arrays[operand::input].element_bytes, 1);
+  const std::int64_t cheap_length =
+      tuning.partial_cost * state_bytes / greater(arrays[operand::input].element_bytes, 1);
   const auto parts_of = [&](std::int64_t part_length) { return ceil_div(length, part_length); };
   const auto is_wasteful = [&](std::int64_t part_length) {
     const bool costly =

@@ -5,18 +5,17 @@ namespace warpfold::detail {
 
 struct tuning_table {
   // Contiguous rows, read straight into registers.
-  int long_row_bytes = 4096;     // Shorter rows are staged instead.
+  int long_row_bytes = 2000;     // Shorter rows are staged instead.
   int row_tiles_per_block = 32;  // A block's usual share.
   int row_least_blocks_per_sm = 8;
   int row_most_blocks_per_sm = 64;
-  
 
   // Tiles staged in shared memory.
   int tile_bytes = 32 << 10;
   int tile_threads = 128;
-  int most_tile_threads = 192;
-  int partial_cost = 256;
-  int tile_blocks_per_sm = 32;
+  int most_tile_threads = 160;
+  int partial_cost = 128;
+  int tile_blocks_per_sm = 128;
   int segment_tile_bytes = 28 << 10;
   int segment_threads = 128;
   int least_piece = 512;

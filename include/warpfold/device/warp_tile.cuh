@@ -8,7 +8,8 @@
 
 namespace warpfold::detail {
 
-// A Full tile has `size` values and, unless it starts on a `load_unit`, one of those after them. It is spared every check below.
+// A Full tile has `size` values and, unless it starts on a `load_unit`, one of those after them. It is spared
+// every check below.
 template <class Source, class Op, bool Full>
 class warp_tile {
   using stored = typename Source::elements_type::stored;
@@ -17,15 +18,18 @@ class warp_tile {
   // Each pack costs a combine or a shuffle of the state, so a large state gets larger packs.
   static constexpr int pack_bytes = sizeof(state) > 8 ? 32 : 16;
   static constexpr int pack = 16 % sizeof(stored) == 0 ? pack_bytes / sizeof(stored) : 1;
-  static constexpr int loads = clamp<int>(floor_power((Source::is_paired ? 64 : 128) / (pack * sizeof(stored))), 1, 8);
+  static constexpr int loads =
+      clamp<int>(floor_power((Source::is_paired ? 64 : 128) / (pack * sizeof(stored))), 1, 8);
 
  public:
   static constexpr int size = loads * warp_size * pack;
-  static constexpr int load_unit = pack * sizeof(stored) == 32 && 16 % sizeof(stored) == 0 ? 16 : 4;  // Bytes.
+  static constexpr int load_unit =
+      pack * sizeof(stored) == 32 && 16 % sizeof(stored) == 0 ? 16 : 4;  // Bytes.
 
-  // The tree over `count` values from `x`, and from `y` if they are paired, in lane 0. The first has logical index `first`.
-  WARPFOLD_DEVICE static state fold(const Source& from, const Op& op, const stored* x, const stored* y, int count,
-                                    std::int64_t first) {
+  // The tree over `count` values from `x`, and from `y` if they are paired, in lane 0. The first has logical
+  // index `first`.
+  WARPFOLD_DEVICE static state fold(const Source& from, const Op& op, const stored* x, const stored* y,
+                                    int count, std::int64_t first) {
     warp_tile tile(from, op, Full ? size : count, first);
     if (tile.whole_ > 0) {
       tile.load(tile.x_, x);
@@ -35,7 +39,8 @@ class warp_tile {
     // Values that do not fill a last pack are spread one to a lane, and their total stands in for that pack.
     if (const int rest = Full ? 0 : count % pack; rest > 0) {
       const int index = count - rest + lesser(tile.lane_, rest - 1);
-      const state own = lift(op, tile.decode(x[index], Source::is_paired ? y[index] : x[index]), first + index);
+      const state own =
+          lift(op, tile.decode(x[index], Source::is_paired ? y[index] : x[index]), first + index);
       tile.ragged_ = shuffle(reduce_to_first_lane<pack>(op, own, rest, whole_warp), 0);
     }
     if (tile.whole_ == 0) return tile.ragged_;
@@ -48,7 +53,12 @@ class warp_tile {
 
  private:
   WARPFOLD_DEVICE warp_tile(const Source& from, const Op& op, int count, std::int64_t first)
-      : from_(from), op_(op), first_(first), lane_(lane_index()), whole_(count / pack), packs_(ceil_div(count, +pack)),
+      : from_(from),
+        op_(op),
+        first_(first),
+        lane_(lane_index()),
+        whole_(count / pack),
+        packs_(ceil_div(count, +pack)),
         ragged_(op.identity()) {}
 
   [[nodiscard]] WARPFOLD_DEVICE bool exists(int index) const { return Full || index < packs_; }
@@ -60,7 +70,8 @@ class warp_tile {
 
   WARPFOLD_DEVICE void load(raw_pack<stored, pack> (&packs)[loads], const stored* values) const {
     load_packs<!Full>(packs, values, [&](int index) {
-      const stored* const own = Full ? values + lane_ * pack + index * warp_size * pack : values + own_pack(index) * pack;
+      const stored* const own =
+          Full ? values + lane_ * pack + index * warp_size * pack : values + own_pack(index) * pack;
       return reinterpret_cast<const unsigned char*>(own);
     });
   }
@@ -99,13 +110,15 @@ class warp_tile {
       if (exists(load * warp_size + lane_)) total = op_.combine(total, fold_pack(load));
     }
     WARPFOLD_UNROLL
-    for (int step = 1; step < warp_size; step *= 2) total = join(total, shuffle_down(total, step), lane_ + step);
+    for (int step = 1; step < warp_size; step *= 2)
+      total = join(total, shuffle_down(total, step), lane_ + step);
     return total;
   }
 
-  // Reducing each load across the warp would take five shuffles a load. Instead two lanes trade: of two loads, one
-  // lane takes over the first for both of them, and the other the second. Each level so halves the states that a
-  // lane holds. After it a lane has the total of its aligned group of Loads lanes, for load First + lane % Loads.
+  // Reducing each load across the warp would take five shuffles a load. Instead two lanes trade: of two
+  // loads, one lane takes over the first for both of them, and the other the second. Each level so halves the
+  // states that a lane holds. After it a lane has the total of its aligned group of Loads lanes, for load
+  // First + lane % Loads.
   template <int Loads, int First>
   [[nodiscard]] WARPFOLD_DEVICE state trade() const {
     if constexpr (Loads == 1) {
@@ -130,7 +143,8 @@ class warp_tile {
     }
     // Lane i now holds the total of load i.
     WARPFOLD_UNROLL
-    for (int step = 1; step < loads; step *= 2) total = join(total, shuffle_down(total, step), (lane_ + step) * warp_size);
+    for (int step = 1; step < loads; step *= 2)
+      total = join(total, shuffle_down(total, step), (lane_ + step) * warp_size);
     return total;
   }
 

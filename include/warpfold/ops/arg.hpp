@@ -60,7 +60,8 @@ struct shortcut<arg_extreme<V>> {
   template <int N, class T>
   WARPFOLD_INLINE static state fold(const arg_extreme<V>& op, const T* values, std::int64_t first) {
     if constexpr (integer_of_16_bits_or_fewer<T> && std::same_as<V, std::int64_t> && N <= 256) {
-      // The key above the offset, counted from the end, makes one word whose maximum holds both. ~v is -v - 1.
+      // The key above the offset, counted from the end, makes one word whose maximum holds both. ~v is -v
+      // - 1.
       const std::int32_t scale = op.least ? -256 : 256;
       std::int32_t best = lowest<std::int32_t>;
       WARPFOLD_UNROLL

@@ -29,7 +29,8 @@ struct logsumexp {
     // The gap is NaN between like infinities. Any scale does then: the peak alone decides the result.
     const A gap = detail::subtract(left.peak, right.peak);
     const A scale = detail::exp_of_minus_abs(gap);
-    const A sum = gap < 0 ? detail::multiply_add(left.sum, scale, right.sum) : detail::multiply_add(right.sum, scale, left.sum);
+    const A sum = gap < 0 ? detail::multiply_add(left.sum, scale, right.sum)
+                          : detail::multiply_add(right.sum, scale, left.sum);
     return {higher(left.peak, right.peak), sum};
   }
   [[nodiscard]] WARPFOLD_INLINE double finish(state total, std::int64_t /*count*/) const {
@@ -38,7 +39,8 @@ struct logsumexp {
     return detail::add(peak, ::log(detail::convert<double>(total.sum)));
   }
 
-  // NaN wins. Which zero does is of no account, so the cheaper form will do where the other is no instruction.
+  // NaN wins. Which zero does is of no account, so the cheaper form will do where the other is no
+  // instruction.
   WARPFOLD_INLINE static A higher(A a, A b) {
 #if __CUDA_ARCH__ >= 800
     if constexpr (sizeof(A) == 4) return detail::extreme<true>(a, b);
@@ -59,7 +61,8 @@ struct shortcut<ops::logsumexp<A>> {
   WARPFOLD_INLINE static auto fold(const ops::logsumexp<A>& op, const T* values, std::int64_t /*first*/) {
     const A left = convert<A>(values[0]);
     const A right = convert<A>(values[1]);
-    return typename ops::logsumexp<A>::state{op.higher(left, right), add(A{1}, exp_of_minus_abs(subtract(left, right)))};
+    return typename ops::logsumexp<A>::state{op.higher(left, right),
+                                             add(A{1}, exp_of_minus_abs(subtract(left, right)))};
   }
 };
 

@@ -85,7 +85,8 @@ template <class Op>
 struct shortcut {};
 
 template <class Op>
-WARPFOLD_INLINE state_of<Op> combine_equals(const Op& op, const state_of<Op>& left, const state_of<Op>& right) {
+WARPFOLD_INLINE state_of<Op> combine_equals(const Op& op, const state_of<Op>& left,
+                                            const state_of<Op>& right) {
   if constexpr (requires { shortcut<Op>::join(op, left, right); }) {
     return shortcut<Op>::join(op, left, right);
   } else {
