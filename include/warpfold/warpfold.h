@@ -107,6 +107,44 @@ WF_API wf_status wf_reduce(wf_reduction reduction, const wf_array* inputs, int32
 /* The result type that `reduction` has by default for values of type `input`. */
 WF_API wf_status wf_reduce_dtype(wf_reduction reduction, wf_dtype input, wf_dtype* result);
 
+typedef int32_t wf_scan_op;
+enum { WF_CUMULATIVE_SUM = 1, WF_CUMULATIVE_PROD = 2, WF_CUMULATIVE_MIN = 3, WF_CUMULATIVE_MAX = 4 };
+
+/* Zeros are the defaults, and so is a null pointer in place of the struct. Later releases append fields. */
+typedef struct wf_scan_options {
+  size_t size;             /* sizeof(wf_scan_options) */
+  void* stream;            /* A cudaStream_t on the arrays' device. */
+  const int32_t* axis;     /* Null means 0 for one dimension, and with `offsets` or `keys`. */
+  const wf_array* offsets; /* m + 1 int32 or int64 values that cut axis 0 into m segments. */
+  const wf_array* keys;    /* One for each index of axis 0. The scan restarts where a key changes. */
+  uint64_t flags;          /* WF_EXCLUSIVE, WF_REVERSE, WF_INCLUDE_INITIAL */
+} wf_scan_options;
+
+enum { WF_EXCLUSIVE = 2, WF_REVERSE = 4, WF_INCLUDE_INITIAL = 8 };
+
+/* Element i of `output` becomes the reduction of elements 0 to i of `input` along one axis. The output has
+ * the input's shape, but one more along that axis with WF_INCLUDE_INITIAL, and its dtype chooses the result
+ * type as for the reduction. It may be the input itself. On CUDA the call returns once the work is on the
+ * stream. */
+WF_API wf_status wf_scan(wf_scan_op op, const wf_array* input, const wf_array* output,
+                         const wf_scan_options* options);
+
+typedef struct wf_select_options {
+  size_t size;  /* sizeof(wf_select_options) */
+  void* stream; /* A cudaStream_t on the arrays' device. */
+} wf_select_options;
+
+/* Copies the values of `input` at which `mask`, bools of the same shape, is true to the start of `output`, in
+ * row-major order. `output` has one axis and the input's type, and what does not fit in it is dropped.
+ * `count`, one int64 on the same device, gets the number of true values, whether they fit or not. */
+WF_API wf_status wf_select(const wf_array* input, const wf_array* mask, const wf_array* output,
+                           const wf_array* count, const wf_select_options* options);
+
+/* Writes the m + 1 offsets of the m runs of equal neighbours in `keys` to the start of `offsets`, int32 or
+ * int64, and drops those that do not fit. `count`, one int64 on the same device, gets m. */
+WF_API wf_status wf_run_offsets(const wf_array* keys, const wf_array* offsets, const wf_array* count,
+                                const wf_select_options* options);
+
 /* Checks that `offsets` rise from 0 to `length` and never fall. wf_reduce does so itself on the CPU; on CUDA
  * it cannot without waiting. This call waits for `stream`. */
 WF_API wf_status wf_check_offsets(const wf_array* offsets, int64_t length, void* stream);

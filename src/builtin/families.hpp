@@ -112,7 +112,6 @@ struct minmax_family {
     if (to.op == reduction::minmax) store_as(to.type, to.second_output, at.second_output, range.max);
   }
 
- private:
   // That of the result's own type, in the bits that a store keeps.
   WARPFOLD_INLINE static ops::minmax<std::int64_t>::state integer_identity(dtype type) {
     if (type == dtype::boolean) return {1, 0};

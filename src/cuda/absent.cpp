@@ -23,6 +23,9 @@ void copy(int index, void* /*destination*/, const void* /*source*/, std::size_t 
 void synchronize(int index, void* /*stream*/) { refuse(index); }
 void release_scratch(int index) { refuse(index); }
 void reduce(const reduction_plan& plan) { refuse(plan.device.index); }
+void scan(const scan_plan& plan) { refuse(plan.device.index); }
+void select(const select_plan& plan) { refuse(plan.target.device.index); }
+void run_offsets(const run_offsets_plan& plan) { refuse(plan.target.device.index); }
 std::int64_t find_bad_offset(int index, const segment_offsets& /*offsets*/, std::int64_t /*length*/,
                              void* /*stream*/) {
   refuse(index);

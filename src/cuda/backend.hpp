@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "plan/reduction_plan.hpp"
+#include "plan/scan_plan.hpp"
 
 namespace warpfold::detail::gpu {
 
@@ -25,6 +26,9 @@ void synchronize(int index, void* stream);
 void release_scratch(int index);
 
 void reduce(const reduction_plan& plan);
+void scan(const scan_plan& plan);
+void select(const select_plan& plan);
+void run_offsets(const run_offsets_plan& plan);
 
 // Waits for the stream. The first index at which the offsets are not a rise from 0 to `length`, or -1.
 std::int64_t find_bad_offset(int index, const segment_offsets& offsets, std::int64_t length, void* stream);

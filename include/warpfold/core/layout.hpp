@@ -51,9 +51,17 @@ struct segment_offsets {
   std::int64_t count = 0;
   bool wide = false;  // int64, else int32.
 
+  std::int64_t mirror = -1;  // Unless negative, each offset is this less the one that is stored.
+
   [[nodiscard]] WARPFOLD_INLINE std::int64_t operator[](std::int64_t index) const {
-    return wide ? static_cast<const std::int64_t*>(data)[index * stride]
-                : static_cast<const std::int32_t*>(data)[index * stride];
+    const std::int64_t stored = wide ? static_cast<const std::int64_t*>(data)[index * stride]
+                                     : static_cast<const std::int32_t*>(data)[index * stride];
+    return mirror < 0 ? stored : mirror - clamp<std::int64_t>(stored, 0, mirror);
+  }
+
+  // The same segments of `length` values, seen from the far end.
+  [[nodiscard]] segment_offsets reversed(std::int64_t length) const {
+    return {static_cast<const char*>(data) + count * stride * (wide ? 8 : 4), -stride, count, wide, length};
   }
 
   // Whether entry `index` is in keeping with a rise from 0 to `length`.
