@@ -2,7 +2,8 @@ include(highway)
 find_package(Threads REQUIRED)
 
 warpfold_part(warpfold_cpu
-  axes.cpp backend.cpp boxes.cpp reader.cpp scratch.cpp segments.cpp targets.cpp threads.cpp tiling.cpp writer.cpp)
+  axes.cpp backend.cpp boxes.cpp reader.cpp scratch.cpp segments.cpp targets.cpp threads.cpp tiling.cpp writer.cpp
+  scan.cpp select.cpp)
 target_link_libraries(warpfold_cpu PRIVATE Threads::Threads)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # The pool's threads never end, so their code must outlast a dlclose.
