@@ -4,3 +4,5 @@
 #include "warpfold/host/buffer.hpp"   // IWYU pragma: export
 #include "warpfold/host/devices.hpp"  // IWYU pragma: export
 #include "warpfold/host/reduce.hpp"   // IWYU pragma: export
+#include "warpfold/host/scan.hpp"     // IWYU pragma: export
+#include "warpfold/host/select.hpp"   // IWYU pragma: export

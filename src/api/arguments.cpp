@@ -75,11 +75,17 @@ output_view checked_array(const wf_array& array, std::string_view role) {
   return checked;
 }
 
-void require_device_of_input(const input_view& array, std::string_view role, const input_view& input) {
-  if (array.device() != input.device()) {
-    fail(status::invalid_argument, role, " is on ", name(array.device()), " but input is on ",
-         name(input.device()), "; put every array on one device");
+void require_device_of_input(device_id device, std::string_view role, const input_view& input) {
+  if (device != input.device()) {
+    fail(status::invalid_argument, role, " is on ", name(device), " but input is on ", name(input.device()),
+         "; put every array on one device");
   }
+}
+
+output_view checked_beside(const input_view& input, const wf_array& array, std::string_view role) {
+  output_view checked = checked_array(array, role);
+  require_device_of_input(checked.device(), role, input);
+  return checked;
 }
 
 void read_sized(const void* from, void* to, std::size_t known, std::string_view role) {

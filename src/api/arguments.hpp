@@ -16,7 +16,10 @@ device_id checked_device(wf_device device, std::string_view role);
 // An array whose every byte has an address on its device.
 output_view checked_array(const wf_array& array, std::string_view role);
 
-void require_device_of_input(const input_view& array, std::string_view role, const input_view& input);
+void require_device_of_input(device_id device, std::string_view role, const input_view& input);
+
+// A checked array on the device of `input`.
+output_view checked_beside(const input_view& input, const wf_array& array, std::string_view role);
 
 // Copies a struct that starts with its own size, from a program that may know fewer or more fields than we
 // do. Fields that it lacks are zero; fields that we lack must be.

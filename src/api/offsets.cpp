@@ -3,7 +3,7 @@
 #include "api/arguments.hpp"
 #include "api/guard.hpp"
 #include "cuda/backend.hpp"
-#include "plan/reduction_plan.hpp"
+#include "plan/views.hpp"
 
 namespace warpfold::detail {
 namespace {
@@ -28,10 +28,13 @@ void require_on_gpu(const input_view& offsets, std::int64_t length, void* stream
 
 }  // namespace
 
+void require_offset_type(dtype type) {
+  if (type != dtype::int32 && type != dtype::int64)
+    fail(status::unsupported_type, "offsets are ", name(type), "; use int32 or int64");
+}
+
 void require_offsets(const input_view& offsets, std::int64_t length) {
-  if (offsets.dtype() != dtype::int32 && offsets.dtype() != dtype::int64) {
-    fail(status::unsupported_type, "offsets are ", name(offsets.dtype()), "; use int32 or int64");
-  }
+  require_offset_type(offsets.dtype());
   if (offsets.rank() != 1 || offsets.size() == 0) {
     fail(status::invalid_argument, "offsets have shape ", to_string(offsets.shape()),
          "; give one axis of m + 1 values for m segments");

@@ -75,12 +75,29 @@ bool may_overlap(const input_view& a, const input_view& b) {
   return may_reach(steps, in_a.last - in_a.first + in_b.last - in_b.first, in_b.last - in_a.first, budget);
 }
 
+bool coincide(const input_view& a, const input_view& b) {
+  if (a.data() != b.data() || size_of(a.dtype()) != size_of(b.dtype()) || a.shape() != b.shape())
+    return false;
+  for (int axis = 0; axis < a.rank(); ++axis) {
+    if (a.shape()[axis] > 1 && a.strides()[axis] != b.strides()[axis]) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 void require_apart(const input_view& output, std::string_view output_role, const input_view& other,
                    std::string_view other_role) {
   if (may_overlap(output, other)) {
     fail(status::invalid_argument, output_role, " overlaps ", other_role, "; give it memory of its own");
+  }
+}
+
+void require_apart_or_in_place(const input_view& output, const input_view& input) {
+  if (!coincide(output, input) && may_overlap(output, input)) {
+    fail(status::invalid_argument,
+         "output overlaps input in part; give it memory of its own, or to scan in place the input's own "
+         "pointer, element size, shape and strides");
   }
 }
 

@@ -58,15 +58,13 @@ void read_options(reduce_options& options, reduction op, const wf_reduce_options
   options.stream = given.stream;
 
   if (given.where != nullptr) {
-    const input_view& where = options.where.emplace(checked_array(*given.where, "where"));
-    require_device_of_input(where, "where", input);
+    const input_view& where = options.where.emplace(checked_beside(input, *given.where, "where"));
     if (where.dtype() != dtype::boolean)
       fail(status::unsupported_type, "where is ", name(where.dtype()), "; use bool");
     static_cast<void>(where.broadcast_to(input.shape(), "where"));
   }
   if (given.offsets != nullptr) {
-    const input_view& offsets = options.offsets.emplace(checked_array(*given.offsets, "offsets"));
-    require_device_of_input(offsets, "offsets", input);
+    const input_view& offsets = options.offsets.emplace(checked_beside(input, *given.offsets, "offsets"));
     reduced_axes(options, input.rank());
     require_offsets(offsets, input.shape()[0]);
   }
@@ -94,17 +92,17 @@ void reduce(reduction op, std::span<const input_view> inputs, std::span<const ou
             const wf_reduce_options& given) {
   const input_view& input = inputs[0];
   if (inputs.size() > 1) {
-    require_device_of_input(inputs[1], input_roles[1], input);
+    require_device_of_input(inputs[1].device(), input_roles[1], input);
     require_twin(inputs[1], input_roles[1], input);
   }
   reduce_options options;
   read_options(options, op, given, input);
-  require_result_type(op, input.dtype(), outputs[0].dtype());
+  require_result_type(op, name(op), input.dtype(), outputs[0].dtype());
   require_result_shape(op, input, outputs[0], options);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const input_view output = outputs[i];
     const std::string_view role = output_roles[i];
-    require_device_of_input(output, role, input);
+    require_device_of_input(output.device(), role, input);
     require_distinct_elements(output, role);
     for (std::size_t j = 0; j < inputs.size(); ++j) require_apart(output, role, inputs[j], input_roles[j]);
     if (options.where) require_apart(output, role, *options.where, "where");

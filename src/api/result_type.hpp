@@ -1,15 +1,18 @@
 // Which result types a caller may choose.
 #pragma once
 
+#include <string_view>
+
 #include "warpfold/core/reduction.hpp"
 
 namespace warpfold::detail {
 
-inline void require_result_type(reduction op, dtype input, dtype result) {
+// `operation` is the name that the caller used: that of `op`, or of its scan.
+inline void require_result_type(reduction op, std::string_view operation, dtype input, dtype result) {
   const dtype usual = result_dtype(op, input);
   if (result == usual) return;
   const auto refuse = [&](const auto&... allowed) {
-    fail(status::unsupported_type, "output is ", name(result), ", but ", name(op), " of ", name(input),
+    fail(status::unsupported_type, "output is ", name(result), ", but ", operation, " of ", name(input),
          " gives ", allowed...);
   };
   const result_kind kind = facts(op).result;

@@ -1,24 +1,11 @@
 #include "plan/reduction_plan.hpp"
 
-#include <cstddef>
-
 #include "builtin/table.hpp"
 #include "plan/simplify.hpp"
+#include "plan/views.hpp"
 
 namespace warpfold::detail {
 namespace {
-
-// The stride of an axis of one element or none is never used, and may be anything.
-template <class T>
-std::int64_t stride_of(const view<T>* array, int index) {
-  return array != nullptr && array->shape()[index] > 1 ? array->strides()[index] : 0;
-}
-
-template <class T>
-T* start_of(const view<T>* array, std::int64_t offset) {
-  using byte = std::conditional_t<std::is_const_v<T>, const std::byte, std::byte>;
-  return array == nullptr ? nullptr : static_cast<byte*>(array->data()) + offset * size_of(array->dtype());
-}
 
 // Whether the values may be visited in any order. The arg forms need to know each one's logical index.
 bool ignores_order(const reduction_plan& plan) {

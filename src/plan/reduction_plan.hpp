@@ -28,10 +28,6 @@ struct reduction_plan {
   [[nodiscard]] bool leaves_values_out() const { return mask != nullptr || skip_nan; }
 };
 
-inline segment_offsets to_segments(const input_view& offsets) {
-  return {offsets.data(), offsets.strides()[0], offsets.size() - 1, offsets.dtype() == dtype::int64};
-}
-
 // Plans a call whose arguments have been checked and that has at least one output. The plan has as few axes
 // as keep the order of the values, and is in memory order where the operation allows any order.
 reduction_plan plan_reduction(reduction op, std::span<const input_view> inputs,

@@ -8,6 +8,7 @@
 #include "warpfold/core/device_id.hpp"
 #include "warpfold/core/keys.hpp"
 #include "warpfold/core/layout.hpp"
+#include "warpfold/core/scan.hpp"
 
 namespace warpfold::detail {
 
@@ -49,5 +50,15 @@ struct run_offsets_plan {
   std::int64_t length;
   selection_target target;  // Of int32 only if `length` fits.
 };
+
+// Plans a checked call that is not empty and has no `include_initial`.
+scan_plan plan_scan(scan_op op, const input_view& input, const output_view& output,
+                    const scan_options& options);
+
+// These two plan checked calls too. Empty ones still have a count to write.
+select_plan plan_select(const input_view& input, const input_view& mask, const output_view& output,
+                        const output_view& count, void* stream);
+run_offsets_plan plan_run_offsets(const input_view& keys, const output_view& offsets,
+                                  const output_view& count, void* stream);
 
 }  // namespace warpfold::detail

@@ -16,12 +16,16 @@ void merge_axes(per_axis<axis>& axes) {
   }
 }
 
+offset_set turn_round(axis& turned) {
+  const offset_set moved = turned.stride * (turned.extent - 1);
+  turned.stride = turned.stride * -1;
+  return moved;
+}
+
 offset_set sort_into_memory_order(per_axis<axis>& axes) {
   offset_set moved{};
   for (axis& each : axes) {
-    if (each.stride.input >= 0) continue;
-    moved = moved + each.stride * (each.extent - 1);
-    each.stride = each.stride * -1;
+    if (each.stride.input < 0) moved = moved + turn_round(each);
   }
   // Less one and unsigned, a stride of 0 is the largest.
   const auto rank = [](const axis& each) { return static_cast<std::uint64_t>(each.stride.input) - 1; };

@@ -1,0 +1,110 @@
+// wf_scan: checks every argument, plans, and hands the plan to the back end of the arrays' device.
+#include <cstdint>
+
+#include "api/arguments.hpp"
+#include "api/guard.hpp"
+#include "api/offsets.hpp"
+#include "api/overlap.hpp"
+#include "api/result_type.hpp"
+#include "cpu/backend.hpp"
+#include "cuda/backend.hpp"
+#include "plan/scan_plan.hpp"
+
+namespace warpfold::detail {
+namespace {
+
+void read_flags(scan_options& options, std::uint64_t flags) {
+  if ((flags & ~std::uint64_t{WF_EXCLUSIVE | WF_REVERSE | WF_INCLUDE_INITIAL}) != 0) {
+    fail(status::invalid_argument, "options.flags has an unknown bit in ", flags,
+         "; use WF_EXCLUSIVE, WF_REVERSE, WF_INCLUDE_INITIAL or 0");
+  }
+  options.exclusive = (flags & WF_EXCLUSIVE) != 0;
+  options.reverse = (flags & WF_REVERSE) != 0;
+  options.include_initial = (flags & WF_INCLUDE_INITIAL) != 0;
+}
+
+void require_compatible(const scan_options& options) {
+  if (options.offsets && options.keys)
+    fail(status::invalid_argument, "offsets and keys are both given; cut the segments with one of them");
+  if (!options.include_initial) return;
+  if (options.exclusive) {
+    fail(status::invalid_argument,
+         "include_initial and exclusive are both set; choose the first to keep the last value too");
+  }
+  if (options.offsets || options.keys) {
+    fail(status::invalid_argument, "include_initial has no room for the start of each segment of ",
+         options.offsets ? "offsets" : "keys", "; use exclusive");
+  }
+}
+
+void read_options(scan_options& options, const wf_scan_options& given, const input_view& input) {
+  read_flags(options, given.flags);
+  options.stream = given.stream;
+  if (given.axis != nullptr) options.axis = *given.axis;
+  if (given.offsets != nullptr) options.offsets.emplace(checked_beside(input, *given.offsets, "offsets"));
+  if (given.keys != nullptr) options.keys.emplace(checked_beside(input, *given.keys, "keys"));
+  require_compatible(options);
+
+  const std::int64_t length = input.shape()[scanned_axis(options, input.rank())];
+  if (options.offsets) require_offsets(*options.offsets, length);
+  if (options.keys && options.keys->shape() != extents{length}) {
+    fail(status::invalid_argument, "keys have shape ", to_string(options.keys->shape()),
+         "; give one axis of ", length, ", a key for each index of axis 0");
+  }
+}
+
+void require_output(scan_op op, const input_view& input, const input_view& output,
+                    const scan_options& options) {
+  require_result_type(reduction_of(op), name(op), input.dtype(), output.dtype());
+  const extents shape = scan_shape(input.shape(), options);
+  if (output.shape() != shape) {
+    fail(status::invalid_argument, "output has shape ", to_string(output.shape()),
+         ", but the result has shape ", to_string(shape), "; use that");
+  }
+  require_distinct_elements(output, "output");
+  require_apart_or_in_place(output, input);
+  if (options.offsets) require_apart(output, "output", *options.offsets, "offsets");
+  if (options.keys) require_apart(output, "output", *options.keys, "keys");
+}
+
+void run(scan_op op, const input_view& input, const output_view& output, const scan_options& options) {
+  if (output.size() == 0) return;
+  const scan_plan plan = plan_scan(op, input, output, options);
+  plan.device.kind == device_kind::cpu ? cpu::scan(plan) : gpu::scan(plan);
+}
+
+// The extra slice gets the identity from an exclusive scan of itself, whatever it holds.
+void run_with_initial(scan_op op, const input_view& input, const output_view& output,
+                      const scan_options& options) {
+  const int axis = scanned_axis(options, input.rank());
+  const std::int64_t length = input.shape()[axis];
+  const std::int64_t first = options.reverse ? 0 : 1;
+  const std::int64_t extra = options.reverse ? length : 0;
+  const output_view initial = output.slice(axis, extra, extra + 1);
+  run(op, input, output.slice(axis, first, first + length),
+      {.axis = axis, .reverse = options.reverse, .stream = options.stream});
+  run(op, initial, initial, {.axis = axis, .exclusive = true, .stream = options.stream});
+}
+
+void scan(scan_op op, const input_view& input, const output_view& output, const wf_scan_options& given) {
+  scan_options options;
+  read_options(options, given, input);
+  require_output(op, input, output, options);
+  if (output.size() == 0) return;
+  options.include_initial ? run_with_initial(op, input, output, options) : run(op, input, output, options);
+}
+
+}  // namespace
+}  // namespace warpfold::detail
+
+wf_status wf_scan(wf_scan_op op, const wf_array* input, const wf_array* output,
+                  const wf_scan_options* options) {
+  using namespace warpfold::detail;
+  return guarded([&] {
+    require_pointer(input, "input");
+    require_pointer(output, "output");
+    const warpfold::input_view values = checked_array(*input, "input");
+    scan(static_cast<warpfold::scan_op>(op), values, checked_beside(values, *output, "output"),
+         checked_options(options));
+  });
+}

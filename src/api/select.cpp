@@ -1,0 +1,97 @@
+// wf_select and wf_run_offsets: the checks, the plan, and the back end of the arrays' device.
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+#include "api/arguments.hpp"
+#include "api/guard.hpp"
+#include "api/offsets.hpp"
+#include "api/overlap.hpp"
+#include "cpu/backend.hpp"
+#include "cuda/backend.hpp"
+#include "plan/scan_plan.hpp"
+
+namespace warpfold::detail {
+namespace {
+
+void require_one_axis(const input_view& array, std::string_view role) {
+  if (array.rank() != 1)
+    fail(status::invalid_argument, role, " has shape ", to_string(array.shape()), "; give it one axis");
+}
+
+// What every compaction asks of the two arrays that it writes.
+void require_target(const input_view& output, std::string_view role, const input_view& count) {
+  require_one_axis(output, role);
+  require_distinct_elements(output, role);
+  if (count.dtype() != dtype::int64)
+    fail(status::unsupported_type, "count is ", name(count.dtype()), "; use int64");
+  if (count.size() != 1)
+    fail(status::invalid_argument, "count has shape ", to_string(count.shape()), "; give it one element");
+  require_apart(count, "count", output, role);
+}
+
+void select(const input_view& input, const input_view& mask, const output_view& output,
+            const output_view& count, void* stream) {
+  if (mask.dtype() != dtype::boolean)
+    fail(status::unsupported_type, "mask is ", name(mask.dtype()), "; use bool");
+  if (mask.shape() != input.shape()) {
+    fail(status::invalid_argument, "mask has shape ", to_string(mask.shape()), " but input has ",
+         to_string(input.shape()), "; give both one shape");
+  }
+  if (output.dtype() != input.dtype()) {
+    fail(status::unsupported_type, "output is ", name(output.dtype()), " but input is ", name(input.dtype()),
+         "; give both one type");
+  }
+  require_target(output, "output", count);
+  require_apart(output, "output", input, "input");
+  require_apart(output, "output", mask, "mask");
+  require_apart(count, "count", input, "input");
+  require_apart(count, "count", mask, "mask");
+
+  const select_plan plan = plan_select(input, mask, output, count, stream);
+  input.device().kind == device_kind::cpu ? cpu::select(plan) : gpu::select(plan);
+}
+
+void run_offsets(const input_view& keys, const output_view& offsets, const output_view& count, void* stream) {
+  require_one_axis(keys, "keys");
+  require_offset_type(offsets.dtype());
+  if (offsets.dtype() == dtype::int32 && keys.size() > std::numeric_limits<std::int32_t>::max()) {
+    fail(status::unsupported_type, "offsets are int32, too narrow for ", keys.size(), " keys; use int64");
+  }
+  require_target(offsets, "offsets", count);
+  require_apart(offsets, "offsets", keys, "keys");
+  require_apart(count, "count", keys, "keys");
+
+  const run_offsets_plan plan = plan_run_offsets(keys, offsets, count, stream);
+  keys.device().kind == device_kind::cpu ? cpu::run_offsets(plan) : gpu::run_offsets(plan);
+}
+
+}  // namespace
+}  // namespace warpfold::detail
+
+wf_status wf_select(const wf_array* input, const wf_array* mask, const wf_array* output,
+                    const wf_array* count, const wf_select_options* options) {
+  using namespace warpfold::detail;
+  return guarded([&] {
+    require_pointer(input, "input");
+    require_pointer(mask, "mask");
+    require_pointer(output, "output");
+    require_pointer(count, "count");
+    const warpfold::input_view values = checked_array(*input, "input");
+    select(values, checked_beside(values, *mask, "mask"), checked_beside(values, *output, "output"),
+           checked_beside(values, *count, "count"), checked_options(options).stream);
+  });
+}
+
+wf_status wf_run_offsets(const wf_array* keys, const wf_array* offsets, const wf_array* count,
+                         const wf_select_options* options) {
+  using namespace warpfold::detail;
+  return guarded([&] {
+    require_pointer(keys, "keys");
+    require_pointer(offsets, "offsets");
+    require_pointer(count, "count");
+    const warpfold::input_view values = checked_array(*keys, "keys");
+    run_offsets(values, checked_beside(values, *offsets, "offsets"), checked_beside(values, *count, "count"),
+                checked_options(options).stream);
+  });
+}

@@ -1,0 +1,82 @@
+#include "plan/scan_plan.hpp"
+
+#include "plan/simplify.hpp"
+#include "plan/views.hpp"
+
+namespace warpfold::detail {
+namespace {
+
+key_array to_keys(const input_view& keys, bool reverse) {
+  const std::int64_t stride = stride_of(&keys, 0);
+  if (!reverse) return {keys.data(), stride, keys.dtype()};
+  return {start_of(&keys, stride * (keys.size() - 1)), -stride, keys.dtype()};
+}
+
+selection_target to_target(const output_view& output, const output_view& count, void* stream) {
+  const std::int64_t capacity = output.size();
+  return {.output = output.data(),
+          .stride = capacity > 1 ? output.strides()[0] : 1,
+          .capacity = capacity,
+          .element_bytes = size_of(output.dtype()),
+          .count = static_cast<std::int64_t*>(count.data()),
+          .device = output.device(),
+          .stream = stream};
+}
+
+}  // namespace
+
+scan_plan plan_scan(scan_op op, const input_view& input, const output_view& output,
+                    const scan_options& options) {
+  scan_plan plan;
+  const int scanned = scanned_axis(options, input.rank());
+  auto& [kept, reduced] = plan.shape;
+  for (int index = 0; index < input.rank(); ++index) {
+    (index == scanned ? reduced : kept)
+        .push_back({input.shape()[index], {stride_of(&input, index), 0, 0, stride_of(&output, index), 0}});
+  }
+  offset_set origin = sort_into_memory_order(kept);
+  merge_axes(kept);
+
+  axis& along = reduced[0];
+  if (options.reverse) origin = origin + turn_round(along);
+  if (along.extent == 1) along.stride = {1, 0, 0, 1, 0};
+  if (options.offsets) {
+    const segment_offsets segments = to_segments(*options.offsets);
+    plan.segments = options.reverse ? segments.reversed(along.extent) : segments;
+  }
+  if (options.keys) plan.keys = to_keys(*options.keys, options.reverse);
+
+  plan.input_type = input.dtype();
+  plan.input = start_of(&input, origin.input);
+  plan.results = {reduction_of(op), output.dtype(), start_of(&output, origin.output), nullptr};
+  plan.exclusive = options.exclusive;
+  plan.device = input.device();
+  plan.stream = options.stream;
+  return plan;
+}
+
+select_plan plan_select(const input_view& input, const input_view& mask, const output_view& output,
+                        const output_view& count, void* stream) {
+  select_plan plan;
+  plan.input = input.data();
+  plan.mask = static_cast<const std::uint8_t*>(mask.data());
+  plan.target = to_target(output, count, stream);
+
+  per_axis<axis>& axes = plan.shape.reduced;
+  const std::int64_t size = input.size();
+  if (size <= 1) {
+    axes.push_back({size, {1, 0, 1, 0, 0}});
+    return plan;
+  }
+  for (int index = 0; index < input.rank(); ++index)
+    axes.push_back({input.shape()[index], {stride_of(&input, index), 0, stride_of(&mask, index), 0, 0}});
+  merge_axes(axes);
+  return plan;
+}
+
+run_offsets_plan plan_run_offsets(const input_view& keys, const output_view& offsets,
+                                  const output_view& count, void* stream) {
+  return {to_keys(keys, false), keys.size(), to_target(offsets, count, stream)};
+}
+
+}  // namespace warpfold::detail
