@@ -3,9 +3,11 @@
 
 #include <string>
 
+#include "builtin/scans.hpp"
 #include "builtin/table.hpp"
 #include "cuda/device_scope.hpp"
 #include "cuda/reduce.hpp"
+#include "cuda/scan.hpp"
 #include "warpfold/device/scratch.hpp"
 
 namespace warpfold::detail::gpu {
@@ -103,6 +105,11 @@ void release_scratch(int index) {
 void reduce(const reduction_plan& plan) {
   const device_scope scope(plan.device.index);
   visit_family(plan.results, plan.input_type, [&]<class Family>(Family) { reduce_family<Family>(plan); });
+}
+
+void scan(const scan_plan& plan) {
+  const device_scope scope(plan.device.index);
+  visit_scan_family(plan.results.op, [&]<class Family>(Family) { scan_family<Family>(plan); });
 }
 
 }  // namespace warpfold::detail::gpu

@@ -5,7 +5,6 @@
 // Bad arguments and CUDA failures throw warpfold::error.
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 
 #include "warpfold/device/arguments.hpp"
@@ -25,14 +24,6 @@ struct typed_writer {
     output[at.output] = convert<Out>(finish(op, state, count));
   }
 };
-
-template <class T, class Transform>
-source<typed_elements<T, Transform>> typed_source(const T* input, const Transform& transform,
-                                                  const layout& shape) {
-  static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 16,
-                "elements are copied as bytes, so they must be trivially copyable and aligned to at most 16");
-  return {{describe_operand(input, sizeof(T), operand::input, shape)}, {transform}};
-}
 
 // One result for each index of `outputs`, over `values`.
 template <class T, class Out, class Op, class Transform>
@@ -89,15 +80,14 @@ template <class T, class Offset, class Out, reduction_operator Op, class Transfo
 void reduce_segments(const T* input, std::int64_t count, const Offset* offsets, std::int64_t segments,
                      Out* output, const Op& op, cudaStream_t stream = nullptr,
                      const Transform& transform = {}) {
-  static_assert(std::signed_integral<Offset> && sizeof(Offset) >= 4, "offsets must be int32 or int64");
   const auto written = detail::checked_span(output, {segments}, "output");
   detail::require_apart(written, detail::checked_span(input, {count}, "input"));
-  detail::require_apart(written, detail::checked_span(offsets, {segments + 1}, "offsets"));
+  const auto cuts = detail::checked_offsets(offsets, segments, written);
   if (segments == 0) return;
   const detail::layout shape{{}, {{count, {1, 0, 0, 1, 0}}}};
   detail::reduce_segments(detail::typed_source(input, transform, shape), op,
                           detail::typed_writer<Out>{output}, shape,
-                          {offsets, 1, segments, sizeof(Offset) == 8}, stream);
+                          cuts, stream);
 }
 
 // Waits for the whole current device, then returns the scratch that these calls keep on it.

@@ -25,7 +25,7 @@ struct segment_staging {
                   int state_bytes)
       : staged{},
         bounds_offset(plan_linear_staging(staged, arrays, step, tiling.capacity, tuning.segment_threads)),
-        list_offset(bounds_offset + tiling.most_bounds() * 2),
+        list_offset(bounds_offset + most_bounds(tiling.work) * 2),
         states_offset(round_up(list_offset + tiling.capacity / tile_radix * 2, 128)),
         shared_bytes(states_offset +
                      (tiling.capacity / tile_radix + tiling.capacity / (tile_radix * tile_radix)) *
@@ -78,8 +78,9 @@ __global__ void __launch_bounds__(256, sizeof(state_of<Op>) <= 8 ? 4 : 2)
   if (thread == 0) longer_count = 0;
   ptx::follow_previous_kernel();
 
-  const segment_tile tile(tiling, blockIdx.x,
-                          reinterpret_cast<std::uint16_t*>(dynamic_shared() + plan.bounds_offset));
+  auto* const shared_bounds = reinterpret_cast<std::uint16_t*>(dynamic_shared() + plan.bounds_offset);
+  const segment_tile tile(tiling.cuts + blockIdx.x, tiling.capacity, tiling.work, shared_bounds);
+  const segment_table table(shared_bounds, tile.ended);
   const per_operand<int> starts =
       start_staging(from, plan.staged, index, {}, {{1, tile.values, 1, 30}, {}, tile.from.position});
   tile.load_bounds(pyramid.offsets);
@@ -93,8 +94,8 @@ __global__ void __launch_bounds__(256, sizeof(state_of<Op>) <= 8 ? 4 : 2)
   // The full blocks of 16 values, each in the slot of the window that it starts in.
   WARPFOLD_ROLLED
   for (int last = thread * small + small - 1; last < tile.values; last += threads * small) {
-    const int segment = tile.segment_at(last);
-    const interval<int> bounds = tile.bounds(segment);
+    const int segment = table.segment_at(last);
+    const interval<int> bounds = table.bounds(segment);
     const int first = bounds.full_block_at(last, small);
     if (first < 0) continue;
     if (first + 2 * small > bounds.stop && segment < tile.ended)
@@ -113,7 +114,7 @@ __global__ void __launch_bounds__(256, sizeof(state_of<Op>) <= 8 ? 4 : 2)
   // Those of 256.
   WARPFOLD_ROLLED
   for (int last = thread * large + large - 1; last < tile.values; last += threads * large) {
-    const int first = tile.bounds(tile.segment_at(last)).full_block_at(last, large);
+    const int first = table.bounds(table.segment_at(last)).full_block_at(last, large);
     if (first < 0) continue;
     large_blocks[last / large] = fold_sixteen(op, [&](int k) {
       return fold_states<4>(op, first / small + 4 * (k ^ quarter_order()),
@@ -127,9 +128,9 @@ __global__ void __launch_bounds__(256, sizeof(state_of<Op>) <= 8 ? 4 : 2)
   const int first_last = piece - 1 - static_cast<int>(tile.from.position & (piece - 1));
   WARPFOLD_ROLLED
   for (int last = first_last + (threads - 1 - thread) * piece; last < tile.values; last += threads * piece) {
-    const int segment = tile.segment_at(last);
+    const int segment = table.segment_at(last);
     const std::int64_t slot = (tile.from.position + last) >> pyramid.piece_shift;
-    const int first = tile.bounds(segment).full_block_at(last, piece);
+    const int first = table.bounds(segment).full_block_at(last, piece);
     pyramid.owners[slot] = first < 0 ? -1 : tile.from.segment + segment;
     if (first < 0) continue;
     pyramid.blocks[slot] = fold_few<1, 2 * tile_radix>(
@@ -141,7 +142,7 @@ __global__ void __launch_bounds__(256, sizeof(state_of<Op>) <= 8 ? 4 : 2)
   WARPFOLD_ROLLED
   for (int item = thread; item < tile.ended + longer_count; item += threads) {
     const int segment = item < tile.ended ? item : longer[item - tile.ended];
-    const interval<int> bounds = tile.bounds(segment);
+    const interval<int> bounds = table.bounds(segment);
     if (item < tile.ended && bounds.length() >= small) continue;
     const int rest = bounds.length() & (piece - 1);
     const std::int64_t length = tile.passed(segment) + bounds.length();
@@ -219,7 +220,7 @@ void reduce_segments(const Source& from, const Op& op, const Writer& write, cons
   const int element_bytes = greater(from.arrays[operand::input].element_bytes, 1);
   const auto piece = clamp<std::int64_t>(ceil_power(ceil_div<std::int64_t>(54 * slot_bytes, element_bytes)),
                                          columns == 1 ? tuning.least_piece : 256, 8192);
-  segment_pyramid<state> pyramid{offsets, index.length(), log2_of(piece), divider<std::int64_t>(columns),
+  segment_pyramid<state> pyramid{{offsets, index.length(), log2_of(piece)}, divider<std::int64_t>(columns),
                                  nullptr, nullptr,        nullptr};
 
   // A single column is staged, in the largest tile that fits, if that holds a few pieces.
@@ -249,7 +250,7 @@ void reduce_segments(const Source& from, const Op& op, const Writer& write, cons
     segment_tiling tiling = tiling_for(capacity);
     const segment_staging plan = staging_for(capacity);
     tiling.cuts = memory.take<segment_cut>(cuts);
-    tiling.cut(pyramid, stream);
+    cut_segments(pyramid, tiling.tiles, tiling.work, tiling.cuts, stream);
     launch<reduce_segment_tiles_kernel<Source, Op, Writer>>(
         {tiling.tiles, tuning.segment_threads, plan.shared_bytes}, stream, from, op, write, pyramid, tiling,
         plan, index);

@@ -110,14 +110,14 @@ class scratch_store {
 // and that the kernels must leave so, and `bytes` of anything.
 class scratch {
  public:
-  scratch(cudaStream_t stream, std::int64_t zeroed, std::int64_t bytes) : stream_(stream) {
+  scratch(cudaStream_t stream, std::int64_t zeroed, std::int64_t bytes, bool may_reside = true) : stream_(stream) {
     if (zeroed == 0 && bytes == 0) return;
     cudaStreamCaptureStatus capture{};
     check_cuda(cudaStreamIsCapturing(stream, &capture), "examining the stream");
     const bool capturing = capture != cudaStreamCaptureStatusNone;
     scratch_store& store = scratch_store::current();
     data_offset_ = padded(zeroed);
-    if (!capturing && data_offset_ <= scratch_store::zeroed_bytes &&
+    if (may_reside && !capturing && data_offset_ <= scratch_store::zeroed_bytes &&
         padded(bytes) <= scratch_store::data_bytes) {
       if (const auto* slot = store.find(stream, lock_)) {
         memory_ = slot->memory;
@@ -128,12 +128,15 @@ class scratch {
     memory_ = store.allocate(data_offset_, data_offset_ + padded(bytes), stream, capturing);
   }
   ~scratch() {
-    if (memory_ == nullptr || lock_.owns_lock()) return;
+    if (memory_ == nullptr || is_resident()) return;
     const relaxed_capture relaxed;
     cudaFreeAsync(memory_, stream_);
   }
   scratch(const scratch&) = delete;
   scratch& operator=(const scratch&) = delete;
+
+  // If not, the memory is not used again and may be left in any state.
+  [[nodiscard]] bool is_resident() const { return lock_.owns_lock(); }
 
   template <class T>
   [[nodiscard]] T* zeroed() const {

@@ -63,23 +63,13 @@ WARPFOLD_INLINE std::int64_t proportion(std::int64_t count, std::int64_t part, s
                                    static_cast<double>(whole));
 }
 
-// A first kernel finishes each segment that is shorter than a piece, and fills this in for the rest.
-template <class State>
-struct segment_pyramid {
+// The segments of `length` values, in pieces of 2^piece_shift.
+struct pieced_segments {
   segment_offsets offsets;
   std::int64_t length;
   int piece_shift;
-  divider<std::int64_t> columns;  // Outputs of a segment. The arrays of states have this many to a slot.
-  std::int64_t* owners;           // The segment of each slot's piece, or -1 where there is none.
-  State* tails;                   // What follows a segment's last full piece, in that piece's slot.
-  State* blocks;                  // The pieces, then each level above them.
 
   [[nodiscard]] WARPFOLD_INLINE std::int64_t piece() const { return std::int64_t{1} << piece_shift; }
-  [[nodiscard]] WARPFOLD_INLINE int shift(int level) const { return piece_shift + level * pyramid_shift; }
-  [[nodiscard]] WARPFOLD_INLINE std::int64_t slots(int level) const {
-    return shift(level) < 63 ? length >> shift(level) : 0;
-  }
-
   [[nodiscard]] WARPFOLD_INLINE std::int64_t offset(std::int64_t index) const {
     return clamp<std::int64_t>(offsets[index], 0, length);
   }
@@ -87,6 +77,18 @@ struct segment_pyramid {
     const std::int64_t start = offset(segment);
     return {start, greater(start, offset(segment + 1))};
   }
+};
+
+// A first kernel finishes each segment that is shorter than a piece, and fills this in for the rest.
+template <class State>
+struct segment_pyramid : pieced_segments {
+  divider<std::int64_t> columns;  // Outputs of a segment. The arrays of states have this many to a slot.
+  std::int64_t* owners;           // The segment of each slot's piece, or -1 where there is none.
+  State* tails;                   // What follows a segment's last full piece, in that piece's slot.
+  State* blocks;                  // The pieces, then each level above them.
+
+  [[nodiscard]] WARPFOLD_INLINE int shift(int level) const { return piece_shift + level * pyramid_shift; }
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t slots(int level) const { return shift(level) < 63 ? length >> shift(level) : 0; }
   [[nodiscard]] WARPFOLD_INLINE std::int64_t owner(std::int64_t slot) const {
     return lesser(owners[slot], offsets.count - 1);
   }

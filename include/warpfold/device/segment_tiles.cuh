@@ -20,26 +20,33 @@ struct segment_cut {
 
 // Templated only so that a header may define it.
 template <class Cut>
-__global__ void cut_segments_kernel(const __grid_constant__ segment_pyramid<void*> pyramid,
-                                    std::int64_t tiles, int work, Cut* cuts) {
+__global__ void cut_segments_kernel(const __grid_constant__ pieced_segments segments, std::int64_t tiles, int work, Cut* cuts) {
   const std::int64_t tile = grid_rank();
+  const std::int64_t count = segments.offsets.count;
   ptx::follow_previous_kernel();
   if (tile > tiles) return;
   const std::int64_t mark = tile * work;
-  const std::int64_t segment = last_reached(
-      pyramid.offsets.count,
-      proportion(pyramid.offsets.count, mark, pyramid.length + pyramid.offsets.count * segment_weight),
-      [&](std::int64_t i) { return pyramid.offset(i) + i * segment_weight <= mark; });
-  if (segment == pyramid.offsets.count) {
-    cuts[tile] = {segment, pyramid.length, 0};
-  } else {
-    const interval<std::int64_t> bounds = pyramid.bounds(segment);
-    const std::int64_t passed =
-        clamp<std::int64_t>(mark - segment * segment_weight - bounds.start, 0, bounds.length()) &
-        -pyramid.piece();
-    cuts[tile] = {segment, bounds.start + passed, passed};
+  const std::int64_t segment = last_reached(count, proportion(count, mark, segments.length + count * segment_weight),
+                                            [&](std::int64_t i) { return segments.offset(i) + i * segment_weight <= mark; });
+  if (segment == count) {
+    cuts[tile] = {segment, segments.length, 0};
+    return;
   }
+  // A mark on a segment's end goes past it. Within a segment, marks a piece apart then give cuts a piece apart.
+  const interval<std::int64_t> bounds = segments.bounds(segment);
+  const std::int64_t reached = greater<std::int64_t>(mark - segment * segment_weight - bounds.start, 0);
+  const std::int64_t passed = reached & -segments.piece();
+  cuts[tile] = reached > bounds.length() ? Cut{segment + 1, bounds.stop, 0} : Cut{segment, bounds.start + passed, passed};
 }
+
+// The tiles + 1 cuts, `work` apart before they move.
+template <class Cut>
+void cut_segments(const pieced_segments& segments, std::int64_t tiles, int work, Cut* cuts, cudaStream_t stream) {
+  launch<cut_segments_kernel<Cut>>(thread_for_each(tiles + 1, 128), stream, segments, tiles, work, cuts);
+}
+
+// Entries in a tile's table of bounds.
+WARPFOLD_INLINE int most_bounds(int work) { return work / segment_weight + 4; }
 
 struct segment_tiling {
   int capacity;  // The most values in a tile.
@@ -52,29 +59,46 @@ struct segment_tiling {
         work(values - static_cast<int>(piece) - segment_weight),
         tiles((length + segments * segment_weight) / work + 1) {}
 
-  // Entries in a tile's table of bounds.
-  [[nodiscard]] WARPFOLD_INLINE int most_bounds() const { return work / segment_weight + 3; }
+  };
 
-  template <class State>
-  void cut(const segment_pyramid<State>& pyramid, cudaStream_t stream) const {
-    const segment_pyramid<void*> shape{pyramid.offsets, pyramid.length, pyramid.piece_shift, {}, nullptr,
-                                       nullptr,         nullptr};
-    launch<cut_segments_kernel<segment_cut>>(thread_for_each(tiles + 1, 128), stream, shape, tiles, work,
-                                             cuts);
+// Where a tile's segments start, in shared memory. They count from 0, and positions from the tile's cut.
+class segment_table {
+ public:
+  segment_table() = default;
+  WARPFOLD_DEVICE segment_table(const std::uint16_t* bounds, int last)
+      : bounds_(bounds), last_(last) {
+ first_step_ = last == 0 ? 0 : 1 << (31 - __clz(last));  // NOLINT: nvcc shows initialisers to the host compiler.
+}
+
+  [[nodiscard]] WARPFOLD_DEVICE interval<int> bounds(int segment) const {
+    const int start = bounds_[segment];
+    return {start, greater<int>(start, bounds_[segment + 1])};
   }
+  [[nodiscard]] WARPFOLD_DEVICE int segment_at(int position) const {
+    int segment = 0;
+    WARPFOLD_ROLLED
+    for (int step = first_step_; step > 0; step >>= 1) {
+      const int probe = lesser(segment + step, last_);
+      if (bounds_[probe] <= position) segment = probe;
+    }
+    return segment;
+  }
+
+ private:
+  const std::uint16_t* bounds_;
+  int last_;
+  int first_step_;
 };
 
-// One block's tile. Its segments count from 0, and its positions from the cut. The last segment, number
-// `ended`, goes on in the next tile and has only whole pieces here.
+// One block's tile, between two cuts. Its last segment, number `ended`, goes on in the next tile and has only whole
+// pieces here.
 class segment_tile {
  public:
-  WARPFOLD_DEVICE segment_tile(const segment_tiling& tiling, std::int64_t tile, std::uint16_t* shared_bounds)
-      : from(tiling.cuts[tile]), bounds_(shared_bounds) {
-    const segment_cut to = tiling.cuts[tile + 1];
-    values = static_cast<int>(clamp<std::int64_t>(to.position - from.position, 0, tiling.capacity));
-    ended = static_cast<int>(clamp<std::int64_t>(to.segment - from.segment, 0, tiling.most_bounds() - 2));
-    search_step_ = ended == 0 ? 0 : 1 << (31 - __clz(ended));
-  }
+  WARPFOLD_DEVICE segment_tile(const segment_cut* cuts, int capacity, int work, std::uint16_t* shared_bounds)
+      : from(cuts[0]),
+        values(static_cast<int>(clamp<std::int64_t>(cuts[1].position - from.position, 0, capacity))),
+        ended(static_cast<int>(clamp<std::int64_t>(cuts[1].segment - from.segment, 0, most_bounds(work) - 2))),
+        bounds_(shared_bounds) {}
 
   // Every thread must call, and a barrier must follow. Only an offset's low word matters this near the cut.
   WARPFOLD_DEVICE void load_bounds(const segment_offsets& offsets) const {
@@ -84,6 +108,8 @@ class segment_tile {
     const std::int64_t stride = offsets.stride * (offsets.wide ? 2 : 1);
     const std::uint32_t* next =
         static_cast<const std::uint32_t*>(offsets.data) + (from.segment + 1 + thread) * stride;
+    const std::uint32_t sign = offsets.mirror < 0 ? 1 : ~0U;
+    const auto bias = static_cast<std::uint32_t>(greater<std::int64_t>(offsets.mirror, 0) - from.position);
     WARPFOLD_ROLLED
     for (int first = 1 + thread; first <= ended; first += batch * threads) {
       std::uint32_t loaded[batch];
@@ -92,7 +118,7 @@ class segment_tile {
         loaded[i] = first + i * threads <= ended ? *next : 0;
       WARPFOLD_UNROLL
       for (int i = 0; i < batch; ++i) {
-        const std::uint32_t relative = loaded[i] - static_cast<std::uint32_t>(from.position);
+        const std::uint32_t relative = loaded[i] * sign + bias;
         if (first + i * threads <= ended)
           bounds_[first + i * threads] = lesser<std::uint32_t>(relative, values);
       }
@@ -103,19 +129,6 @@ class segment_tile {
     }
   }
 
-  [[nodiscard]] WARPFOLD_DEVICE interval<int> bounds(int segment) const {
-    const int start = bounds_[segment];
-    return {start, greater<int>(start, bounds_[segment + 1])};
-  }
-  [[nodiscard]] WARPFOLD_DEVICE int segment_at(int position) const {
-    int segment = 0;
-    WARPFOLD_ROLLED
-    for (int step = search_step_; step > 0; step >>= 1) {
-      const int probe = lesser(segment + step, ended);
-      if (bounds_[probe] <= position) segment = probe;
-    }
-    return segment;
-  }
   // A segment's values in earlier tiles.
   [[nodiscard]] WARPFOLD_DEVICE std::int64_t passed(int segment) const {
     return segment == 0 ? from.passed : 0;
@@ -127,7 +140,7 @@ class segment_tile {
 
  private:
   std::uint16_t* bounds_;
-  int search_step_;
+  
 };
 
 }  // namespace warpfold::detail

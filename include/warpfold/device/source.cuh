@@ -216,4 +216,12 @@ struct source {
   }
 };
 
+template <class T, class Transform>
+source<typed_elements<T, Transform>> typed_source(const T* input, const Transform& transform,
+                                                  const layout& shape) {
+  static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 16,
+                "elements are copied as bytes, so they must be trivially copyable and aligned to at most 16");
+  return {{describe_operand(input, sizeof(T), operand::input, shape)}, {transform}};
+}
+
 }  // namespace warpfold::detail

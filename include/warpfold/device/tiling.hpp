@@ -69,6 +69,11 @@ inline constexpr int chunk_limit = 256;  // Chunks are shorter than this.
 inline constexpr int short_output_limit = 16;
 inline constexpr int fanned_outputs = 4;
 
+// For a factor of a number of blocks. The launch refuses one that is too large.
+inline divider<int> block_divider(std::int64_t count) {
+  return divider<int>(static_cast<int>(lesser<std::int64_t>(count, INT32_MAX)));
+}
+
 inline tile_axes choose_tile_axes(const layout& shape) {
   tile_axes axes{{1, {}}, {1, {}}};
   int next = shape.kept.size() - 1;
@@ -172,12 +177,9 @@ inline tiling plan_tiles(const layout& shape, const operands& arrays, int state_
   while (plan.part_length < lesser(length, longest) && is_wasteful(plan.part_length)) plan.part_length *= 2;
 
   plan.blocks = output_tiles * parts_of(plan.part_length);
-  const auto bounded = [](std::int64_t count) {
-    return divider<int>(static_cast<int>(lesser<std::int64_t>(count, INT32_MAX)));
-  };
-  plan.column_tiles = bounded(column_tiles);
-  plan.parts = bounded(parts_of(plan.part_length));
-  plan.row_tiles = bounded(row_tiles);
+  plan.column_tiles = block_divider(column_tiles);
+  plan.parts = block_divider(parts_of(plan.part_length));
+  plan.row_tiles = block_divider(row_tiles);
   return plan;
 }
 

@@ -20,6 +20,12 @@ struct tuning_table {
   int segment_threads = 128;
   int least_piece = 512;
 
+  // Scans.
+  int scan_tile_bytes = 32 << 10;
+  int scan_columns = 64;
+  int self_cleared_bytes = 10 << 10;
+  int scan_prefetch = 1;
+
   // Rows that run against memory order.
   int transposed_threads_per_sm = 2048;
 };

@@ -114,6 +114,8 @@ class right_edge {
         count, [&](auto n, int first) { return fold_states<decltype(n)::value>(op_, first, state_at); });
   }
 
+  [[nodiscard]] WARPFOLD_INLINE bool empty() const { return empty_; }
+
   // The identity while nothing has been prepended.
   [[nodiscard]] WARPFOLD_INLINE const state_of<Op>& total() const { return state_; }
 
