@@ -9,7 +9,8 @@ find_library(WARPFOLD_GMP NAMES libgmp.a gmp REQUIRED)
 add_library(warpfold_test_support STATIC
   support/array.cpp support/bounds.cpp support/call.cpp support/compare.cpp support/fixture.cpp
   support/layout.cpp support/main.cpp support/number.cpp support/random_call.cpp
-  support/random_values.cpp support/reference.cpp support/stage.cpp support/true_value.cpp)
+  support/random_scan.cpp support/random_values.cpp support/reference.cpp support/scan_call.cpp
+  support/scan_reference.cpp support/stage.cpp support/true_value.cpp)
 target_include_directories(warpfold_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(warpfold_test_support
   PUBLIC warpfold::warpfold warpfold_flags GTest::gtest Threads::Threads
@@ -31,18 +32,21 @@ endfunction()
 
 # The front doors, on each device.
 warpfold_test_program(warpfold_tests
-  api/bad_arguments_test.cpp api/bad_offsets_test.cpp api/c_caller.c api/c_interface_test.cpp
-  api/cpp_interface_test.cpp
+  api/bad_arguments_test.cpp api/bad_offsets_test.cpp api/bad_scan_arguments_test.cpp api/c_caller.c
+  api/c_interface_test.cpp api/cpp_interface_test.cpp
   reduce/accuracy_test.cpp reduce/axes_test.cpp reduce/conversions_test.cpp reduce/edge_rules_test.cpp
   reduce/flat_test.cpp reduce/heavy_test.cpp reduce/known_traps_test.cpp reduce/outside_data_test.cpp
-  reduce/property_test.cpp reduce/segments_test.cpp reduce/threads_test.cpp reduce/tour_test.cpp)
+  reduce/property_test.cpp reduce/segments_test.cpp reduce/threads_test.cpp reduce/tour_test.cpp
+  scan/rules_test.cpp scan/segments_test.cpp scan/select_test.cpp scan/shapes_test.cpp)
 target_link_libraries(warpfold_tests PRIVATE nlohmann_json::nlohmann_json)
 foreach(device cpu cuda)
   warpfold_test_run(${device}.flat warpfold_tests "Flat.*/${device}")
   warpfold_test_run(${device}.shapes warpfold_tests "Axes.*/${device}:Segments.*/${device}")
   warpfold_test_run(${device}.data warpfold_tests "OutsideData.*/${device}")
-  warpfold_test_run(${device}.heavy warpfold_tests "Heavy.*/${device}")
-  warpfold_test_run(${device}.rest warpfold_tests "*/${device}-Flat.*:Axes.*:Segments.*:OutsideData.*:Heavy.*")
+  warpfold_test_run(${device}.heavy warpfold_tests "Heavy*/${device}")
+  warpfold_test_run(${device}.scans warpfold_tests "Scan*/${device}:Select*/${device}")
+  warpfold_test_run(${device}.rest warpfold_tests
+    "*/${device}-Flat.*:Axes.*:Segments.*:OutsideData.*:Heavy*:Scan*:Select*")
 endforeach()
 
 # Parts that the library does not export, and the support code itself.
@@ -54,7 +58,8 @@ warpfold_test_run(unit warpfold_unit_tests "*")
 
 # Streams, graphs and memory, for which a test needs a CUDA runtime of its own.
 if(WARPFOLD_HAS_CUDA)
-  warpfold_test_program(warpfold_cuda_tests cuda/graphs_test.cpp cuda/memory_test.cpp cuda/streams_test.cpp)
+  warpfold_test_program(warpfold_cuda_tests
+    cuda/graphs_test.cpp cuda/memory_test.cpp cuda/scans_test.cpp cuda/streams_test.cpp)
   target_link_libraries(warpfold_cuda_tests PRIVATE CUDA::cudart_static)
   warpfold_test_run(cuda.runtime warpfold_cuda_tests "-Heavy.*")
   warpfold_test_run(cuda.memory warpfold_cuda_tests "Heavy.*" RUN_SERIAL ON)

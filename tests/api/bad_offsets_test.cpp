@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "support/fixture.hpp"
+#include "support/random_scan.hpp"
 #include "support/refusal.hpp"
 
 namespace warpfold::test {
@@ -10,6 +11,7 @@ namespace {
 
 WARPFOLD_SUITE(CheckOffsets);
 WARPFOLD_SUITE_ON(UncheckedOffsets, device_id::cuda());
+WARPFOLD_SUITE_ON(UncheckedScanOffsets, device_id::cuda());
 
 TEST_P(CheckOffsets, NamesTheFirstBadOne) {
   constexpr int64_t length = 100'000;
@@ -68,6 +70,24 @@ TEST_P(UncheckedOffsets, StayInBoundsAndLeaveTheNextCallRight) {
         work.offsets = array_of(type, offsets);
         ASSERT_NO_THROW(stage(device()).run(work)) << to_string(work);
         check(float32_sum, shape);
+      }
+    }
+  }
+}
+
+TEST_P(UncheckedScanOffsets, StayInBoundsAndLeaveTheNextCallRight) {
+  for (const scan_geometry& shape : {cut_by_offsets({20, 80}), cut_by_offsets({1, 70'000}),
+                                     cut_by_offsets({9000, 50}, {3}), cut_by_offsets({9, 200}, {130})}) {
+    const scan_call good = random_scan(float32_sum, {}, shape, random());
+    for (const dtype type : {dtype::int32, dtype::int64}) {
+      std::vector<std::vector<number>> all = bad_offsets(shape.input.shape[0], type, random());
+      all.push_back({0});
+      for (const std::vector<number>& offsets : all) {
+        const signature types = random_scan_signature(random());
+        scan_call work = random_scan(types, random().pick(all_modes()), shape, random());
+        work.offsets = array_of(type, offsets);
+        ASSERT_NO_THROW(stage(device()).run(work)) << to_string(work);
+        expect(runs_right(good, on_device()));
       }
     }
   }

@@ -3,9 +3,12 @@
 
 #include <cuda_runtime_api.h>
 
+#include <future>
+#include <latch>
 #include <memory>
 #include <stdexcept>
 #include <type_traits>
+#include <variant>
 #include <vector>
 
 #include "support/fixture.hpp"
@@ -57,15 +60,14 @@ inline std::vector<geometry> shapes_with_scratch() {
           segmented({5, 0, 50'001, 77}, {6})};
 }
 
-// A float32 sum of each of those shapes, loaded on the GPU and ready to launch.
-class loaded_sums {
+using any_call = std::variant<call, scan_call, select_call, run_offsets_call>;
+
+// The calls that `Draw` gives, loaded on the GPU and ready to launch. Only their values may vary between
+// draws.
+template <std::vector<any_call> (*Draw)(random_source&)>
+class loaded_calls {
  public:
-  explicit loaded_sums(random_source& random) {
-    for (const geometry& shape : shapes_with_scratch()) {
-      calls_.push_back(random_call(float32_sum, shape, random));
-      stages_.emplace_back(device_id::cuda()).load(calls_.back());
-    }
-  }
+  explicit loaded_calls(random_source& random) { reload(random); }
 
   void launch(cudaStream_t stream) const {
     for (const stage& each : stages_) each.launch(stream);
@@ -75,7 +77,9 @@ class loaded_sums {
   testing::AssertionResult are_right() {
     cuda(cudaDeviceSynchronize());
     for (std::size_t i = 0; i < calls_.size(); ++i) {
-      testing::AssertionResult verdict = test::are_right(calls_[i], stages_[i].collect(), stages_[i]);
+      testing::AssertionResult verdict = std::visit(
+          [&](const auto& work) { return test::are_right(work, stages_[i].collect(), stages_[i]); },
+          calls_[i]);
       if (!verdict) return verdict;
     }
     return testing::AssertionSuccess();
@@ -83,16 +87,44 @@ class loaded_sums {
 
   // New values in the same memory, and poison in the outputs.
   void reload(random_source& random) {
-    const std::vector<geometry> shapes = shapes_with_scratch();
-    for (std::size_t i = 0; i < calls_.size(); ++i) {
-      calls_[i] = random_call(float32_sum, shapes[i], random);
-      stages_[i].load(calls_[i]);
-    }
+    calls_ = Draw(random);
+    while (stages_.size() < calls_.size()) stages_.emplace_back(device_id::cuda());
+    for (std::size_t i = 0; i < calls_.size(); ++i)
+      std::visit([&](const auto& work) { stages_[i].load(work); }, calls_[i]);
   }
 
  private:
-  std::vector<call> calls_;
+  std::vector<any_call> calls_;
   std::vector<stage> stages_;
 };
+
+inline std::vector<any_call> sums_with_scratch(random_source& random) {
+  std::vector<any_call> sums;
+  for (const geometry& shape : shapes_with_scratch())
+    sums.emplace_back(random_call(float32_sum, shape, random));
+  return sums;
+}
+
+using loaded_sums = loaded_calls<sums_with_scratch>;
+
+// Each thread launches its own calls many times, on the stream that `stream_of(thread)` gives it.
+template <class Loaded, class StreamOf>
+void race(random_source& random, const StreamOf& stream_of) {
+  constexpr int count = 8;
+  std::vector<Loaded> calls;
+  calls.reserve(count);
+  for (int i = 0; i < count; ++i) calls.emplace_back(random);
+  std::latch start(count);
+  std::array<std::future<void>, count> threads;
+  for (int i = 0; i < count; ++i) {
+    threads[i] = std::async(std::launch::async, [&, i] {
+      start.arrive_and_wait();
+      for (int repeat = 0; repeat < 30; ++repeat) calls[i].launch(stream_of(i));
+      cuda(cudaStreamSynchronize(stream_of(i)));
+    });
+  }
+  for (std::future<void>& thread : threads) thread.get();
+  for (Loaded& each : calls) EXPECT_TRUE(each.are_right());
+}
 
 }  // namespace warpfold::test

@@ -1,7 +1,6 @@
 // Calls are asynchronous, and safe from many streams and threads at once.
 #include <chrono>
 #include <future>
-#include <latch>
 #include <thread>
 
 #include "cuda/runtime.hpp"
@@ -11,40 +10,20 @@ namespace {
 
 WARPFOLD_SUITE_ON(Streams, device_id::cuda());
 
-// Each thread launches its own sums many times, on the stream that `stream_of(thread)` gives it.
-template <class StreamOf>
-void race(random_source& random, const StreamOf& stream_of) {
-  constexpr int count = 8;
-  std::vector<loaded_sums> sums;
-  sums.reserve(count);
-  for (int i = 0; i < count; ++i) sums.emplace_back(random);
-  std::latch start(count);
-  std::array<std::future<void>, count> threads;
-  for (int i = 0; i < count; ++i) {
-    threads[i] = std::async(std::launch::async, [&, i] {
-      start.arrive_and_wait();
-      for (int repeat = 0; repeat < 30; ++repeat) sums[i].launch(stream_of(i));
-      cuda(cudaStreamSynchronize(stream_of(i)));
-    });
-  }
-  for (std::future<void>& thread : threads) thread.get();
-  for (loaded_sums& each : sums) EXPECT_TRUE(each.are_right());
-}
-
 TEST_P(Streams, ManyThreadsEachWithItsOwn) {
   std::array<owned<cudaStream_t>, 8> streams;
   for (auto& stream : streams) stream = new_stream();
-  race(random(), [&](int thread) { return streams.at(thread).get(); });
+  race<loaded_sums>(random(), [&](int thread) { return streams.at(thread).get(); });
 }
 
 TEST_P(Streams, ManyThreadsOnOne) {
   const auto stream = new_stream();
-  race(random(), [&](int) { return stream.get(); });
+  race<loaded_sums>(random(), [&](int) { return stream.get(); });
 }
 
 // One handle, yet a different stream in each thread.
 TEST_P(Streams, ManyThreadsOnThePerThreadDefault) {
-  race(random(), [](int) { return cudaStreamPerThread; });
+  race<loaded_sums>(random(), [](int) { return cudaStreamPerThread; });
 }
 
 TEST_P(Streams, ArbitraryCallsFromManyThreads) {

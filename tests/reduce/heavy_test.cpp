@@ -1,5 +1,6 @@
 // Arrays of gigabytes, on which a 32-bit index wraps.
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <memory>
@@ -10,9 +11,11 @@ namespace warpfold::test {
 namespace {
 
 WARPFOLD_SUITE(Heavy);
+WARPFOLD_SUITE(HeavyScan);
 
 constexpr int64_t two_32 = int64_t{1} << 32;
 constexpr int64_t huge = two_32 + 4096;
+constexpr int64_t piece = 1 << 24;
 
 // On the CPU only the pages that are written take any memory.
 class zeroed_memory {
@@ -41,6 +44,18 @@ class zeroed_memory {
   void repeat(std::size_t period, std::size_t bytes) const {
     for (std::size_t done = period; done < bytes; done *= 2)
       copy_bytes(device_, data_.get() + done, device_, data_.get(), std::min(done, bytes - done));
+  }
+
+  // For the bytes of an output that no one will read: on the CPU they come to share one piece of memory.
+  void discard(int64_t begin, int64_t end) const {
+    if (device_.kind != device_kind::cpu) return;
+    const int file = memfd_create("discarded", 0);
+    bool mapped = ftruncate(file, piece) == 0;
+    for (int64_t at = begin; mapped && at < end; at += piece)
+      mapped = mmap(data_.get() + at, piece, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_POPULATE,
+                    file, 0) != MAP_FAILED;
+    close(file);
+    if (!mapped) throw std::bad_alloc();
   }
 
   [[nodiscard]] output_view as(dtype type, const extents& shape) const {
@@ -124,6 +139,52 @@ TEST_P(Heavy, MoreThanTwoToThe32Outputs) {
   max(input.as(dtype::uint8, {huge, 1}), output.as(dtype::uint8, {huge}), {.axes = {1}});
   EXPECT_EQ(sum.as<uint64_t>(output.as(dtype::uint8, {huge})), 7);
   EXPECT_EQ(argmax.as<int64_t>(output.as(dtype::uint8, {huge})), two_32 + 77);
+}
+
+// The bytes of `array` at these indices, as digits.
+std::string digits_at(const input_view& array, std::initializer_list<int64_t> indices) {
+  std::string digits;
+  for (const int64_t index : indices)
+    digits += std::to_string(sum.as<int64_t>(array.slice(0, index, index + 1)));
+  return digits;
+}
+
+TEST_P(HeavyScan, MoreThanTwoToThe32Values) {
+  const zeroed_memory input = landmarks(device(), dtype::uint8);
+  const zeroed_memory output(device(), huge);
+  output.discard(piece, two_32);
+  const output_view flat = output.as(dtype::uint8, {huge});
+  cumulative_sum(input.as(dtype::uint8, {huge}), flat);
+  EXPECT_EQ(digits_at(flat, {2, 3, two_32 + 76, two_32 + 77, huge - 1}), "01377");
+}
+
+TEST_P(HeavyScan, RowsColumnsSegmentsAndCompactionsPastTwoToThe32) {
+  if (device().kind == device_kind::cpu) GTEST_SKIP() << "each pass would take seconds";
+  const zeroed_memory input = landmarks(device(), dtype::uint8);
+  const zeroed_memory output(device(), huge);
+  const auto scanned = [&](const extents& shape, const scan_options& options) {
+    cumulative_sum(input.as(dtype::uint8, shape), output.as(dtype::uint8, shape), options);
+    return digits_at(output.as(dtype::uint8, {huge}), {3, two_32 + 3, two_32 + 77, huge - 1});
+  };
+  device_array offsets(device());
+  EXPECT_EQ(scanned({huge}, {.reverse = true}), "7440");
+  EXPECT_EQ(scanned({2, huge / 2}, {.axis = 1}), "1266");
+  EXPECT_EQ(scanned({huge / 4096, 4096}, {.axis = 0}), "1140");
+  EXPECT_EQ(scanned({huge}, {.offsets = offsets.upload(array_of(dtype::int64, {0, 10, two_32 + 100, huge}))}),
+            "1260");
+
+  array cuts(dtype::int64, dense({8}));
+  EXPECT_EQ(run_offsets(input.as(dtype::uint8, {huge}), offsets.upload(cuts)), 7);
+  offsets.download(cuts);
+  EXPECT_EQ(cuts.get(5), two_32 + 77);
+
+  // Every byte from the first landmark on is now true.
+  const zeroed_memory kept(device(), huge);
+  cumulative_max(input.as(dtype::boolean, {huge}), output.as(dtype::boolean, {huge}));
+  EXPECT_EQ(select(input.as(dtype::uint8, {huge}), output.as(dtype::boolean, {huge}),
+                   kept.as(dtype::uint8, {huge})),
+            huge - 3);
+  EXPECT_EQ(digits_at(kept.as(dtype::uint8, {huge}), {0, two_32 + 73, two_32 + 74}), "104");
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "support/fixture.hpp"
+#include "support/random_scan.hpp"
 
 namespace warpfold::test {
 namespace {
@@ -14,11 +15,12 @@ uint64_t setting(const char* variable, uint64_t otherwise) {
 
 class Property : public device_test {
  protected:
-  void check_arbitrary_calls(uint64_t count, int64_t most_values) {
+  template <class Call>
+  void check_drawn(Call (*draw)(uint64_t seed, int64_t most), uint64_t count, int64_t most_values) {
     const uint64_t first = setting("WARPFOLD_TEST_SEED", random().bits() >> 32);
     const uint64_t end = first + setting("WARPFOLD_TEST_CASES", count);
     for (uint64_t seed = first; seed < end; ++seed) {
-      expect(runs_right(arbitrary_call(seed, most_values), on_device())
+      expect(runs_right(draw(seed, most_values), on_device())
              << "\n  repeat with WARPFOLD_TEST_SEED=" << seed << " WARPFOLD_TEST_CASES=1");
     }
   }
@@ -26,9 +28,18 @@ class Property : public device_test {
 
 INSTANTIATE_TEST_SUITE_P(, Property, testing::Values(device_id::cpu(), device_id::cuda()), device_suffix);
 
-TEST_P(Property, SmallCallsAgreeWithTheReference) { check_arbitrary_calls(5000, 1000); }
-TEST_P(Property, MediumCallsAgreeWithTheReference) { check_arbitrary_calls(2000, 40'000); }
-TEST_P(Property, LargeCallsAgreeWithTheReference) { check_arbitrary_calls(200, 1'000'000); }
+TEST_P(Property, SmallCallsAgreeWithTheReference) { check_drawn(arbitrary_call, 5000, 1000); }
+TEST_P(Property, MediumCallsAgreeWithTheReference) { check_drawn(arbitrary_call, 2000, 40'000); }
+TEST_P(Property, LargeCallsAgreeWithTheReference) { check_drawn(arbitrary_call, 200, 1'000'000); }
+
+using ScanProperty = Property;
+INSTANTIATE_TEST_SUITE_P(, ScanProperty, testing::Values(device_id::cpu(), device_id::cuda()), device_suffix);
+
+TEST_P(ScanProperty, SmallScansAgreeWithTheReference) { check_drawn(arbitrary_scan, 3000, 1000); }
+TEST_P(ScanProperty, MediumScansAgreeWithTheReference) { check_drawn(arbitrary_scan, 1000, 40'000); }
+TEST_P(ScanProperty, LargeScansAgreeWithTheReference) { check_drawn(arbitrary_scan, 60, 1'000'000); }
+TEST_P(ScanProperty, SelectAgreesWithTheReference) { check_drawn(arbitrary_select, 400, 100'000); }
+TEST_P(ScanProperty, RunOffsetsAgreeWithTheReference) { check_drawn(arbitrary_run_offsets, 400, 100'000); }
 
 }  // namespace
 }  // namespace warpfold::test

@@ -6,8 +6,6 @@ namespace {
 
 WARPFOLD_SUITE(Segments);
 
-std::vector<int64_t> mixed_lengths() { return {0, 1, 5, 0, 0, 32, 2, 700, 33, 3, 0, 4100, 64, 1, 0}; }
-
 geometry with_int32_offsets(geometry shape) {
   shape.offset_type = dtype::int32;
   return shape;
@@ -66,9 +64,7 @@ TEST_P(Segments, OneGiantAmongShortOnes) {
 
 TEST_P(Segments, MostlyEmpty) {
   for (const double share : {0.1, 0.001}) {
-    std::vector<int64_t> lengths(100'000);
-    for (int64_t& length : lengths)
-      length = random().chance(share) ? random().below(static_cast<int>(5 / share)) : 0;
+    const std::vector<int64_t> lengths = mostly_empty_lengths(100'000, share, random());
     sweep(segmented(lengths), 3);
     sweep(with_int32_offsets(segmented(lengths, {3})));
   }

@@ -1,16 +1,21 @@
 // Every kind of shape in a few hundred calls, for runs under a sanitizer.
-#include "support/fixture.hpp"
+#include "support/scan_fixture.hpp"
 
 namespace warpfold::test {
 namespace {
 
-class Tour : public device_test {
+class Tour : public scan_test {
  protected:
   // Each call has a new stage, whose inputs end where their allocations do.
+  template <class Call>
+  void check_alone(const Call& work, call_site site = call_site::here()) {
+    stage exact(device());
+    expect(runs_right(work, exact), site);
+  }
+
   void visit(const geometry& shape, call_site site = call_site::here()) {
     const auto run = [&](signature types, const geometry& each) {
-      stage exact(device());
-      expect(runs_right(random_call(types, each, random()), exact), site);
+      check_alone(random_call(types, each, random()), site);
     };
     run(float32_sum, shape);
     run({reduction::argmax, dtype::int8, dtype::int64}, shape);
@@ -19,6 +24,17 @@ class Tour : public device_test {
     run(random_signature(shape, random()), shape);
     const geometry masked = with_values_left_out(shape, random());
     run(random_signature(masked, random()), masked);
+  }
+
+  void visit_scans(const scan_geometry& shape, call_site site = call_site::here()) {
+    const auto run = [&](signature types, scan_mode mode) {
+      check_alone(random_scan(types, mode, shape, random()), site);
+    };
+    run(float32_sum, {});
+    run({reduction::max, dtype::int8, dtype::int8}, {.exclusive = true, .in_place = true});
+    run({reduction::prod, dtype::bfloat16, dtype::float64}, {.reverse = true});
+    const signature types = random_scan_signature(random());
+    run(types, random_mode());
   }
 };
 
@@ -64,6 +80,41 @@ TEST_P(Tour, Segments) {
   strided.input = strided.input.stepped(0, 3).flipped(0);
   strided.offset_type = dtype::int32;
   visit(strided);
+}
+
+TEST_P(Tour, ScanFlat) {
+  for (const int64_t size : {1, 33, 4096, 150'001}) visit_scans({.input = dense({size})});
+  visit_scans({.input = dense({40'003}).shifted(1), .output_shift = 3});
+  visit_scans({.input = dense({40'003}).stepped(0, 2).flipped(0)});
+}
+
+TEST_P(Tour, ScanAxes) {
+  for (const extents& shape : {extents{9001, 3}, {300, 16}, {700, 33}, {40, 256}, {9, 3000}, {2, 50'257}}) {
+    for (const int axis : {0, 1}) visit_scans({.input = dense(shape), .axis = axis});
+  }
+  visit_scans({.input = padded(50, 70, 3), .axis = 1});
+  visit_scans({.input = scrambled({3, 4, 50, 5}, random()), .axis = 2, .scrambles_output = true});
+}
+
+TEST_P(Tour, ScanSegments) {
+  visit_scans(cut_by_offsets(power_law_lengths(30'000, random())));
+  visit_scans(cut_by_offsets({0, 5, 70'001, 0, 256, 1}, {}, dtype::int32));
+  visit_scans(cut_by_offsets({0, 5, 9001, 0, 256, 1}, {3}));
+  visit_scans(cut_by_keys({5, 40'001, 256, 1}, {}, dtype::int8));
+  visit_scans(cut_by_keys({7, 300, 1}, {130}));
+}
+
+TEST_P(Tour, SelectAndRunOffsets) {
+  for (const int64_t size : {0, 1, 33, 70'001}) {
+    for (const dtype type : {dtype::uint8, dtype::float32, dtype::int64}) {
+      check_alone(random_select(type, dense({size}), 0.5, random()));
+      const array keys = random_keys(type, power_law_lengths(size, random()), 1, random());
+      check_alone(run_offsets_call{keys, dtype::int32, dense({size + 1})});
+    }
+  }
+  select_call cramped = random_select(dtype::int16, scrambled({130, 170}, random()), 0.9, random());
+  cramped.output = dense({5000});
+  check_alone(cramped);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@ array::array(dtype type, const layout& where, std::uint8_t fill)
 
 std::vector<uint64_t> array::elements() const {
   std::vector<uint64_t> bits;
+  bits.reserve(where_.size());
   for (const int64_t place : where_.places()) bits.push_back(get(place));
   return bits;
 }

@@ -1,17 +1,13 @@
 #include "support/compare.hpp"
 
-#include <exception>
-#include <string>
+#include <algorithm>
 
 #include "support/bounds.hpp"
 #include "support/reference.hpp"
+#include "support/scan_reference.hpp"
 
 namespace warpfold::test {
 namespace {
-
-testing::AssertionResult failure(const call& work, const std::string& reason) {
-  return testing::AssertionFailure() << to_string(work) << "\n  " << reason;
-}
 
 call as_flat_call(const call& work, const sample& from) {
   call flat{.op = work.op,
@@ -52,6 +48,37 @@ std::string judge_flat(const call& work, dtype result, const sample& from, uint6
   return got == alone ? "" : "its values as a flat array give " + show(result, alone);
 }
 
+template <class Call>
+testing::AssertionResult have_bits(const Call& work, dtype type, const std::vector<uint64_t>& got,
+                                   const std::vector<uint64_t>& expected) {
+  if (got.size() != expected.size())
+    return failure(work, "there are " + std::to_string(got.size()) + " results");
+  const auto [wrong, right] = std::ranges::mismatch(got, expected);
+  if (wrong == got.end()) return testing::AssertionSuccess();
+  return failure(work, "index " + std::to_string(wrong - got.begin()) + " is " + show(type, *wrong) +
+                           ", not " + show(type, *right));
+}
+
+template <class Call>
+testing::AssertionResult are_compacted(const Call& work, dtype type,
+                                       const std::vector<std::vector<uint64_t>>& results,
+                                       std::vector<uint64_t> found, uint64_t count) {
+  if (results[1][0] != count)
+    return failure(work, "the count is " + std::to_string(results[1][0]) + ", not " + std::to_string(count));
+  found.resize(work.output.size(), array(type, dense({}), poison).get(0));
+  return have_bits(work, type, results[0], found);
+}
+
+template <class Call>
+testing::AssertionResult gives_values(const Call& work, const std::vector<number>& expected, stage& on) try {
+  const dtype result = work.result_type();
+  std::vector<uint64_t> got;
+  for (const auto& output : on.run(work)) got.insert(got.end(), output.begin(), output.end());
+  return have_bits(work, result, got, array_of(result, expected).elements());
+} catch (const std::exception& thrown) {
+  return failure(work, thrown.what());
+}
+
 }  // namespace
 
 testing::AssertionResult are_right(const call& work, const std::vector<std::vector<uint64_t>>& results,
@@ -88,27 +115,29 @@ testing::AssertionResult are_right(const call& work, const std::vector<std::vect
       work, std::to_string(wrong) + " of " + std::to_string(outputs * results.size()) + " wrong: " + first);
 }
 
-testing::AssertionResult runs_right(const call& work, stage& on) try {
-  return are_right(work, on.run(work), on);
-} catch (const std::exception& thrown) {
-  return failure(work, thrown.what());
+testing::AssertionResult are_right(const scan_call& work, const std::vector<std::vector<uint64_t>>& results,
+                                   stage& /*spare*/) {
+  return have_bits(work, work.result_type(), results[0], reference_bits(work));
 }
 
-testing::AssertionResult gives(const call& work, const std::vector<number>& expected, stage& on) try {
-  const dtype result = work.result_type();
-  std::vector<uint64_t> got;
-  for (const auto& output : on.run(work)) got.insert(got.end(), output.begin(), output.end());
-  if (got.size() != expected.size())
-    return failure(work, "there are " + std::to_string(got.size()) + " results");
-  for (std::size_t i = 0; i < got.size(); ++i) {
-    const uint64_t bits = encode(result, expected[i]);
-    if (got[i] == bits) continue;
-    return failure(
-        work, "index " + std::to_string(i) + " is " + show(result, got[i]) + ", not " + show(result, bits));
-  }
-  return testing::AssertionSuccess();
-} catch (const std::exception& thrown) {
-  return failure(work, thrown.what());
+testing::AssertionResult are_right(const select_call& work, const std::vector<std::vector<uint64_t>>& results,
+                                   stage& /*spare*/) {
+  const std::vector<uint64_t> kept = selected_values(work.input, work.mask);
+  return are_compacted(work, work.input.type(), results, kept, kept.size());
+}
+
+testing::AssertionResult are_right(const run_offsets_call& work,
+                                   const std::vector<std::vector<uint64_t>>& results, stage& /*spare*/) {
+  const std::vector<uint64_t> offsets = offsets_of_runs(work.keys);
+  return are_compacted(work, work.result, results, offsets, offsets.size() - 1);
+}
+
+testing::AssertionResult gives(const call& work, const std::vector<number>& expected, stage& on) {
+  return gives_values(work, expected, on);
+}
+
+testing::AssertionResult gives(const scan_call& work, const std::vector<number>& expected, stage& on) {
+  return gives_values(work, expected, on);
 }
 
 }  // namespace warpfold::test

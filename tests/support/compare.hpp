@@ -3,9 +3,17 @@
 
 #include <gtest/gtest.h>
 
+#include <exception>
+#include <string>
+
 #include "support/stage.hpp"
 
 namespace warpfold::test {
+
+template <class Call>
+testing::AssertionResult failure(const Call& work, const std::string& reason) {
+  return testing::AssertionFailure() << to_string(work) << "\n  " << reason;
+}
 
 // Whether `results` have the reference's bits. Where the contract gives a bound instead, whether they lie
 // within it and have the bits that their values give as a flat array: on the CPU, or for logsumexp on the
@@ -13,10 +21,24 @@ namespace warpfold::test {
 testing::AssertionResult are_right(const call& work, const std::vector<std::vector<uint64_t>>& results,
                                    stage& spare);
 
+// The same for the other kinds of call. A compaction must leave the rest of its output as it was.
+testing::AssertionResult are_right(const scan_call& work, const std::vector<std::vector<uint64_t>>& results,
+                                   stage& spare);
+testing::AssertionResult are_right(const select_call& work, const std::vector<std::vector<uint64_t>>& results,
+                                   stage& spare);
+testing::AssertionResult are_right(const run_offsets_call& work,
+                                   const std::vector<std::vector<uint64_t>>& results, stage& spare);
+
 // Runs the call and judges its results. An error or a stray write is a failure too.
-testing::AssertionResult runs_right(const call& work, stage& on);
+template <class Call>
+testing::AssertionResult runs_right(const Call& work, stage& on) try {
+  return are_right(work, on.run(work), on);
+} catch (const std::exception& thrown) {
+  return failure(work, thrown.what());
+}
 
 // Whether the call gives exactly these values: each output in row-major order, one after the other.
 testing::AssertionResult gives(const call& work, const std::vector<number>& expected, stage& on);
+testing::AssertionResult gives(const scan_call& work, const std::vector<number>& expected, stage& on);
 
 }  // namespace warpfold::test

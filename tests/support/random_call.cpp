@@ -19,29 +19,6 @@ int64_t values_per_output(const geometry& shape) {
   return length;
 }
 
-array offsets_of(const std::vector<int64_t>& lengths, dtype type, int64_t stride) {
-  std::vector<number> cuts = {0};
-  for (const int64_t length : lengths) cuts.push_back(cuts.back() + length);
-  return array_of(type, cuts, {{std::ssize(cuts)}, {stride}});
-}
-
-// From 1 to `most`, as likely to be small as large, and often next to a power of two.
-int64_t random_extent(int64_t most, random_source& random) {
-  const auto extent = static_cast<int64_t>(std::pow(static_cast<double>(most + 1), random.fraction()));
-  if (random.chance(0.6)) return extent;
-  return std::clamp<int64_t>((int64_t{1} << std::ilogb(extent)) + random.below(3) - 1, 1, most);
-}
-
-extents random_shape(int64_t most, random_source& random) {
-  extents shape;
-  for (int left = random.pick({0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 7}); left > 0; --left) {
-    shape.push_back(random.chance(0.01) ? 0 : random_extent(most, random));
-    most /= std::max<int64_t>(shape.back(), 1);
-    std::swap(shape.back(), shape[random.below(shape.size())]);
-  }
-  return shape;
-}
-
 // In any order, and counted from either end.
 axis_list random_axes(int rank, random_source& random) {
   if (random.chance(0.15)) return axis_list::all();
@@ -54,20 +31,10 @@ axis_list random_axes(int rank, random_source& random) {
   return axes;
 }
 
-std::vector<int64_t> random_lengths(int64_t total, random_source& random) {
-  if (random.chance(0.3)) return power_law_lengths(total, random);
-  std::vector<int64_t> cuts(random_extent(total + 2, random), total);
-  for (std::size_t i = 1; i < cuts.size(); ++i) cuts[i] = random.below(total + 1);
-  std::ranges::sort(cuts);
-  std::adjacent_difference(cuts.begin(), cuts.end(), cuts.begin());
-  return cuts;
-}
-
 geometry random_geometry(int64_t most, random_source& random) {
   const extents shape = random_shape(most, random);
   const int rank = shape.size();
-  geometry result{.input = random.chance(0.4) ? dense(shape) : scrambled(shape, random)};
-  if (rank > 0 && random.chance(0.1)) result.input = result.input.broadcast(random.below(rank));
+  geometry result{.input = random_layout(shape, random)};
   if (rank > 0 && random.chance(0.3)) {
     result.segments = random_lengths(shape[0], random);
     result.offset_type = random.pick({dtype::int32, dtype::int64});
@@ -100,6 +67,51 @@ std::vector<int64_t> power_law_lengths(int64_t total, random_source& random) {
     lengths.push_back(std::min(total, static_cast<int64_t>(std::pow(1 - random.fraction(), -1 / 1.1))));
   }
   return lengths;
+}
+
+std::vector<int64_t> mixed_lengths() { return {0, 1, 5, 0, 0, 32, 2, 700, 33, 3, 0, 4100, 64, 1, 0}; }
+
+std::vector<int64_t> mostly_empty_lengths(int count, double share, random_source& random) {
+  std::vector<int64_t> lengths(count);
+  for (int64_t& length : lengths)
+    length = random.chance(share) ? random.below(static_cast<int>(5 / share)) : 0;
+  return lengths;
+}
+
+array offsets_of(const std::vector<int64_t>& lengths, dtype type, int64_t stride) {
+  std::vector<number> cuts = {0};
+  for (const int64_t length : lengths) cuts.push_back(cuts.back() + length);
+  return array_of(type, cuts, {{std::ssize(cuts)}, {stride}});
+}
+
+int64_t random_extent(int64_t most, random_source& random) {
+  const auto extent = static_cast<int64_t>(std::pow(static_cast<double>(most + 1), random.fraction()));
+  if (random.chance(0.6)) return extent;
+  return std::clamp<int64_t>((int64_t{1} << std::ilogb(extent)) + random.below(3) - 1, 1, most);
+}
+
+extents random_shape(int64_t most, random_source& random) {
+  extents shape;
+  for (int left = random.pick({0, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 7}); left > 0; --left) {
+    shape.push_back(random.chance(0.01) ? 0 : random_extent(most, random));
+    most /= std::max<int64_t>(shape.back(), 1);
+    std::swap(shape.back(), shape[random.below(shape.size())]);
+  }
+  return shape;
+}
+
+std::vector<int64_t> random_lengths(int64_t total, random_source& random) {
+  if (random.chance(0.3)) return power_law_lengths(total, random);
+  std::vector<int64_t> cuts(random_extent(total + 2, random), total);
+  for (std::size_t i = 1; i < cuts.size(); ++i) cuts[i] = random.below(total + 1);
+  std::ranges::sort(cuts);
+  std::adjacent_difference(cuts.begin(), cuts.end(), cuts.begin());
+  return cuts;
+}
+
+layout random_layout(const extents& shape, random_source& random) {
+  const layout where = random.chance(0.4) ? dense(shape) : scrambled(shape, random);
+  return !shape.empty() && random.chance(0.1) ? where.broadcast(random.below(shape.size())) : where;
 }
 
 geometry with_values_left_out(geometry shape, random_source& random) {

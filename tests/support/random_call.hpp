@@ -31,6 +31,26 @@ geometry segmented(const std::vector<int64_t>& lengths, const extents& features 
 // Lengths from a Pareto distribution of index 1.1, which add up to `total`.
 std::vector<int64_t> power_law_lengths(int64_t total, random_source& random);
 
+// Empty, short and long ones.
+std::vector<int64_t> mixed_lengths();
+
+// Only about `share` of them are not 0.
+std::vector<int64_t> mostly_empty_lengths(int count, double share, random_source& random);
+
+// Lengths of any distribution, which add up to `total`.
+std::vector<int64_t> random_lengths(int64_t total, random_source& random);
+
+array offsets_of(const std::vector<int64_t>& lengths, dtype type, int64_t stride);
+
+// From 1 to `most`, as likely to be small as large, and often next to a power of two.
+int64_t random_extent(int64_t most, random_source& random);
+
+// Of any rank, with at most `most` elements.
+extents random_shape(int64_t most, random_source& random);
+
+// Dense or scrambled, and sometimes broadcast.
+layout random_layout(const extents& shape, random_source& random);
+
 // Adds `where`, `skip_nan` or both. The mask lies as the input does, or otherwise, or is broadcast.
 geometry with_values_left_out(geometry shape, random_source& random);
 

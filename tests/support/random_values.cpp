@@ -104,8 +104,11 @@ array random_values(signature types, const layout& where, int64_t length, random
     return is_float(type) ? factors(type, where, count, random)
                           : integer_factors(types, where, count, random);
   }
-  return is_float(type) ? summands(type, where, count, random)
-                        : generate(type, where, [&] { return random.bits(); });
+  return is_float(type) ? summands(type, where, count, random) : random_bits(type, where, random);
+}
+
+array random_bits(dtype type, const layout& where, random_source& random) {
+  return generate(type, where, [&] { return random.bits(); });
 }
 
 array random_mask(const layout& where, double density, random_source& random) {

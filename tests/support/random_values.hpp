@@ -10,6 +10,9 @@ namespace warpfold::test {
 // that a result over that many neither saturates nor becomes a foregone conclusion.
 array random_values(signature types, const layout& where, int64_t length, random_source& random);
 
+// Every pattern of bits is as likely as any other.
+array random_bits(dtype type, const layout& where, random_source& random);
+
 // Bools, whose true bytes take every value but 0.
 array random_mask(const layout& where, double density, random_source& random);
 

@@ -1,7 +1,6 @@
 #include "support/reference.hpp"
 
 #include <cmath>
-#include <concepts>
 #include <utility>
 
 namespace warpfold::test {
@@ -26,15 +25,6 @@ split_places split(const call& work, const std::optional<layout>& operand) {
   }
   kept.shift = operand->shift;
   return {kept.places(), reduced.places()};
-}
-
-template <class A>
-A to_accumulator(dtype type, uint64_t bits) {
-  if constexpr (std::integral<A>) {
-    return widened(type, bits);
-  } else {
-    return decode<A>(type, bits);
-  }
 }
 
 // sum, mean, prod, sum_of_squares or dot in the accumulator type A, before any division.

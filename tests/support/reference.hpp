@@ -1,6 +1,7 @@
 // What the contract says a call must give, worked out slowly and with none of the library's code.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -23,6 +24,15 @@ std::optional<T> tree(std::vector<std::optional<T>> level, Combine combine) {
     }
   }
   return level.empty() ? std::nullopt : level[0];
+}
+
+template <class A>
+A to_accumulator(dtype type, uint64_t bits) {
+  if constexpr (std::integral<A>) {
+    return widened(type, bits);
+  } else {
+    return decode<A>(type, bits);
+  }
 }
 
 // The values behind one output, as bits in logical order.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 namespace warpfold::test {
 namespace {
@@ -9,12 +10,28 @@ namespace {
 constexpr int64_t guard_elements = 64;
 
 // Indices into a stage's memory.
-enum operand : std::uint8_t { output, second_output, input, partner, mask, offsets, operand_count };
+enum operand : std::uint8_t { output, second_output, input, partner, mask, offsets, keys, operand_count };
 
 array guarded_output(dtype type, const layout& where) {
   array result(type, where.shifted(guard_elements), poison);
   result.bytes().resize(result.bytes().size() + guard_elements * size_of(type), poison);
   return result;
+}
+
+std::vector<array> guarded_with_count(dtype type, const layout& where) {
+  return {guarded_output(type, where), guarded_output(dtype::int64, dense({}))};
+}
+
+array guarded_copy(const array& values) {
+  array result = guarded_output(values.type(), values.where());
+  std::ranges::copy(values.bytes(), result.bytes().begin() + guard_elements * size_of(values.type()));
+  return result;
+}
+
+template <class Options>
+Options on_stream(Options options, void* stream) {
+  options.stream = stream;
+  return options;
 }
 
 }  // namespace
@@ -42,29 +59,60 @@ stage::stage(device_id device, void* stream) : device_(device), stream_(stream) 
   for (int i = 0; i < operand_count; ++i) memory_.emplace_back(device, stream);
 }
 
-void stage::load(const call& work) {
-  op_ = work.op;
-  inputs_ = {memory_[input].upload(work.input)};
-  if (work.partner) inputs_.emplace_back(memory_[partner].upload(*work.partner));
-  options_ = {.axes = work.axes, .skip_nan = work.skip_nan, .correction = work.correction};
-  if (work.where) options_.where = memory_[mask].upload(*work.where);
-  if (work.offsets) options_.offsets = memory_[offsets].upload(*work.offsets);
-
-  const layout where = work.output_layout();
-  poisoned_ = {guarded_output(work.result_type(), where)};
-  if (work.op == reduction::minmax) {
-    // Where the test chose the strides, the two outputs differ in them.
-    poisoned_.push_back(guarded_output(work.result_type(), work.output ? dense(where.shape) : where));
-  }
-  outputs_.clear();
+std::vector<output_view> stage::load_outputs(std::vector<array> outputs) {
+  poisoned_ = std::move(outputs);
+  std::vector<output_view> views;
   for (std::size_t i = 0; i < poisoned_.size(); ++i)
-    outputs_.push_back(memory_[output + i].upload(poisoned_[i]));
+    views.push_back(memory_[output + i].upload(poisoned_[i]));
+  return views;
 }
 
-void stage::launch(void* stream) const {
-  reduce_options options = options_;
-  options.stream = stream;
-  reduce(op_, inputs_, outputs_, options);
+void stage::load(const call& work) {
+  std::vector<input_view> inputs = {memory_[input].upload(work.input)};
+  if (work.partner) inputs.emplace_back(memory_[partner].upload(*work.partner));
+  reduce_options options = {.axes = work.axes, .skip_nan = work.skip_nan, .correction = work.correction};
+  if (work.where) options.where = memory_[mask].upload(*work.where);
+  if (work.offsets) options.offsets = memory_[offsets].upload(*work.offsets);
+
+  const layout where = work.output_layout();
+  std::vector<array> outputs = {guarded_output(work.result_type(), where)};
+  if (work.op == reduction::minmax) {
+    // Where the test chose the strides, the two outputs differ in them.
+    outputs.push_back(guarded_output(work.result_type(), work.output ? dense(where.shape) : where));
+  }
+  launch_ = [op = work.op, inputs, results = load_outputs(std::move(outputs)), options](void* stream) {
+    reduce(op, inputs, results, on_stream(options, stream));
+  };
+}
+
+void stage::load(const scan_call& work) {
+  const auto [exclusive, reverse, include_initial, in_place] = work.mode;
+  scan_options options = {
+      .axis = work.axis, .exclusive = exclusive, .reverse = reverse, .include_initial = include_initial};
+  if (work.offsets) options.offsets = memory_[offsets].upload(*work.offsets);
+  if (work.keys) options.keys = memory_[keys].upload(*work.keys);
+
+  const output_view place = load_outputs(
+      {in_place ? guarded_copy(work.input) : guarded_output(work.result_type(), work.output_layout())})[0];
+  const input_view values = in_place ? place : memory_[input].upload(work.input);
+  const output_view results(place.data(), work.result_type(), place.shape(), place.strides(), device_);
+  launch_ = [op = work.op, values, results, options](void* stream) {
+    scan(op, values, results, on_stream(options, stream));
+  };
+}
+
+void stage::load(const select_call& work) {
+  launch_ = [values = memory_[input].upload(work.input), flags = memory_[mask].upload(work.mask),
+             results = load_outputs(guarded_with_count(work.input.type(), work.output))](void* stream) {
+    select(values, flags, results[0], results[1], {.stream = stream});
+  };
+}
+
+void stage::load(const run_offsets_call& work) {
+  launch_ = [values = memory_[keys].upload(work.keys),
+             results = load_outputs(guarded_with_count(work.result, work.output))](void* stream) {
+    run_offsets(values, results[0], results[1], {.stream = stream});
+  };
 }
 
 std::vector<std::vector<uint64_t>> stage::collect() const {
@@ -83,12 +131,6 @@ std::vector<std::vector<uint64_t>> stage::collect() const {
     }
   }
   return results;
-}
-
-std::vector<std::vector<uint64_t>> stage::run(const call& work) {
-  load(work);
-  launch(stream_);
-  return collect();
 }
 
 }  // namespace warpfold::test

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
-#include "support/call.hpp"
+#include "support/scan_call.hpp"
 #include "warpfold/warpfold.hpp"
 
 namespace warpfold::test {
@@ -36,27 +37,35 @@ class stage {
 
   // Copies the operands to the device and poisons the outputs. They are in place when this returns.
   void load(const call& work);
+  void load(const scan_call& work);
+  void load(const select_call& work);
+  void load(const run_offsets_call& work);
 
   // Makes the call and nothing else.
-  void launch(void* stream) const;
+  void launch(void* stream) const { launch_(stream); }
 
   // The bits of each output in row-major order. Throws if a byte around or between them has changed.
   [[nodiscard]] std::vector<std::vector<uint64_t>> collect() const;
 
   // All three steps.
-  std::vector<std::vector<uint64_t>> run(const call& work);
+  template <class Call>
+  std::vector<std::vector<uint64_t>> run(const Call& work) {
+    load(work);
+    launch(stream_);
+    return collect();
+  }
 
   [[nodiscard]] device_id device() const { return device_; }
 
  private:
+  // Uploads what the outputs hold before the call, guards included.
+  std::vector<output_view> load_outputs(std::vector<array> outputs);
+
   device_id device_;
   void* stream_;
   std::vector<device_array> memory_;
-  reduction op_ = reduction::sum;
-  std::vector<input_view> inputs_;
-  std::vector<output_view> outputs_;
   std::vector<array> poisoned_;
-  reduce_options options_;
+  std::function<void(void* stream)> launch_;
 };
 
 }  // namespace warpfold::test

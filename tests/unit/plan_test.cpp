@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "plan/reduction_plan.hpp"
+#include "plan/scan_plan.hpp"
 
 namespace warpfold::detail {
 namespace {
@@ -27,6 +28,10 @@ class Plan : public testing::Test {
     const output_view output(output_.data(), result_dtype(op, input.dtype()),
                              result_shape(input.shape(), options));
     return plan_reduction(op, {&input, 1}, {&output, 1}, options);
+  }
+
+  scan_plan plan(const input_view& input, const scan_options& options) {
+    return plan_scan(scan_op::sum, input, {output_.data(), dtype::float64, input.shape()}, options);
   }
 
   std::array<float, 120> input_{};
@@ -101,6 +106,22 @@ TEST_F(Plan, SegmentsKeepTheirAxisAndStepTheOutputByIt) {
 TEST_F(Plan, IntegersHaveNoNanToSkip) {
   EXPECT_FALSE(plan(reduction::sum, integers({3}), {.skip_nan = true}).leaves_values_out());
   EXPECT_TRUE(plan(reduction::sum, floats({3}), {.skip_nan = true}).leaves_values_out());
+}
+
+TEST_F(Plan, AScanMergesTheAxesOnEachSideOfItsOwn) {
+  const layout shape = plan(floats({2, 3, 2, 5, 2}), {.axis = 2}).shape;
+  EXPECT_EQ(summary(shape.reduced), (axes{{2, 10}}));
+  EXPECT_EQ(summary(shape.kept), (axes{{6, 20}, {10, 1}}));
+}
+
+TEST_F(Plan, AReverseScanRunsForwardsFromTheFarEnd) {
+  const std::array<std::int32_t, 3> offsets = {0, 2, 5};
+  const scan_plan turned = plan(floats({5, 3}), {.offsets = offsets, .reverse = true});
+  ASSERT_EQ(summary(turned.shape.reduced), (axes{{5, -3}}));
+  EXPECT_EQ(turned.input, &input_[12]);
+  EXPECT_EQ(turned.results.output, &output_[12]);
+  ASSERT_TRUE(turned.segments);
+  EXPECT_EQ((*turned.segments)[1], 3);
 }
 
 }  // namespace

@@ -2,7 +2,10 @@
 #include <algorithm>
 
 #include "support/fixture.hpp"
+#include "support/random_scan.hpp"
+#include "support/random_values.hpp"
 #include "support/reference.hpp"
+#include "support/scan_reference.hpp"
 
 namespace warpfold::test {
 namespace {
@@ -66,6 +69,40 @@ TEST(Support, RandomDataNeverGivesAForegoneResult) {
     EXPECT_LT(std::ranges::count(results, results[0]), 24)
         << name(types.op) << " of " << name(types.input) << " into " << name(types.result);
   }
+}
+
+TEST(Support, TheReferenceScanIsTheTreeOverEachPrefix) {
+  random_source random(1);
+  for (const signature types : with_scans(all_signatures())) {
+    scan_call work = random_scan(types, {}, {.input = dense({300})}, random);
+    sprinkle_special_values(work.input, 0.002, random);
+    const std::vector<uint64_t> scanned = reference_bits(work);
+    sample prefix{types.input, {}, {}, {}};
+    for (const uint64_t value : work.input.elements()) {
+      prefix.values.push_back(value);
+      prefix.kept.push_back(1);
+      const int64_t last = prefix.count++;
+      ASSERT_EQ(scanned[last], reference_bits(types.op, types.result, prefix))
+          << to_string(work) << ", at " << last;
+    }
+  }
+}
+
+TEST(Support, AScanOrACountThatIsOffByOneBitIsCaught) {
+  stage cpu(device_id::cpu());
+  const auto expect_caught = [&](const auto& work) {
+    const std::vector<std::vector<uint64_t>> results = cpu.run(work);
+    EXPECT_TRUE(are_right(work, results, cpu));
+    for (std::size_t output = 0; output < results.size(); ++output) {
+      auto spoiled = results;
+      spoiled[output].back() ^= 1;
+      EXPECT_FALSE(are_right(work, spoiled, cpu)) << to_string(work);
+    }
+  };
+  random_source random(1);
+  expect_caught(random_scan(float32_sum, {}, {.input = dense({100})}, random));
+  expect_caught(random_select(dtype::int32, dense({100}), 0.5, random));
+  expect_caught(run_offsets_call{array_of(dtype::int8, {1, 1, 2}), dtype::int32, dense({3})});
 }
 
 }  // namespace
