@@ -1,11 +1,10 @@
 // What every thread of one call shares.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "cpu/reader.hpp"
-#include "cpu/threads.hpp"
+#include "cpu/team.hpp"
 #include "cpu/tuning.hpp"
 #include "cpu/writer.hpp"
 
@@ -34,24 +33,14 @@ struct job {
         value_bytes(size_of(kernels.value_type)),
         element_bytes(size_of(plan.input_type)) {}
 
-  // For all threads' own buffers. With the states that they share, this stays under the promised 2% plus 16
-  // MiB.
-  [[nodiscard]] std::int64_t scratch_budget() const {
-    return (12 << 20) + whole.outputs * whole.length / 128 * element_bytes;
-  }
+  [[nodiscard]] std::int64_t input_bytes() const { return whole.outputs * whole.length * element_bytes; }
+  [[nodiscard]] std::int64_t scratch_budget() const { return scratch_budget_for(input_bytes()); }
 
-  // How many threads it pays to use on so many values.
   [[nodiscard]] int threads_for(std::int64_t values) const {
-    const std::int64_t useful = values / (tuning::bytes_per_thread / value_bytes);
-    if (useful <= 1) return 1;
-    return affordable(static_cast<int>(std::min<std::int64_t>(useful, thread_count())),
-                      tuning::scratch_per_thread);
+    return affordable(useful_threads(values, value_bytes), tuning::scratch_per_thread);
   }
-
-  // So many of `threads` can have `bytes` of scratch each.
   [[nodiscard]] int affordable(int threads, std::int64_t bytes) const {
-    return threads == 1 ? 1
-                        : static_cast<int>(std::clamp<std::int64_t>(scratch_budget() / bytes, 1, threads));
+    return affordable_threads(threads, bytes, input_bytes());
   }
 
   kernel_options options;

@@ -99,16 +99,21 @@ struct copy_axis {
 
 using copy_function = void(const void* from, void* to, const copy_axis& outer, const copy_axis& inner);
 
+struct scan_tile;
+using scan_function = void(const scan_tile&);
+
 // What each instruction set provides.
 struct target {
   const char* name;
   const reduction_kernels& (*kernels)(const reduction_plan& plan);
+  // A scan of float32 or float64.
+  scan_function* (*walk)(reduction op, dtype type, direction walked);
   // From a stored type to a value type. `inner.to` is 1.
   copy_function* (*loader)(dtype from, dtype to);
   // Within a value type. `outer.from` and `inner.to` are 1.
   copy_function* (*transposer)(dtype type);
-  // From float64 or int64 to a result type. `inner.from` is 1.
-  copy_function* (*storer)(dtype to);
+  // From a value type to a result type of its kind that is no wider. `inner.from` is 1.
+  copy_function* (*storer)(dtype from, dtype to);
 };
 
 }  // namespace warpfold::detail::cpu

@@ -53,6 +53,16 @@ reader::reader(const reduction_plan& plan, const target& simd, dtype value_type)
     mask_ = make_source(plan.mask, dtype::boolean, &offset_set::mask, plan.shape, simd);
 }
 
+reader::reader(const scan_plan& plan, const target& simd, dtype value_type)
+    : value_type_(value_type),
+      segmented_(plan.segments || plan.keys.exists()),
+      value_bytes_(size_of(value_type)),
+      transpose_(simd.transposer(value_type)) {
+  values_ = make_source(plan.input, plan.input_type, &offset_set::input, plan.shape, simd);
+  // In place, another thread may be writing what lies past a line's end.
+  if (plan.input == plan.results.output) values_.safe_end = no_safe_end;
+}
+
 reader::source reader::make_source(const void* data, dtype type, array_choice array, const layout& shape,
                                    const target& simd) const {
   const bool same_bits = type == value_type_ || (type == dtype::int64 && value_type_ == dtype::uint64);

@@ -7,6 +7,7 @@
 
 #include "cpu/boxes.hpp"
 #include "cpu/kernels.hpp"
+#include "plan/scan_plan.hpp"
 
 namespace warpfold::detail::cpu {
 
@@ -21,6 +22,7 @@ struct window {
 class reader {
  public:
   reader(const reduction_plan& plan, const target& simd, dtype value_type);
+  reader(const scan_plan& plan, const target& simd, dtype value_type);
 
   // For tiles of up to `values`. A multiple of the cache line.
   [[nodiscard]] std::int64_t buffer_bytes(std::int64_t values) const;

@@ -16,7 +16,8 @@ using task_function = void(const void* context, std::int64_t task, int seat) noe
 void run_on_pool(std::int64_t tasks, int threads, task_function* function, const void* context);
 
 // Calls `body(task, seat)` once for each task, on the caller and up to `threads - 1` others. No two that run
-// at once have the same seat, which is under `threads`. A caller that finds the pool busy works alone.
+// at once have the same seat, which is under `threads`. Tasks start in order. A caller that finds the pool
+// busy works alone.
 template <class Body>
 void parallel_for(std::int64_t tasks, int threads, const Body& body) {
   if (threads <= 1 || tasks <= 1) {

@@ -26,6 +26,17 @@ inline constexpr std::int64_t large_tile_bytes = 256 << 10;
 // Each value of a woven tile takes a cache line, and the second-level cache must hold them all.
 inline constexpr std::int64_t woven_length = 1024;
 
+// A scan along rows reads, then writes. The shorter its turns, the better memory overlaps the two.
+inline constexpr std::int64_t scan_tile_bytes = 8 << 10;
+// A scan of columns this few is transposed into rows.
+inline constexpr std::int64_t few_scan_columns = 2;
+// Scans in a tile whose input or output has to be transposed.
+inline constexpr std::int64_t transposed_width = 32;
+// A thread reads a chunk of a scan twice, and the second-level cache must hold it meanwhile.
+inline constexpr std::int64_t chunk_bytes = 256 << 10;
+// Values in one task of a compaction. A short_index must hold it.
+inline constexpr std::int64_t compaction_length = 32 << 10;
+
 // Less work than this does not pay for waking a thread.
 inline constexpr std::int64_t bytes_per_thread = 256 << 10;
 // No more threads run than can each have this much scratch.

@@ -21,10 +21,9 @@ writer::writer(const reduction_plan& plan, const target& simd, const reduction_k
     : kernels_(kernels),
       options_(options),
       to_(plan.results),
-      element_bytes_(size_of(to_.type)),
       clamps_((plan.leaves_values_out() || plan.segments) && facts(to_.op).result == result_kind::element &&
-              !is_float(to_.type) && element_bytes_ < 8),
-      store_(simd.storer(to_.type)) {}
+              !is_float(to_.type) && size_of(to_.type) < 8),
+      output_(simd, is_float(to_.type) ? dtype::float64 : dtype::int64, to_.type) {}
 
 void writer::write(const std::byte* columns, const output_window& outputs, std::byte* buffer) const {
   const std::int64_t packs_per_line = kernels_.packs_for(outputs.along.count);
@@ -41,28 +40,7 @@ void writer::write(const std::byte* columns, const output_window& outputs, std::
 void writer::store(std::int64_t* results, std::int64_t pitch, const output_window& outputs, void* output,
                    array_choice array) const {
   if (clamps_) clamp_to(to_.type, results, outputs.lines.count * pitch);
-  // Boxes lead from the array to the buffer, and here the values go the other way.
-  const auto store_lines = [&](std::int64_t at, std::int64_t result, const copy_axis& outer,
-                               const copy_axis& inner) {
-    store_(results + result, static_cast<std::byte*>(output) + at * element_bytes_,
-           {outer.extent, outer.to, outer.from}, {inner.extent, inner.to, inner.from});
-  };
-  const index_range& lines = outputs.lines;
-  const index_range& along = outputs.along;
-  if (lines.is_straight() && along.is_straight()) {
-    return store_lines(outputs.origin.*array + lines.start().*array + along.start().*array, 0,
-                       {lines.count, lines.axes.back().stride.*array, pitch},
-                       {along.count, along.axes.back().stride.*array, 1});
-  }
-  box part;
-  part.from = outputs.origin.*array;
-  const auto store_box = [&] {
-    const copy_plan plan(part);
-    for_each_offset(
-        {plan.rest.begin(), plan.rest.end()}, part.from, part.to,
-        [&](std::int64_t at, std::int64_t result) { store_lines(at, result, plan.outer, plan.inner); });
-  };
-  for_each_box(lines, array, pitch, part, [&] { for_each_box(along, array, 1, part, store_box); });
+  output_.store(results, pitch, outputs.origin, outputs.lines, outputs.along, output, array);
 }
 
 }  // namespace warpfold::detail::cpu

@@ -6,6 +6,7 @@
 
 #include "cpu/boxes.hpp"
 #include "cpu/kernels.hpp"
+#include "cpu/scatter.hpp"
 
 namespace warpfold::detail::cpu {
 
@@ -37,9 +38,8 @@ class writer {
   const reduction_kernels& kernels_;
   kernel_options options_;
   destination to_;
-  int element_bytes_;
   bool clamps_;
-  copy_function* store_;
+  scatterer output_;
 };
 
 }  // namespace warpfold::detail::cpu

@@ -1,4 +1,4 @@
-// The copies around a fold: into a tile of its value type, and from its wide results to the output.
+// The copies around a kernel: into a tile of its value type, and from its results to the output.
 #include <concepts>
 #include <cstdint>
 #include <cstdlib>
@@ -120,13 +120,12 @@ void transpose(const void* source, void* destination, const copy_axis& outer, co
   }
 }
 
-template <class T>
+template <class V, class T>
 void store(const void* source, void* destination, const copy_axis& outer, const copy_axis& inner) {
-  using wide = std::conditional_t<std::integral<T>, std::int64_t, double>;
   constexpr int step = 32;
   const auto [length, unit, stride] = inner;
   for (std::int64_t line = 0; line < outer.extent; ++line) {
-    const wide* from = static_cast<const wide*>(source) + line * outer.from;
+    const V* from = static_cast<const V*>(source) + line * outer.from;
     T* to = static_cast<T*>(destination) + line * outer.to;
     std::int64_t done = 0;
     for (; stride == 1 && done + step <= length; done += step) {
@@ -136,6 +135,14 @@ void store(const void* source, void* destination, const copy_axis& outer, const 
     }
     for (; done < length; ++done) store_as(dtype_of<T>, to, done * stride, from[done]);
   }
+}
+
+template <class Narrow, class Wide, class T>
+copy_function* storer_for(dtype from) {
+  if constexpr (sizeof(T) <= sizeof(Narrow)) {
+    if (from == dtype_of<Narrow>) return store<Narrow, T>;
+  }
+  return store<Wide, T>;
 }
 
 }  // namespace
@@ -158,20 +165,21 @@ copy_function* find_transposer(dtype type) {
   return type == dtype::int32 ? transpose<std::int32_t> : transpose<std::int64_t>;
 }
 
-copy_function* find_storer(dtype to) {
-  return visit_dtype(to, []<class T>(std::type_identity<T>) -> copy_function* {
+copy_function* find_storer(dtype from, dtype to) {
+  return visit_dtype(to, [from]<class T>(std::type_identity<T>) -> copy_function* {
     if constexpr (std::same_as<T, bool>) {
-      return store<std::uint8_t>;
+      return storer_for<std::int32_t, std::int64_t, std::uint8_t>(from);
     } else if constexpr (std::integral<T>) {
-      return store<std::make_unsigned_t<T>>;
+      return storer_for<std::int32_t, std::int64_t, std::make_unsigned_t<T>>(from);
     } else {
-      return store<T>;
+      return storer_for<float, double, T>(from);
     }
   });
 }
 
 extern const target entry;
-const target entry = {WARPFOLD_TARGET_NAME, find_kernels, find_loader, find_transposer, find_storer};
+const target entry = {WARPFOLD_TARGET_NAME, find_kernels,    find_walk,
+                      find_loader,          find_transposer, find_storer};
 
 }  // namespace warpfold::detail::cpu::WARPFOLD_TARGET
 WARPFOLD_TARGET_END

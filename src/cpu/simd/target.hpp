@@ -43,8 +43,9 @@ WARPFOLD_INLINE void prefetch(const void* base, std::int64_t bytes) {
 }
 
 const reduction_kernels& find_kernels(const reduction_plan& plan);
+scan_function* find_walk(reduction op, dtype type, direction walked);
 copy_function* find_loader(dtype from, dtype to);
 copy_function* find_transposer(dtype type);
-copy_function* find_storer(dtype to);
+copy_function* find_storer(dtype from, dtype to);
 
 }  // namespace warpfold::detail::cpu::WARPFOLD_TARGET
