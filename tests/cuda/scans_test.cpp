@@ -57,7 +57,7 @@ class fingerprinted_scans {
    public:
     lane(const fingerprinted_scans& scans, device_id device, int calls)
         : size_(scans.size_), device_(device) {
-      for (const array& operand : scans.operands_) add(operand);
+      for (const array& each : scans.operands_) add(each);
       add(array(dtype::float32, dense({size_})));
       add(array(dtype::uint64, dense({calls})));
     }
