@@ -9,7 +9,8 @@ add_library(warpfold_io STATIC
 target_include_directories(warpfold_io PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(warpfold_io PUBLIC warpfold::headers fmt::fmt-header-only PRIVATE warpfold_flags)
 
-add_executable(warpfold_cli arguments.cpp command_line.cpp info.cpp main.cpp reduce.cpp report.cpp staging.cpp)
+add_executable(warpfold_cli
+  arguments.cpp command_line.cpp info.cpp main.cpp offsets.cpp reduce.cpp report.cpp scan.cpp select.cpp staging.cpp)
 target_link_libraries(warpfold_cli
   PRIVATE warpfold::warpfold warpfold_io warpfold_flags CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(warpfold_cli PROPERTIES OUTPUT_NAME warpfold)

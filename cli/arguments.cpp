@@ -31,6 +31,12 @@ axis_list parse_axes(std::string_view text) {
   return axes;
 }
 
+int parse_axis(std::string_view text) {
+  const std::optional axis = to_number<int>(text);
+  if (!axis) throw usage_error("is not one axis, such as 0 or -1");
+  return *axis;
+}
+
 device_id parse_device(std::string_view text) {
   if (text == "cpu") return device_id::cpu();
   if (text == "cuda") return device_id::cuda();

@@ -14,6 +14,7 @@ struct usage_error : std::runtime_error {
 };
 
 axis_list parse_axes(std::string_view text);
+int parse_axis(std::string_view text);
 device_id parse_device(std::string_view text);
 dtype parse_dtype(std::string_view text);
 std::string parse_path(std::string_view text);

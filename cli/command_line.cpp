@@ -4,11 +4,14 @@
 
 #include <CLI/CLI.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "info.hpp"
 #include "io/print.hpp"
 #include "reduce.hpp"
+#include "scan.hpp"
+#include "select.hpp"
 
 namespace warpfold::cli {
 namespace {
@@ -40,6 +43,19 @@ void add_report_options(CLI::App& app, report_request& request) {
   app.add_flag("--json", request.json, "Print an object with result, dtype, shape and device");
 }
 
+CLI::Option* add_offsets_option(CLI::App& app, std::optional<std::string>& path) {
+  return add_parsed(app, "--offsets", path, parse_path, "m + 1 offsets that cut axis 0 into m segments")
+      ->type_name("FILE");
+}
+
+void add_dtype_option(CLI::App& app, std::optional<dtype>& type) {
+  add_parsed(app, "--dtype", type, parse_dtype, "The result's type, such as float64")->type_name("TYPE");
+}
+
+void add_file(CLI::App& app, const std::string& role, std::string& path, const std::string& help) {
+  add_parsed(app, role, path, parse_path, help)->type_name("FILE")->required();
+}
+
 void add_reduction(CLI::App& parent, reduction op, command& chosen) {
   const auto request = std::make_shared<reduce_request>();
   request->op = op;
@@ -50,13 +66,11 @@ void add_reduction(CLI::App& parent, reduction op, command& chosen) {
   add_parsed(app, "--axis", request->options.axes, parse_axes, "Axes to reduce, such as 0,2. Default: all")
       ->type_name("LIST");
   app.add_flag("--keepdims", request->keepdims, "Keep each reduced axis, with extent 1");
-  add_parsed(app, "--offsets", request->offsets, parse_path, "m + 1 offsets that cut axis 0 into m segments")
-      ->type_name("FILE");
+  add_offsets_option(app, request->offsets);
   add_parsed(app, "--where", request->where, parse_path, "A mask of bools; false leaves a value out")
       ->type_name("FILE");
   app.add_flag("--skip-nan", request->options.skip_nan, "Leave out NaN");
-  add_parsed(app, "--dtype", request->result_type, parse_dtype, "The result's type, such as float64")
-      ->type_name("TYPE");
+  add_dtype_option(app, request->result_type);
   if (op == reduction::var || op == reduction::std) {
     add_parsed(app, "--correction", request->options.correction, parse_real,
                "Divide by the count less this; 1 for a sample. Default: 0")
@@ -75,6 +89,55 @@ void add_reduction(CLI::App& parent, reduction op, command& chosen) {
   });
 }
 
+// Adds the options that every computation takes, and makes `run` the command if this one is named.
+template <class Request>
+void finish(CLI::App& app, const std::shared_ptr<Request>& request, void (*run)(const Request&),
+            command& chosen) {
+  add_device_options(app, request->where_to_run);
+  add_report_options(app, request->how_to_report);
+  app.callback([request, run, &chosen] { chosen = [request, run] { run(*request); }; });
+}
+
+void add_scan(CLI::App& parent, scan_op op, command& chosen) {
+  const auto request = std::make_shared<scan_request>();
+  request->op = op;
+  scan_options& options = request->options;
+  CLI::App& app = *parent.add_subcommand(std::string(name(op)))->group("Scans");
+  if (op == scan_op::sum) app.alias("cumsum");
+  add_file(app, "input", request->input, "A .npy file");
+  add_parsed(app, "--axis", options.axis, parse_axis, "The axis to scan along; needed above one dimension")
+      ->type_name("N");
+  CLI::Option* exclusive =
+      app.add_flag("--exclusive", options.exclusive, "Leave each value out of its own result");
+  app.add_flag("--reverse", options.reverse, "Start at the far end");
+  CLI::Option* offsets = add_offsets_option(app, request->offsets);
+  CLI::Option* keys =
+      add_parsed(app, "--keys", request->keys, parse_path, "Restart along axis 0 where a key changes");
+  keys->type_name("FILE")->excludes(offsets);
+  app.add_flag("--include-initial", options.include_initial, "Start with the identity; the axis grows by 1")
+      ->excludes(exclusive, offsets, keys);
+  add_dtype_option(app, request->result_type);
+  finish(app, request, run_scan, chosen);
+}
+
+void add_select(CLI::App& parent, command& chosen) {
+  const auto request = std::make_shared<select_request>();
+  CLI::App& app =
+      *parent.add_subcommand("select", "Keep the values where a mask is true")->group("Other commands");
+  add_file(app, "input", request->input, "A .npy file");
+  add_file(app, "mask", request->mask, "Bools of the input's shape");
+  finish(app, request, run_select, chosen);
+}
+
+void add_run_offsets(CLI::App& parent, command& chosen) {
+  const auto request = std::make_shared<run_offsets_request>();
+  CLI::App& app = *parent.add_subcommand("run_offsets", "Find the offsets of the runs of equal keys")
+                       ->group("Other commands");
+  add_file(app, "keys", request->keys, "A .npy file of one dimension");
+  add_parsed(app, "--dtype", request->result_type, parse_dtype, "Default: int64")->type_name("int32|int64");
+  finish(app, request, run_run_offsets, chosen);
+}
+
 void add_info(CLI::App& parent, command& chosen) {
   CLI::App& app = *parent.add_subcommand("info", "Show the version and the devices")->group("Other commands");
   const CLI::Option* json = app.add_flag("--json")->description("Print an object");
@@ -85,10 +148,14 @@ void add_info(CLI::App& parent, command& chosen) {
 
 command parse_command_line(int argc, const char* const* argv) {
   command chosen;
-  CLI::App app("Reduces arrays in .npy files, with one answer on the CPU and on a GPU.", "warpfold");
+  CLI::App app("Reduces and scans arrays in .npy files, with one answer on the CPU and on a GPU.",
+               "warpfold");
   app.set_version_flag("--version", fmt::format("warpfold {}", version()));
   app.require_subcommand(0, 1);
   for (const reduction op : all_reductions) add_reduction(app, op, chosen);
+  for (const scan_op op : all_scans) add_scan(app, op, chosen);
+  add_select(app, chosen);
+  add_run_offsets(app, chosen);
   add_info(app, chosen);
   app.footer("For a command's options: warpfold sum --help");  // Last, or the commands would inherit it.
 

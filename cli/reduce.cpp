@@ -1,22 +1,10 @@
 #include "reduce.hpp"
 
-#include "io/failure.hpp"
 #include "io/npy.hpp"
+#include "offsets.hpp"
 
 namespace warpfold::cli {
 namespace {
-
-// A GPU call cannot report bad offsets, so they are checked while they are still on the CPU.
-host_array read_offsets(const std::string& path, const input_view& input) {
-  if (input.rank() == 0) fail("offsets cut axis 0, but the input has no axes");
-  host_array offsets = read_npy(path);
-  try {
-    check_offsets(offsets.values, input.shape()[0]);
-  } catch (const error& fault) {
-    fail("{}: {}", path, fault.what());
-  }
-  return offsets;
-}
 
 // The outputs of `minmax` make one result, stacked along a new first axis.
 extents stacked_shape(const extents& shape, int count) {

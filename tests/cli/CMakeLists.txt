@@ -3,7 +3,8 @@ if(NOT TARGET warpfold_cli)
 endif()
 
 warpfold_test_program(warpfold_cli_tests
-  bad_input_test.cpp device_test.cpp npy_test.cpp number_text_test.cpp output_test.cpp reduce_test.cpp sandbox.cpp)
+  bad_input_test.cpp device_test.cpp npy_test.cpp number_text_test.cpp output_test.cpp reduce_test.cpp sandbox.cpp
+  scan_test.cpp)
 target_link_libraries(warpfold_cli_tests
   PRIVATE warpfold_io warpfold_flags GTest::gmock_main nlohmann_json::nlohmann_json)
 add_dependencies(warpfold_cli_tests warpfold_cli)

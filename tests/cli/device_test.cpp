@@ -57,6 +57,7 @@ class gpu_command : public device_choice {
     write("columns.npy", npy(dict("<f8", shape, true), values(-2.0, 2.0), 1, 3));
     write("halves.npy", npy(dict("<f2", shape), values(std::uint16_t{0x3800}, std::uint16_t{0x4000})));
     write("mask.npy", npy(dict("|b1", shape), values(std::uint8_t{0}, std::uint8_t{2})));
+    write("keys.npy", npy(dict("|u1", "(301,)"), values(std::uint8_t{0}, std::uint8_t{2})));
     write("offsets.npy", npy<std::int64_t>("<i8", "(4,)", {0, 5, 100, 301}));
   }
 
@@ -80,6 +81,14 @@ TEST_F(gpu_command, prints_the_same_for_a_whole_array) { expect_same_on_both("fl
 TEST_F(gpu_command, prints_the_same_along_axes) { expect_same_on_both("columns.npy", " --axis 0,2"); }
 TEST_F(gpu_command, prints_the_same_for_masked_segments) {
   expect_same_on_both("halves.npy", " --offsets offsets.npy --where mask.npy");
+}
+
+TEST_F(gpu_command, prints_the_same_for_scans_and_compactions) {
+  for (const std::string line : {"warpfold cumsum columns.npy --axis 1 --include-initial",
+                                 "warpfold cumulative_prod floats.npy --offsets offsets.npy --reverse",
+                                 "warpfold cumulative_max halves.npy --keys keys.npy --exclusive",
+                                 "warpfold select columns.npy mask.npy", "warpfold run_offsets keys.npy"})
+    EXPECT_TRUE(output(line + " --device cuda") == output(line + " --device cpu")) << line;
 }
 
 }  // namespace

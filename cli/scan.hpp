@@ -1,0 +1,26 @@
+// `warpfold cumulative_sum` and the other scans.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <warpfold/warpfold.hpp>
+
+#include "report.hpp"
+#include "staging.hpp"
+
+namespace warpfold::cli {
+
+struct scan_request {
+  scan_op op{};
+  std::string input;
+  std::optional<std::string> offsets;
+  std::optional<std::string> keys;
+  scan_options options;  // Without the arrays, which come from the files above.
+  std::optional<dtype> result_type;
+  device_request where_to_run;
+  report_request how_to_report;
+};
+
+void run_scan(const scan_request& request);
+
+}  // namespace warpfold::cli
