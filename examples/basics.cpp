@@ -1,5 +1,5 @@
-// The C++ front door: whole arrays, axes, masks and segments. It runs on the CPU; give the views a CUDA
-// device and device pointers, and the same calls run on a GPU and give the same bits.
+// The C++ front door: whole arrays, axes, masks, segments and scans. It runs on the CPU; give the views a
+// CUDA device and device pointers, and the same calls run on a GPU and give the same bits.
 #include <array>
 #include <cstdio>
 #include <exception>
@@ -23,8 +23,15 @@ int main() try {
   std::array<float, 3> segments{};
   warpfold::sum(values, segments, {.offsets = offsets});  // 1 0 20
 
+  std::array<float, 6> running{};
+  warpfold::cumulative_sum(values, running, {.offsets = offsets});  // 1 2 5 9 14 20
+
+  std::array<float, 3> chosen{};
+  const auto count = warpfold::select(columns, kept, chosen);  // 2, and chosen starts 4 6
+
   const bool right = total == 21 && spread == 3.5F && columns == std::array<float, 3>{4, 5, 6} &&
-                     rows == std::array<float, 2>{2, 5} && segments == std::array<float, 3>{1, 0, 20};
+                     rows == std::array<float, 2>{2, 5} && segments == std::array<float, 3>{1, 0, 20} &&
+                     running == std::array<float, 6>{1, 2, 5, 9, 14, 20} && count == 2 && chosen[1] == 6;
   std::printf("sum %g, variance %g: %s\n", total, spread, right ? "ok" : "WRONG");
   return right ? 0 : 1;
 } catch (const std::exception& failure) {
