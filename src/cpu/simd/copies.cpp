@@ -54,6 +54,13 @@ void load(const void* source, void* destination, const copy_axis& outer, const c
         prefetch(from + i, ahead);
         load_cache_line(from + i, to + i);
       }
+    } else if (sizeof(T) == sizeof(V) && stride == -1 && length >= cache_line) {
+      for (std::int64_t next = 0; next < length; next += cache_line) {
+        const std::int64_t i = lesser(next, length - cache_line);
+        prefetch(from - i, far_apart ? ahead : -ahead);
+        WARPFOLD_LANE_LOOP
+        for (int k = 0; k < cache_line; ++k) to[i + k] = convert<V>(from[-i - k]);
+      }
     } else {
       prefetch(from, ahead);
 #pragma GCC unroll 4
@@ -120,6 +127,32 @@ void transpose(const void* source, void* destination, const copy_axis& outer, co
   }
 }
 
+// Count neighbouring results. From float32, the 16-bit floats have shorter ways to the bits of store_as.
+template <int Count, class V, class T>
+WARPFOLD_INLINE void store_block(const V* from, T* to) {
+#if WARPFOLD_HIGHWAY
+  if constexpr (std::same_as<V, float> && std::same_as<T, float16>) {
+    const hn::ScalableTag<float> wide;
+    const hn::Rebind<hwy::float16_t, decltype(wide)> half;
+    for (int i = 0; i < Count; i += vector_bytes / sizeof(float)) {
+      const auto values = hn::LoadU(wide, from + i);
+      const auto results = hn::IfThenElse(hn::IsNaN(values), hn::Set(wide, quiet_nan<float>), values);
+      hn::StoreU(hn::DemoteTo(half, results), half, reinterpret_cast<hwy::float16_t*>(to + i));
+    }
+    return;
+  }
+#endif
+  WARPFOLD_LANE_LOOP
+  for (int i = 0; i < Count; ++i) {
+    if constexpr (std::same_as<V, float> && std::same_as<T, bfloat16>) {
+      const auto word = bit_cast<std::uint32_t>(canonical(from[i]));
+      to[i].bits = static_cast<std::uint16_t>((word + 0x7fff + ((word >> 16) & 1)) >> 16);
+    } else {
+      store_as(dtype_of<T>, to, i, from[i]);
+    }
+  }
+}
+
 template <class V, class T>
 void store(const void* source, void* destination, const copy_axis& outer, const copy_axis& inner) {
   constexpr int step = 32;
@@ -130,8 +163,13 @@ void store(const void* source, void* destination, const copy_axis& outer, const 
     std::int64_t done = 0;
     for (; stride == 1 && done + step <= length; done += step) {
       for (int i = 0; i < step; i += cache_line_bytes / sizeof(T)) prefetch(to + done + i, prefetch_bytes);
+      store_block<step>(from + done, to + done);
+    }
+    // Reverse scans come this way.
+    for (; sizeof(T) == sizeof(V) && stride == -1 && done + step <= length; done += step) {
+      for (int i = 0; i < step; i += cache_line_bytes / sizeof(T)) prefetch(to - done - i, -prefetch_bytes);
       WARPFOLD_LANE_LOOP
-      for (int i = 0; i < step; ++i) store_as(dtype_of<T>, to + done, i, from[done + i]);
+      for (int i = 0; i < step; ++i) store_as(dtype_of<T>, to - done, -i, from[done + i]);
     }
     for (; done < length; ++done) store_as(dtype_of<T>, to, done * stride, from[done]);
   }
