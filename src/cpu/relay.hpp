@@ -1,29 +1,36 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
-#include <thread>
 
 #include "cpu/kernels.hpp"
 
 namespace warpfold::detail::cpu {
 
 // Lets every task of one parallel_for take a short step in the order of the tasks. The pool starts them in
-// that order, so the task that another waits for is always running.
+// that order, so the task that another waits for has always begun.
 class relay {
  public:
   template <class Step>
   void in_turn(std::int64_t task, const Step& step) {
-    for (int tries = 0; turn_.load(std::memory_order_acquire) != task;) {
-      tries < patience ? void(++tries) : std::this_thread::yield();
-    }
+    const auto ticket = static_cast<std::uint32_t>(task);  // Too few run at once for two to share one.
+    if (turn_ != ticket) await(ticket);
     step();
-    turn_.store(task + 1, std::memory_order_release);
+    turn_ = ticket + 1;
+    turn_.notify_all();
   }
 
  private:
-  static constexpr int patience = 4096;  // After so many tries, the other thread may be waiting for a core.
-  alignas(cache_line_bytes) std::atomic<std::int64_t> turn_ = 0;
+  // A wait much longer than a task means that another thread has lost its core, and may need this one.
+  void await(std::uint32_t ticket) const {
+    const auto bedtime = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+    for (std::uint32_t seen = turn_; seen != ticket; seen = turn_) {
+      if (std::chrono::steady_clock::now() > bedtime) turn_.wait(seen);
+    }
+  }
+
+  alignas(cache_line_bytes) std::atomic<std::uint32_t> turn_ = 0;
 };
 
 }  // namespace warpfold::detail::cpu

@@ -16,7 +16,7 @@ int64_t offset_after(const segment_offsets& offsets, int64_t index) {
 
 }  // namespace
 
-int find_key_changes(const key_array& keys, int64_t first, int count, short_index* found) {
+int find_key_changes(const key_array keys, int64_t first, int count, short_index* found) {
   int changes = 0;
   std::uint64_t before = keys[first];
   for (int i = 1; i <= count; ++i) {

@@ -9,7 +9,7 @@
 namespace warpfold::detail::cpu {
 
 // Lists each i from 1 to `count` at which key `first + i` differs from the one before. Returns how many.
-int find_key_changes(const key_array& keys, std::int64_t first, int count, short_index* found);
+int find_key_changes(key_array keys, std::int64_t first, int count, short_index* found);
 
 // The last restart after `first` and up to `last`, which is under the length. 0 if there is none.
 std::int64_t last_restart(const scan_plan& plan, std::int64_t first, std::int64_t last);

@@ -33,6 +33,8 @@ class walker {
   static void scan(const scan_tile& shared) {
     const scan_tile tile = shared;  // No store can change a copy.
     if constexpr (rows) {
+      if (tile.pieces == 1 && tile.position == 0 && tile.ends[0] <= span)
+        return walker(tile, 0).walk_short_rows();
       for (std::int64_t row = 0; row < tile.width; ++row) walker(tile, row).walk_pieces();
     } else {
       // From the right, since a ragged vector spills into the start of the next line.
@@ -48,23 +50,31 @@ class walker {
         from_(static_cast<const T*>(tile.values.data) + index * (rows ? tile.values.pitch : 1)),
         to_(static_cast<T*>(tile.results) + index * (rows ? tile.ends[tile.pieces - 1] : 1)) {}
 
+  WARPFOLD_INLINE void walk_short_rows() {
+    const std::int64_t length = tile_.ends[0];
+    for (std::int64_t row = 0; row < tile_.width; ++row) walk_short(row * tile_.values.pitch, row * length);
+  }
+
+  // A whole segment that one vector holds needs no memory.
+  WARPFOLD_INLINE void walk_short(std::int64_t from, std::int64_t to) {
+    to_[to] = initial_of<T>(tile_);
+    store(to + shift(), walk_lanes(load(from)));
+  }
+
   WARPFOLD_INLINE void walk_pieces() {
-    const int shift = tile_.exclusive ? 1 : 0;
-    const T initial = initial_of<T>(tile_);
     std::int64_t position = tile_.position;
     std::int64_t first = 0;
     for (int piece = 0; piece < tile_.pieces; ++piece, position = 0) {
       const std::int64_t end = tile_.ends[piece];
       if (rows && position == 0 && end - first <= span) {
-        to_[first] = initial;
-        store(first + shift, walk_lanes(load(first)));
+        walk_short(first, first);
       } else {
         states latest = position == 0 ? repeat(op_.neutral()) : recall(tile_.memory.latest);
-        if (shift != 0) store(first, position == 0 ? repeat(initial) : latest);
+        if (tile_.exclusive) store(first, position == 0 ? repeat(initial_of<T>(tile_)) : latest);
         std::int64_t at = first;
         for (; batch > 1 && end - at >= batch * span; at += batch * span)
-          walk<batch>(at, at + shift, position + at - first, latest);
-        for (; at < end; at += span) walk<1>(at, at + shift, position + at - first, latest);
+          walk<batch>(at, at + shift(), position + at - first, latest);
+        for (; at < end; at += span) walk<1>(at, at + shift(), position + at - first, latest);
         remember(tile_.memory.latest, latest);
       }
       first = end;
@@ -155,6 +165,9 @@ class walker {
     std::memcpy(&values, from, sizeof(values));
     return values;
   }
+
+  // An exclusive scan stores each result one position later.
+  [[nodiscard]] WARPFOLD_INLINE int shift() const { return tile_.exclusive ? 1 : 0; }
 
   [[nodiscard]] WARPFOLD_INLINE states load(std::int64_t at) const {
     const T* from = from_ + at * (rows ? 1 : tile_.values.pitch);
