@@ -24,6 +24,16 @@ namespace {
 
 using std::int64_t;
 
+// In bytes, if it is the same from each value to its result, else 0. With it a kernel fetches the output
+// while it computes, and memory is never idle.
+int64_t distance_to_output(const scan_plan& plan) {
+  const auto alike = [](const axis& each) { return each.stride.input == each.stride.output; };
+  if (plan.input_type != plan.results.type || !alike(plan.shape.reduced[0]) ||
+      !std::ranges::all_of(plan.shape.kept, alike))
+    return 0;
+  return reinterpret_cast<std::intptr_t>(plan.results.output) - reinterpret_cast<std::intptr_t>(plan.input);
+}
+
 class scanner {
  public:
   scanner(const scan_plan& plan, const target& simd)
@@ -35,6 +45,7 @@ class scanner {
         threads_(useful_threads(values_, value_bytes_)),
         input_(plan, simd, kernels_.value_type),
         output_(simd, kernels_.value_type, plan.results.type),
+        output_distance_(distance_to_output(plan)),
         tiles_(plan.shape.kept.empty() ? axis_span(unit_axis) : axis_span(plan.shape.kept),
                plan.shape.reduced[0], value_bytes_, threads_),
         depth_(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(length_ + widest_vector_bytes)))),
@@ -132,6 +143,7 @@ class scanner {
     constexpr short_index one_line = 1;
     kernels_.scan_columns({.values = {own.values, 0, 0},
                            .results = own.results,
+                           .output_distance = 0,
                            .width = tiles_.width,
                            .position = chunk.position >> level,
                            .ends = &one_line,
@@ -152,9 +164,11 @@ class scanner {
       const int pieces = std::max(restarts, 1);
       const index_range values{plan_.shape.reduced, first, own.ends[pieces - 1]};
       const window place{{}, rows ? scans : values, rows ? values : scans, tiles_.walked};
-      (rows ? kernels_.scan_rows : kernels_.scan_columns)({input_.read(place, own.values).values, own.results,
-                                                           scans.count, position, own.ends, pieces,
-                                                           plan_.exclusive, kernels_.initial, own.memory});
+      const plane source = input_.read(place, own.values).values;
+      const bool prefetches = wanted == goal::results && source.data != own.values;
+      (rows ? kernels_.scan_rows : kernels_.scan_columns)(
+          {source, own.results, prefetches ? output_distance_ : 0, scans.count, position, own.ends, pieces,
+           plan_.exclusive, kernels_.initial, own.memory});
       if (wanted == goal::results) {
         output_.store(own.results, place.along.count, {}, place.lines, place.along, plan_.results.output,
                       &offset_set::output);
@@ -183,6 +197,7 @@ class scanner {
   int threads_;
   reader input_;
   scatterer output_;
+  int64_t output_distance_;
   scan_tiling tiles_;
   int depth_;  // Levels of the tree, with those that a ragged last vector reaches.
   int64_t line_bytes_;

@@ -23,6 +23,7 @@ struct scan_memory {
 struct scan_tile {
   plane values;
   void* results;  // Packed lines. A kernel may write one position and one vector past their end.
+  std::int64_t output_distance;  // In bytes from each value, a place worth prefetching for its result.
   std::int64_t width;
   std::int64_t position;    // Of the first value in its segment: a multiple of the longest tile's length.
   const short_index* ends;  // Rising. A new segment starts at each but the last, which is the tile's length.
