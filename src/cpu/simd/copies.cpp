@@ -1,4 +1,4 @@
-// The copies around a fold: into a tile of its value type, and from its wide results to the output.
+// The copies around a kernel: into a tile of its value type, and from its results to the output.
 #include <concepts>
 #include <cstdint>
 #include <cstdlib>
@@ -53,6 +53,13 @@ void load(const void* source, void* destination, const copy_axis& outer, const c
         const std::int64_t i = lesser(next, length - cache_line);  // The last step overlaps the one before.
         prefetch(address_of(from + i), ahead);
         load_cache_line(from + i, to + i);
+      }
+    } else if (sizeof(T) == sizeof(V) && stride == -1 && length >= cache_line) {
+      for (std::int64_t next = 0; next < length; next += cache_line) {
+        const std::int64_t i = lesser(next, length - cache_line);
+        prefetch(address_of(from - i), far_apart ? ahead : -ahead);
+        WARPFOLD_LANE_LOOP
+        for (int k = 0; k < cache_line; ++k) to[i + k] = convert<V>(from[-i - k]);
       }
     } else {
       prefetch(address_of(from), ahead);
@@ -120,23 +127,60 @@ void transpose(const void* source, void* destination, const copy_axis& outer, co
   }
 }
 
-template <class T>
+// Count neighbouring results. From float32, the 16-bit floats have shorter ways to the bits of store_as.
+template <int Count, class V, class T>
+WARPFOLD_INLINE void store_block(const V* from, T* to) {
+#if WARPFOLD_HIGHWAY
+  if constexpr (std::same_as<V, float> && std::same_as<T, float16>) {
+    const hn::ScalableTag<float> wide;
+    const hn::Rebind<hwy::float16_t, decltype(wide)> half;
+    for (int i = 0; i < Count; i += vector_bytes / sizeof(float)) {
+      const auto values = hn::LoadU(wide, from + i);
+      const auto results = hn::IfThenElse(hn::IsNaN(values), hn::Set(wide, quiet_nan<float>), values);
+      hn::StoreU(hn::DemoteTo(half, results), half, reinterpret_cast<hwy::float16_t*>(to + i));
+    }
+    return;
+  }
+#endif
+  WARPFOLD_LANE_LOOP
+  for (int i = 0; i < Count; ++i) {
+    if constexpr (std::same_as<V, float> && std::same_as<T, bfloat16>) {
+      const auto word = bit_cast<std::uint32_t>(canonical(from[i]));
+      to[i].bits = static_cast<std::uint16_t>((word + 0x7fff + ((word >> 16) & 1)) >> 16);
+    } else {
+      store_as(dtype_of<T>, to, i, from[i]);
+    }
+  }
+}
+
+template <class V, class T>
 void store(const void* source, void* destination, const copy_axis& outer, const copy_axis& inner) {
-  using wide = std::conditional_t<std::integral<T>, std::int64_t, double>;
   constexpr int step = 32;
   const auto [length, unit, stride] = inner;
   for (std::int64_t line = 0; line < outer.extent; ++line) {
-    const wide* from = static_cast<const wide*>(source) + line * outer.from;
+    const V* from = static_cast<const V*>(source) + line * outer.from;
     T* to = static_cast<T*>(destination) + line * outer.to;
     std::int64_t done = 0;
     for (; stride == 1 && done + step <= length; done += step) {
-      for (int i = 0; i < step; i += cache_line_bytes / sizeof(T))
-        prefetch(address_of(to + done + i), prefetch_bytes);
+      for (int i = 0; i < step; i += cache_line_bytes / sizeof(T)) prefetch(address_of(to + done + i), prefetch_bytes);
+      store_block<step>(from + done, to + done);
+    }
+    // Reverse scans come this way.
+    for (; sizeof(T) == sizeof(V) && stride == -1 && done + step <= length; done += step) {
+      for (int i = 0; i < step; i += cache_line_bytes / sizeof(T)) prefetch(address_of(to - done - i), -prefetch_bytes);
       WARPFOLD_LANE_LOOP
-      for (int i = 0; i < step; ++i) store_as(dtype_of<T>, to + done, i, from[done + i]);
+      for (int i = 0; i < step; ++i) store_as(dtype_of<T>, to - done, -i, from[done + i]);
     }
     for (; done < length; ++done) store_as(dtype_of<T>, to, done * stride, from[done]);
   }
+}
+
+template <class Narrow, class Wide, class T>
+copy_function* storer_for(dtype from) {
+  if constexpr (sizeof(T) <= sizeof(Narrow)) {
+    if (from == dtype_of<Narrow>) return store<Narrow, T>;
+  }
+  return store<Wide, T>;
 }
 
 }  // namespace
@@ -159,20 +203,21 @@ copy_function* find_transposer(dtype type) {
   return type == dtype::int32 ? transpose<std::int32_t> : transpose<std::int64_t>;
 }
 
-copy_function* find_storer(dtype to) {
-  return visit_dtype(to, []<class T>(std::type_identity<T>) -> copy_function* {
+copy_function* find_storer(dtype from, dtype to) {
+  return visit_dtype(to, [from]<class T>(std::type_identity<T>) -> copy_function* {
     if constexpr (std::same_as<T, bool>) {
-      return store<std::uint8_t>;
+      return storer_for<std::int32_t, std::int64_t, std::uint8_t>(from);
     } else if constexpr (std::integral<T>) {
-      return store<std::make_unsigned_t<T>>;
+      return storer_for<std::int32_t, std::int64_t, std::make_unsigned_t<T>>(from);
     } else {
-      return store<T>;
+      return storer_for<float, double, T>(from);
     }
   });
 }
 
 extern const target entry;
-const target entry = {WARPFOLD_TARGET_NAME, find_kernels, find_loader, find_transposer, find_storer};
+const target entry = {WARPFOLD_TARGET_NAME, find_kernels,    find_walk,
+                      find_loader,          find_transposer, find_storer};
 
 }  // namespace warpfold::detail::cpu::WARPFOLD_TARGET
 WARPFOLD_TARGET_END
