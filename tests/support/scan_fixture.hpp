@@ -36,6 +36,9 @@ class scan_test : public device_test {
 
 }  // namespace warpfold::test
 
+// As WARPFOLD_SUITE, with this fixture.
+// NOLINTBEGIN(bugprone-macro-parentheses): `suite` is a name to declare.
 #define WARPFOLD_SCAN_SUITE(suite) \
   using suite = scan_test;         \
   INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(device_id::cpu(), device_id::cuda()), device_suffix)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -62,6 +62,7 @@ stage::stage(device_id device, void* stream) : device_(device), stream_(stream) 
 std::vector<output_view> stage::load_outputs(std::vector<array> outputs) {
   poisoned_ = std::move(outputs);
   std::vector<output_view> views;
+  views.reserve(poisoned_.size());
   for (std::size_t i = 0; i < poisoned_.size(); ++i)
     views.push_back(memory_[output + i].upload(poisoned_[i]));
   return views;
