@@ -50,7 +50,8 @@ bool may_reach(std::span<const step> steps, std::int64_t reach, std::int64_t tar
   const std::int64_t rest = reach - bytes * most;
   for (std::int64_t times = std::min(most, target / bytes); times >= 0 && target - times * bytes <= rest;
        --times) {
-    if (--budget < 0 || may_reach(steps.subspan(1), rest, target - times * bytes, budget)) return true;
+    --budget;
+    if (budget < 0 || may_reach(steps.subspan(1), rest, target - times * bytes, budget)) return true;
   }
   return false;
 }
