@@ -88,22 +88,18 @@ class walker {
     WARPFOLD_UNROLL
     for (int i = 0; i < N; ++i) values[i] = walk_lanes(load(from + i * span));
     walk_vectors<N>(values);
-    states total = last_of(values[N - 1]);
 
     if constexpr (Op::exactly_associative) {
-      values[0] = combine(latest, values[0]);
+      const states total = last_of(values[N - 1]);
+      prepend<N>(latest, values);
       latest = combine(latest, total);
     } else {
       // As in a binary counter, the subtree merges with its siblings up to the first level that has none.
-      const int own_level = std::countr_zero(~position & -std::uint64_t{N * span});
-      for (; position != 0; position &= position - 1) {
-        const int level = std::countr_zero(position);
-        const states sibling = recall(line_of(level));
-        WARPFOLD_UNROLL
-        for (int i = 0; i < N; ++i) values[i] = combine(sibling, values[i]);
-        if (level < own_level) total = combine(sibling, total);
-      }
-      remember(line_of(own_level), total);
+      int level = std::countr_zero(unsigned{N * span});
+      for (; ((position >> level) & 1) != 0; ++level) prepend<N>(recall(line_of(level)), values);
+      remember(line_of(level), last_of(values[N - 1]));
+      for (position &= ~std::uint64_t{0} << level; position != 0; position &= position - 1)
+        prepend<N>(recall(line_of(std::countr_zero(position))), values);
       latest = last_of(values[N - 1]);
     }
     WARPFOLD_UNROLL
@@ -115,10 +111,14 @@ class walker {
     if constexpr (N > 1) {
       walk_vectors<N / 2>(values);
       walk_vectors<N / 2>(values + N / 2);
-      const states sibling = last_of(values[N / 2 - 1]);
-      WARPFOLD_UNROLL
-      for (int i = N / 2; i < N; ++i) values[i] = combine(sibling, values[i]);
+      prepend<N / 2>(last_of(values[N / 2 - 1]), values + N / 2);
     }
+  }
+
+  template <int N>
+  WARPFOLD_INLINE static void prepend(states sibling, states* values) {
+    WARPFOLD_UNROLL
+    for (int i = 0; i < N; ++i) values[i] = combine(sibling, values[i]);
   }
 
   // Subtrees of Size lanes have been scanned. Left children combine with the neutral state.
