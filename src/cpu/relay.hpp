@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <thread>
 
 #include "cpu/kernels.hpp"
 
@@ -22,11 +23,16 @@ class relay {
   }
 
  private:
-  // A wait much longer than a task means that another thread has lost its core, and may need this one.
+  // Most waits are brief. In a longer one another thread has lost its core, and may need this one.
   void await(std::uint32_t ticket) const {
-    const auto bedtime = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+    const auto start = std::chrono::steady_clock::now();
     for (std::uint32_t seen = turn_; seen != ticket; seen = turn_) {
-      if (std::chrono::steady_clock::now() > bedtime) turn_.wait(seen);
+      const auto waited = std::chrono::steady_clock::now() - start;
+      if (waited > std::chrono::microseconds(200)) {
+        turn_.wait(seen);
+      } else if (waited > std::chrono::microseconds(5)) {
+        std::this_thread::yield();
+      }
     }
   }
 

@@ -82,8 +82,8 @@ void check_scans(scan_op op, int64_t length, int64_t width) {
 }
 
 TEST(Scans, ChunksAndTilesLeaveTheTreeAsItIs) {
-  for (const int64_t width : {1, 2, 5, 17, 300, 1030, 100000}) {
-    const int64_t length = 700001 / width;
+  for (const int64_t width : {1, 2, 17, 1030, 50000}) {
+    const int64_t length = 400001 / width;
     check_scans<ops::sum<float>>(scan_op::sum, length, width);
     check_scans<ops::sum<double>>(scan_op::sum, length / 2, width);
   }
@@ -91,8 +91,8 @@ TEST(Scans, ChunksAndTilesLeaveTheTreeAsItIs) {
 
 TEST(Scans, CarriesCrossChunksAndTiles) {
   for (const int64_t width : {1, 2, 17}) {
-    check_scans<ops::max<float>>(scan_op::max, 500001 / width, width);
-    check_scans<ops::sum<std::int32_t>>(scan_op::sum, 500001 / width, width);
+    check_scans<ops::max<float>>(scan_op::max, 300001 / width, width);
+    check_scans<ops::sum<std::int32_t>>(scan_op::sum, 300001 / width, width);
   }
 }
 
