@@ -1,4 +1,4 @@
-"""Times float32 reductions of (rows, length) arrays beside NumPy, in one process on the same data.
+"""Times float32 reductions and scans of (rows, length) arrays beside NumPy, in one process on the same data.
 
 Usage: python3 bench/cpu_numpy.py build/lib/libwarpfold.so [--quick] [--filter REGEX]
 """
@@ -20,6 +20,7 @@ Values = NDArray[Any]
 
 # The constants and structs of warpfold.h.
 REDUCTIONS = {"sum": 1, "max": 4, "argmax": 7, "var": 9}
+CUMULATIVE_SUM = 1
 DTYPES = {"int64": 5, "float32": 12}
 
 LENGTHS = [2, 3, 4, 5, 8, 9, 16, 33, 64, 100, 256, 1000, 4096, 50257, 2**20, 2**24, 2**26]
@@ -50,6 +51,17 @@ class Options(ctypes.Structure):
     )
 
 
+class ScanOptions(ctypes.Structure):
+    _fields_ = (
+        ("size", ctypes.c_size_t),
+        ("stream", ctypes.c_void_p),
+        ("axis", ctypes.POINTER(ctypes.c_int32)),
+        ("offsets", ctypes.c_void_p),
+        ("keys", ctypes.c_void_p),
+        ("flags", ctypes.c_uint64),
+    )
+
+
 def borrow(values: Values) -> Any:
     shape = (ctypes.c_int64 * values.ndim)(*values.shape)
     dtype = DTYPES[values.dtype.name]
@@ -60,6 +72,13 @@ def reduce(library: ctypes.CDLL, threads: int, op: str, values: Values, axis: in
     options = Options(size=ctypes.sizeof(Options), axes=(ctypes.c_int32 * 1)(axis), axis_count=1)
     library.wf_set_thread_count(threads)
     if library.wf_reduce(REDUCTIONS[op], borrow(values), 1, borrow(out), 1, ctypes.byref(options)) != 0:
+        raise RuntimeError(library.wf_last_error().decode())
+
+
+def scan(library: ctypes.CDLL, threads: int, _op: str, values: Values, axis: int, out: Values) -> None:
+    options = ScanOptions(size=ctypes.sizeof(ScanOptions), axis=(ctypes.c_int32 * 1)(axis))
+    library.wf_set_thread_count(threads)
+    if library.wf_scan(CUMULATIVE_SUM, borrow(values), borrow(out), ctypes.byref(options)) != 0:
         raise RuntimeError(library.wf_last_error().decode())
 
 
@@ -75,21 +94,23 @@ def best_times(calls: list[Callable[[], object]], rounds: int) -> list[float]:
 
 
 def is_right(op: str, values: Values, axis: int, result: Values) -> bool:
-    """Checks the first and last outputs against NumPy in float64."""
+    """Checks the results of the first and last lines against NumPy in float64."""
     ends = np.moveaxis(values, axis, 1)[[0, -1]].astype(np.float64)
-    tolerance = 1e-5 if op in ("sum", "var") else 0
-    return bool(np.allclose(result[[0, -1]], getattr(ends, op)(axis=1), rtol=tolerance, atol=tolerance))
+    ours = (np.moveaxis(result, axis, 1) if op == "cumsum" else result)[[0, -1]]
+    tolerance = 1e-5 if op in ("sum", "var", "cumsum") else 0
+    return bool(np.allclose(ours, getattr(ends, op)(axis=1), rtol=tolerance, atol=tolerance))
 
 
 def compare(library: ctypes.CDLL, op: str, values: Values, axis: int, rounds: int) -> tuple[float, bool]:
     """Prints one row. Returns our lead on one thread, and whether the answers were right."""
     dtype = np.int64 if op == "argmax" else np.float32
-    alone, together, theirs = (np.empty(values.shape[1 - axis], dtype) for _ in range(3))
+    ours, shape = (scan, values.shape) if op == "cumsum" else (reduce, (values.shape[1 - axis],))
+    alone, together, theirs = (np.empty(shape, dtype) for _ in range(3))
     one, numpy, every = best_times(
         [
-            partial(reduce, library, 1, op, values, axis, alone),
+            partial(ours, library, 1, op, values, axis, alone),
             partial(getattr(values, op), axis=axis, out=theirs),
-            partial(reduce, library, 0, op, values, axis, together),
+            partial(ours, library, 0, op, values, axis, together),
         ],
         rounds,
     )
@@ -117,13 +138,14 @@ def main() -> int:
     print(f"{'op':7}{'shape':18}axis{'NumPy':>12}{'1 thread':>12}{'all threads':>12}{'lead':>10}")
     leads: dict[str, float] = {}
     wrong = 0
-    for op in REDUCTIONS:
-        for length in QUICK_LENGTHS if arguments.quick else LENGTHS:
+    lengths = QUICK_LENGTHS if arguments.quick else LENGTHS
+    work = [(op, length, axis) for op in [*REDUCTIONS, "cumsum"] for length in lengths for axis in (1, 0)]
+    for op, length, axis in [*work, ("cumsum", data.size, 1)]:
+        flat = length == data.size
+        if re.search(arguments.filter, case := f"{op} {'flat' if flat else length} {axis}"):
             values = data[: data.size // length * length].reshape(-1, length)
-            for axis in (1, 0):
-                if re.search(arguments.filter, case := f"{op} {length} {axis}"):
-                    leads[case], right = compare(library, op, values, axis, 3 if arguments.quick else 5)
-                    wrong += not right
+            leads[case], right = compare(library, op, values, axis, 3 if arguments.quick else 5)
+            wrong += not right
     for title, cases in (("all", list(leads)), ("length 4", [case for case in leads if " 4 " in case])):
         if cases:
             worst = min(cases, key=leads.__getitem__)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <new>
 #include <numeric>
 #include <optional>
@@ -56,6 +57,31 @@ std::uint64_t read_block(const std::byte* block) {
   return std::accumulate(sums, sums + 32, std::uint64_t{0});
 }
 
+// The time that threads take to call `work` on each block, without that of starting them.
+template <class Work>
+double seconds_to_share(std::int64_t blocks, int threads, const Work& work) {
+  std::atomic<int> ready = 1;
+  std::atomic<bool> go = false;
+  std::atomic<std::int64_t> next = 0;
+  std::atomic<std::int64_t> done = 0;
+  const auto take_blocks = [&] {
+    for (std::int64_t block = next++; block < blocks; block = next++, ++done) work(block);
+  };
+  std::vector<std::jthread> others;
+  others.reserve(threads);
+  for (int i = 1; i < threads; ++i) {
+    others.emplace_back([&] {
+      for (++ready; !go;) std::this_thread::yield();
+      take_blocks();
+    });
+  }
+  while (ready < threads) std::this_thread::yield();
+  return seconds_of([&] {
+    go = true;
+    for (take_blocks(); done < blocks;) std::this_thread::yield();
+  });
+}
+
 }  // namespace
 
 const std::byte* random_values(wf::dtype type) {
@@ -74,29 +100,17 @@ std::byte* output_memory() {
 
 double seconds_to_read(const std::byte* data, std::int64_t bytes, int threads) {
   const std::int64_t blocks = bytes / block_bytes;
-  std::atomic<int> ready = 1;
-  std::atomic<bool> go = false;
-  std::atomic<std::int64_t> next = 0;
-  std::atomic<std::int64_t> done = 0;
   std::atomic<std::uint64_t> sink = 0;
-  const auto read = [&] {
-    for (std::int64_t block = next++; block < blocks; block = next++, ++done)
-      sink += read_block(data + block * block_bytes);
-  };
-  std::vector<std::jthread> others;
-  others.reserve(threads);
-  for (int i = 1; i < threads; ++i) {
-    others.emplace_back([&] {
-      for (++ready; !go;) std::this_thread::yield();
-      read();
-    });
-  }
-  while (ready < threads) std::this_thread::yield();
-  const double seconds = seconds_of([&] {
-    go = true;
-    for (read(); done < blocks;) std::this_thread::yield();
-  });
+  const double seconds = seconds_to_share(
+      blocks, threads, [&](std::int64_t block) { sink += read_block(data + block * block_bytes); });
   return seconds * static_cast<double>(bytes) / static_cast<double>(blocks * block_bytes);
+}
+
+double seconds_to_copy(std::byte* to, const std::byte* from, std::int64_t bytes, int threads) {
+  return seconds_to_share(threads, threads, [&](std::int64_t share) {
+    const std::int64_t first = bytes * share / threads;
+    std::memcpy(to + first, from + first, static_cast<std::size_t>(bytes * (share + 1) / threads - first));
+  });
 }
 
 std::vector<int> thread_counts() {

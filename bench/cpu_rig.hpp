@@ -23,6 +23,9 @@ std::byte* output_memory();
 // The time of a plain SIMD loop that reads `bytes` from `data`, without that of starting its threads.
 double seconds_to_read(const std::byte* data, std::int64_t bytes, int threads);
 
+// The same for memcpy, with one equal share for each thread.
+double seconds_to_copy(std::byte* to, const std::byte* from, std::int64_t bytes, int threads);
+
 // One, and the library's default.
 std::vector<int> thread_counts();
 
