@@ -30,4 +30,11 @@ void reduce_rows(workspace space, warpfold::reduction op, const float* input, st
 void sum_segments(workspace space, const float* input, const std::int32_t* offsets, std::int64_t segments,
                   float* output);
 
+// Of float32, float64 or int32. `repeatable` asks for the same bits on every run, where this CUB can give
+// them.
+void cumulative_sum(workspace space, bool repeatable, warpfold::dtype type, const void* input, int count,
+                    void* output);
+void select(workspace space, const float* input, const bool* mask, int count, float* output,
+            std::int64_t* selected);
+
 }  // namespace bench::cub_peer

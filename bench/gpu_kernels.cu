@@ -28,6 +28,11 @@ __global__ void fill_kernel(T* data, std::int64_t count, double nan_share) {
   }
 }
 
+__global__ void mask_kernel(bool* mask, std::int64_t count, int percent) {
+  const std::int64_t index = std::int64_t{blockIdx.x} * threads + threadIdx.x;
+  if (index < count) mask[index] = static_cast<int>(scramble(~index) % 100) < percent;
+}
+
 template <int Loads, int Rounds>
 __global__ void __launch_bounds__(threads) read_kernel(const uint4* __restrict__ data, unsigned* sink) {
   data += std::int64_t{blockIdx.x} * threads * Loads * Rounds + threadIdx.x;
@@ -58,6 +63,11 @@ void fill_random(void* data, warpfold::dtype type, std::int64_t count, double na
     fill_kernel<<<static_cast<unsigned>((count + threads - 1) / threads), threads, 0, stream>>>(
         static_cast<T*>(data), count, nan_share);
   });
+}
+
+void fill_mask(bool* mask, std::int64_t count, int percent, cudaStream_t stream) {
+  mask_kernel<<<static_cast<unsigned>((count + threads - 1) / threads), threads, 0, stream>>>(mask, count,
+                                                                                              percent);
 }
 
 void plain_read(int variant, const void* data, std::int64_t bytes, void* sink, cudaStream_t stream) {

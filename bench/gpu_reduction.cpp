@@ -136,7 +136,7 @@ void measure(report& out, rig& gpu_rig, const reduction_case& work) {
   const wf::buffer mask(gpu, work.where ? count : 0, gpu_rig.stream());
   const wf::buffer offsets(gpu, work.offsets != nullptr ? work.offsets->size() * sizeof(std::int32_t) : 0,
                            gpu_rig.stream());
-  if (work.where) fill_random(mask.data(), wf::dtype::boolean, count, 0, gpu_rig.stream());
+  if (work.where) fill_mask(mask.data<bool>(), count, 50, gpu_rig.stream());
   if (work.offsets != nullptr) offsets.copy_from_host(work.offsets->data());
 
   const wf::dtype type = wf::result_dtype(work.op, work.type);
@@ -157,13 +157,10 @@ void measure(report& out, rig& gpu_rig, const reduction_case& work) {
   result.ceiling = gpu_rig.read_ceiling;
 
   // The CPU's result, compared at both ends, where a kernel's edges are.
-  static const wf::buffer host_output(wf::device_id::cpu(), 2 * gibibyte);
-  const auto* const expected = host_output.data<std::byte>();
+  std::byte* const expected = gpu_rig.host_outputs();
   const auto host_mask = gpu_rig.download<std::byte>(mask.data(), work.where ? count : 0);
-  const arrays on_cpu = {{},
-                         host_mask.data(),
-                         work.offsets != nullptr ? work.offsets->data() : nullptr,
-                         host_output.data<std::byte>()};
+  const arrays on_cpu = {
+      {}, host_mask.data(), work.offsets != nullptr ? work.offsets->data() : nullptr, expected};
   prepared_call(work, on_cpu, type, nullptr)(gpu_rig.host_inputs(input_bytes));
   const std::int64_t sample = std::min<std::int64_t>(outputs, 1 << 16);
   const std::int64_t sample_bytes = sample * size_of(type);

@@ -10,7 +10,11 @@
 
 namespace bench {
 
-rig::rig() : inputs_(gpu, input_bytes), outputs_(gpu, 2 * output_bytes), workspace_(gpu, gibibyte / 4) {
+rig::rig()
+    : inputs_(gpu, input_bytes),
+      outputs_(gpu, 2 * output_bytes),
+      workspace_(gpu, gibibyte / 4),
+      host_outputs_(warpfold::device_id::cpu(), output_bytes) {
   check(cudaDeviceSynchronize());
   check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
   check(cudaEventCreate(&start_));

@@ -34,6 +34,7 @@ class rig {
   [[nodiscard]] const std::byte* inputs() const { return inputs_.data<std::byte>(); }
   [[nodiscard]] std::byte* outputs() const { return outputs_.data<std::byte>(); }
   [[nodiscard]] std::byte* peer_outputs() const { return outputs() + output_bytes; }
+  [[nodiscard]] std::byte* host_outputs() const { return host_outputs_.data<std::byte>(); }
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
   [[nodiscard]] cub_peer::workspace workspace() const {
     return {workspace_.data(), workspace_.size_bytes(), stream_};
@@ -66,6 +67,7 @@ class rig {
   warpfold::buffer inputs_;
   warpfold::buffer outputs_;
   warpfold::buffer workspace_;
+  warpfold::buffer host_outputs_;
   void* host_inputs_ = nullptr;
   std::int64_t host_bytes_ = 0;
   std::int64_t cursor_ = 0;

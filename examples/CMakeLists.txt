@@ -14,7 +14,7 @@ endfunction()
 
 warpfold_example(basics.cpp warpfold::warpfold)
 if(WARPFOLD_HAS_CUDA)
-  foreach(name bounding_box matrix_product softmax rms_norm)
+  foreach(name bounding_box matrix_product softmax rms_norm moving_average splat_sort)
     warpfold_example(${name}.cu warpfold::headers)
   endforeach()
 endif()

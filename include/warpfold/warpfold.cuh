@@ -2,11 +2,11 @@
 #pragma once
 
 #include "warpfold/block/reduce.cuh"   // IWYU pragma: export
+#include "warpfold/block/scan.cuh"     // IWYU pragma: export
 #include "warpfold/core/dtype.hpp"     // IWYU pragma: export
 #include "warpfold/device/reduce.cuh"  // IWYU pragma: export
+#include "warpfold/device/scan.cuh"    // IWYU pragma: export
+#include "warpfold/device/select.cuh"  // IWYU pragma: export
 #include "warpfold/ops/all.hpp"        // IWYU pragma: export
-#include "warpfold/warp/reduce.cuh" // IWYU pragma: export
-#include "warpfold/warp/scan.cuh" // IWYU pragma: export
-#include "warpfold/block/scan.cuh" // IWYU pragma: export
-#include "warpfold/device/scan.cuh" // IWYU pragma: export
-#include "warpfold/device/select.cuh" // IWYU pragma: export
+#include "warpfold/warp/reduce.cuh"    // IWYU pragma: export
+#include "warpfold/warp/scan.cuh"      // IWYU pragma: export

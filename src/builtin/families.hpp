@@ -117,10 +117,14 @@ struct minmax_family {
     if (to.op == reduction::minmax) store_as(to.type, to.second_output, at.second_output, range.max);
   }
 
-  // That of the result's own type, in the bits that a store keeps.
+  // That of the result's own type.
   WARPFOLD_INLINE static ops::minmax<std::int64_t>::state integer_identity(dtype type) {
     if (type == dtype::boolean) return {1, 0};
-    if (type >= dtype::uint8) return {-1, 0};
+    if (type >= dtype::uint8) {
+      return {static_cast<std::int64_t>(highest<std::uint64_t> >>
+                                        (64 - (8 << (static_cast<int>(type) - WF_UINT8)))),
+              0};
+    }
     const std::int64_t top = highest<std::int64_t> >> (64 - (8 << (static_cast<int>(type) - WF_INT8)));
     return {top, ~top};
   }

@@ -47,6 +47,12 @@ void require_device(int index) {
 }
 
 void require_reachable(int index, const void* data, std::string_view role) {
+  // The driver answers the usual case in a quarter of the runtime's time.
+  static const auto ask = driver_function<decltype(&cuPointerGetAttribute)>("cuPointerGetAttribute");
+  int owner = -1;
+  if (ask != nullptr) ask(&owner, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, reinterpret_cast<CUdeviceptr>(data));
+  if (owner == index) return;
+
   const device_scope scope(index);
   cudaPointerAttributes where{};
   check_cuda(cudaPointerGetAttributes(&where, data), "locating an array");

@@ -35,7 +35,8 @@ struct any_sink {
     } else {
       if (type == dtype::int64 || type == dtype::uint64) return as(static_cast<std::uint64_t*>(output));
       if (type == dtype::int32 || type == dtype::uint32) return as(static_cast<std::uint32_t*>(output));
-      type == dtype::int16 || type == dtype::uint16 ? as(static_cast<std::uint16_t*>(output)) : as(static_cast<std::uint8_t*>(output));
+      type == dtype::int16 || type == dtype::uint16 ? as(static_cast<std::uint16_t*>(output))
+                                                    : as(static_cast<std::uint8_t*>(output));
     }
   }
 };
@@ -43,12 +44,13 @@ struct any_sink {
 template <class In, class Out, class Op>
 bool try_rows(const scan_plan& plan, const Op& op) {
   return size_of(plan.results.type) == sizeof(Out) &&
-         try_scan_rows(static_cast<const In*>(plan.input), static_cast<Out*>(plan.results.output), op, unchanged{},
-                       given_state{initial_state(op, plan.results)}, plan.shape, plan.exclusive, static_cast<cudaStream_t>(plan.stream));
+         try_scan_rows(static_cast<const In*>(plan.input), static_cast<Out*>(plan.results.output), op,
+                       unchanged{}, given_state{initial_state(op, plan.results)}, plan.shape, plan.exclusive,
+                       static_cast<cudaStream_t>(plan.stream));
 }
 
-// Long rows get a kernel of their own for the common pairs of types: floats, 32 and 64-bit integers into their own
-// type, and the sum of 32-bit integers or bools into 64 bits.
+// Long rows get a kernel of their own for the common pairs of types: floats, 32 and 64-bit integers into
+// their own type, and the sum of 32-bit integers or bools into 64 bits.
 template <class T, template <class> class Op, class A>
 bool try_typed_rows(const scan_plan& plan, const Op<A>& op) {
   constexpr bool wraps = std::same_as<A, std::uint64_t> && one_of<Op<A>, ops::sum<A>, ops::prod<A>>;
@@ -59,7 +61,8 @@ bool try_typed_rows(const scan_plan& plan, const Op<A>& op) {
       using same = std::conditional_t<wraps, wrapping<T>, T>;
       if (try_rows<same, same>(plan, Op<same>{})) return true;
     }
-    if constexpr (std::same_as<Op<A>, ops::sum<A>> && (sizeof(T) == 4 || std::same_as<T, stored_bool>)) return try_rows<T, A>(plan, op);
+    if constexpr (std::same_as<Op<A>, ops::sum<A>> && (sizeof(T) == 4 || std::same_as<T, stored_bool>))
+      return try_rows<T, A>(plan, op);
   }
   return false;
 }
@@ -68,13 +71,16 @@ bool try_typed_rows(const scan_plan& plan, const Op<A>& op) {
 
 template <class Family>
 void scan_family(const scan_plan& plan) {
-  visit_operator<Family>(plan.results, plan.input_type, 0, [&]<class Op, class T>(const Op& op, std::type_identity<T>) {
-    if (!plan.segments && !plan.keys.exists() && try_typed_rows<T>(plan, op)) return;
-    const source<any_elements<Family, Op>> from{{describe_operand(plan.input, sizeof(T), operand::input, plan.shape)},
-                                                any_elements<Family, Op>(plan.input_type)};
-    scan_tiles(from, op, any_sink<state_of<Op>>{plan.results.output, plan.results.type}, given_state{initial_state(op, plan.results)},
-               plan.shape, plan.segments, plan.keys, plan.exclusive, static_cast<cudaStream_t>(plan.stream));
-  });
+  visit_operator<Family>(
+      plan.results, plan.input_type, 0, [&]<class Op, class T>(const Op& op, std::type_identity<T>) {
+        if (!plan.segments && !plan.keys.exists() && try_typed_rows<T>(plan, op)) return;
+        const source<any_elements<Family, Op>> from{
+            {describe_operand(plan.input, sizeof(T), operand::input, plan.shape)},
+            any_elements<Family, Op>(plan.input_type)};
+        scan_tiles(from, op, any_sink<state_of<Op>>{plan.results.output, plan.results.type},
+                   given_state{initial_state(op, plan.results)}, plan.shape, plan.segments, plan.keys,
+                   plan.exclusive, static_cast<cudaStream_t>(plan.stream));
+      });
 }
 
 template void scan_family<WARPFOLD_FAMILY>(const scan_plan& plan);

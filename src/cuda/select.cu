@@ -11,7 +11,9 @@ struct packed_picker {
   const T* input;
   const std::uint8_t* mask;
 
-  [[nodiscard]] WARPFOLD_DEVICE packed_picker from(std::int64_t first) const { return {input + first, mask + first}; }
+  [[nodiscard]] WARPFOLD_DEVICE packed_picker from(std::int64_t first) const {
+    return {input + first, mask + first};
+  }
   [[nodiscard]] WARPFOLD_DEVICE bool keeps(int offset) const { return mask[offset] != 0; }
   [[nodiscard]] WARPFOLD_DEVICE T value(int offset) const { return input[offset]; }
 };
@@ -44,14 +46,17 @@ struct run_picker {
   std::int64_t first = 0;
 
   [[nodiscard]] WARPFOLD_DEVICE run_picker from(std::int64_t index) const { return {keys, length, index}; }
-  [[nodiscard]] WARPFOLD_DEVICE bool keeps(int offset) const { return first + offset == length || keys.starts_run(first + offset); }
+  [[nodiscard]] WARPFOLD_DEVICE bool keeps(int offset) const {
+    return first + offset == length || keys.starts_run(first + offset);
+  }
   [[nodiscard]] WARPFOLD_DEVICE T value(int offset) const { return static_cast<T>(first + offset); }
 };
 
 template <class T, class Picker>
 void compact_into(const selection_target& target, const Picker& picker, std::int64_t length, int uncounted) {
   const device_scope scope(target.device.index);
-  compact<T>(picker, length, {static_cast<T*>(target.output), target.stride, target.capacity, target.count, uncounted},
+  compact<T>(picker, length,
+             {static_cast<T*>(target.output), target.stride, target.capacity, target.count, uncounted},
              static_cast<cudaStream_t>(target.stream));
 }
 
@@ -60,7 +65,8 @@ void select_as(const select_plan& plan) {
   const packed_picker<T> arrays{static_cast<const T*>(plan.input), plan.mask};
   const std::int64_t length = index_count(plan.shape.reduced);
   const offset_set& step = plan.shape.reduced[0].stride;
-  if (plan.shape.reduced.size() == 1 && step.input == 1 && step.mask == 1) return compact_into<T>(plan.target, arrays, length, 0);
+  if (plan.shape.reduced.size() == 1 && step.input == 1 && step.mask == 1)
+    return compact_into<T>(plan.target, arrays, length, 0);
   compact_into<T>(plan.target, strided_picker<T>{arrays, indexer(plan.shape)}, length, 0);
 }
 

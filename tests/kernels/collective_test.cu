@@ -5,7 +5,7 @@ namespace kernel_test {
 namespace {
 
 namespace wf = warpfold;
-using word = std::uint64_t;
+
 using Collectives = OnGpu;
 
 word tree_of(const std::vector<word>& values, int first, int count) {

@@ -1,33 +1,12 @@
 // device:: reductions with a caller's own types. The operator hashes the tree, so any wrong order, index or
 // count shows.
-#include <cstring>
-
 #include "support.cuh"
 
 namespace kernel_test {
 namespace {
 
 namespace wf = warpfold;
-using word = std::uint64_t;
 
-template <int Size, int Alignment>
-struct alignas(Alignment) blob {
-  unsigned char bytes[Size];
-};
-
-struct hash_bytes {
-  template <class T>
-  __host__ __device__ word operator()(const T& value) const {
-    word hash = 0;
-    for (const unsigned char byte : value.bytes) hash = hash * 257 + byte;
-    return hash;
-  }
-};
-
-struct indexed_fingerprint : fingerprint {
-  __host__ __device__ word lift(word value, std::int64_t index) const { return combine(value, index); }
-  __host__ __device__ word finish(word state, std::int64_t count) const { return combine(state, count); }
-};
 constexpr indexed_fingerprint op;
 
 template <class T>
@@ -85,14 +64,10 @@ TYPED_TEST(DeviceReduce, Segments) {
   const auto values = random_bytes<TypeParam>(this->most);
   const device_array<TypeParam> in(values);
   for (const int longest_shift : {2, 6, 11, 19}) {
-    std::mt19937 random(longest_shift);
-    std::vector<std::int32_t> offsets = {0};
+    const std::vector<std::int32_t> offsets = random_offsets(this->most / 2, longest_shift);
     std::vector<word> expected;
-    while (offsets.back() < this->most / 2) {
-      const auto length = static_cast<std::int32_t>(random() % (1U << (random() % longest_shift + 1)));
-      expected.push_back(this->expected(&values[offsets.back()], length));
-      offsets.push_back(offsets.back() + length);
-    }
+    for (std::size_t i = 1; i < offsets.size(); ++i)
+      expected.push_back(this->expected(&values[offsets[i - 1]], offsets[i] - offsets[i - 1]));
     const device_array<std::int32_t> cuts(offsets);
     const device_array<word> out(expected.size());
     wf::device::reduce_segments(in.data(), offsets.back(), cuts.data(), std::ssize(expected), out.data(), op,

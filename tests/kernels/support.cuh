@@ -13,6 +13,7 @@
 namespace kernel_test {
 
 using example::device_array;
+using word = std::uint64_t;
 
 struct OnGpu : testing::Test {
   void SetUp() override {
@@ -27,6 +28,26 @@ struct fingerprint {
     const std::uint64_t mixed = (left ^ (left >> 29)) * 0x9e3779b97f4a7c15 + right * 0xbf58476d1ce4e5b9;
     return mixed ^ (mixed >> 32);
   }
+};
+
+template <int Size, int Alignment>
+struct alignas(Alignment) blob {
+  unsigned char bytes[Size];
+  bool operator==(const blob&) const = default;
+};
+
+struct hash_bytes {
+  template <class T>
+  __host__ __device__ word operator()(const T& value) const {
+    word hash = 0;
+    for (const unsigned char byte : value.bytes) hash = hash * 257 + byte;
+    return hash;
+  }
+};
+
+struct indexed_fingerprint : fingerprint {
+  __host__ __device__ word lift(word value, std::int64_t index) const { return combine(value, index); }
+  __host__ __device__ word finish(word state, std::int64_t count) const { return combine(state, count); }
 };
 
 template <class Op, class State>
@@ -49,6 +70,17 @@ std::vector<T> random_bytes(std::size_t count) {
   auto* const bytes = reinterpret_cast<unsigned char*>(values.data());
   for (std::size_t i = 0; i < count * sizeof(T); ++i) bytes[i] = static_cast<unsigned char>(random());
   return values;
+}
+
+// Segments of every order of length under 2^longest_shift, until they pass `count` values.
+inline std::vector<std::int32_t> random_offsets(std::int64_t count, int longest_shift) {
+  std::mt19937 random(longest_shift);
+  std::vector<std::int32_t> offsets = {0};
+  while (offsets.back() < count) {
+    const unsigned limit = 2U << (random() % longest_shift);
+    offsets.push_back(offsets.back() + static_cast<std::int32_t>(random() % limit));
+  }
+  return offsets;
 }
 
 }  // namespace kernel_test

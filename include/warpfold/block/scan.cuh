@@ -41,9 +41,9 @@ WARPFOLD_DEVICE void scan_threads(const Op& op, state_of<Op>* items) {
 
 namespace warpfold::block {
 
-// Each item becomes the tree over the items up to and including it, in a block of any size and shape: thread 0's items
-// come first, then thread 1's, with x fastest. Every thread must call. It keeps its own shared memory, and calls may
-// follow each other with no barrier between.
+// Each item becomes the tree over the items up to and including it, in a block of any size and shape: thread
+// 0's items come first, then thread 1's, with x fastest. Every thread must call. It keeps its own shared
+// memory, and calls may follow each other with no barrier between.
 template <int Items, reduction_operator Op>
 WARPFOLD_DEVICE void inclusive_scan(state_of<Op> (&items)[Items], const Op& op) {
   detail::scan_threads<false, Items>(op, items);

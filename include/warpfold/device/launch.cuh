@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "warpfold/core/arithmetic.hpp"
 #include "warpfold/device/ptx.cuh"
@@ -27,6 +28,44 @@ bool waits_for_previous_kernel() {
          });
 }
 
+// A launch through the driver saves a tenth of a small call's time. False if it did not happen, as on a
+// thread that the runtime has not yet given a context.
+template <auto Kernel>
+bool launch_directly([[maybe_unused]] const cudaLaunchConfig_t& config, [[maybe_unused]] void** arguments) {
+#if CUDART_VERSION >= 12050
+  static const auto start = driver_function<decltype(&cuLaunchKernelEx)>("cuLaunchKernelEx");
+  static const auto kernel = [] {
+    cudaKernel_t handle = nullptr;
+    if (cudaGetKernel(&handle, Kernel) != cudaSuccess) cudaGetLastError();
+    return reinterpret_cast<CUfunction>(handle);
+  }();
+  CUlaunchAttribute early{};
+  early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  early.value.programmaticStreamSerializationAllowed = 1;
+  const CUlaunchConfig direct = {config.gridDim.x,
+                                 1,
+                                 1,
+                                 config.blockDim.x,
+                                 1,
+                                 1,
+                                 static_cast<unsigned>(config.dynamicSmemBytes),
+                                 config.stream,
+                                 &early,
+                                 config.numAttrs};
+  return start != nullptr && kernel != nullptr && start(&direct, kernel, arguments, nullptr) == CUDA_SUCCESS;
+#else
+  return false;
+#endif
+}
+
+// Converts the arguments to the kernel's own parameter types, and lists their addresses.
+template <class... Parameters, class Use>
+void with_addresses(void (* /*kernel*/)(Parameters...), const Use& use,
+                    const std::type_identity_t<Parameters>&... arguments) {
+  void* addresses[] = {const_cast<void*>(static_cast<const void*>(&arguments))...};
+  use(addresses);
+}
+
 // Where it can, the kernel is set up while the one before it drains, which hides about a microsecond.
 template <auto Kernel, class... Arguments>
 void launch(const launch_shape& shape, cudaStream_t stream, const Arguments&... arguments) {
@@ -37,15 +76,18 @@ void launch(const launch_shape& shape, cudaStream_t stream, const Arguments&... 
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;
-  cudaLaunchConfig_t config{};
-  config.gridDim.x = static_cast<unsigned>(shape.blocks);
-  config.blockDim.x = static_cast<unsigned>(shape.threads);
-  config.gridDim.y = config.gridDim.z = config.blockDim.y = config.blockDim.z = 1;
-  config.dynamicSmemBytes = static_cast<std::size_t>(shape.shared_bytes);
-  config.stream = stream;
-  config.attrs = &early;
-  config.numAttrs = waits_for_previous_kernel<Kernel>() ? 1 : 0;
-  check_cuda(cudaLaunchKernelEx(&config, Kernel, arguments...), "launching a kernel");
+  const cudaLaunchConfig_t config = {dim3(static_cast<unsigned>(shape.blocks)),
+                                     dim3(static_cast<unsigned>(shape.threads)),
+                                     static_cast<std::size_t>(shape.shared_bytes),
+                                     stream,
+                                     &early,
+                                     waits_for_previous_kernel<Kernel>() ? 1U : 0U};
+  const auto start = [&](void** addresses) {
+    if (launch_directly<Kernel>(config, addresses)) return;
+    check_cuda(cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(Kernel), addresses),
+               "launching a kernel");
+  };
+  with_addresses(Kernel, start, arguments...);
 }
 
 // For kernels that give each thread one item.

@@ -1,8 +1,9 @@
 // How a tile of a one-pass scan finds its left siblings.
 //
-// Tiles post their totals into a fixed tree with 32 children to a node, and the last child of a node posts the node's.
-// One warp a level gathers the earlier children of the tile's ancestor there. No tile waits for another's prefix, only
-// for totals, so there is no serial chain and the order of the additions is always the same.
+// Tiles post their totals into a fixed tree with 32 children to a node, and the last child of a node posts
+// the node's. One warp a level gathers the earlier children of the tile's ancestor there. No tile waits for
+// another's prefix, only for totals, so there is no serial chain and the order of the additions is always the
+// same.
 #pragma once
 
 #include "warpfold/block/threads.cuh"
@@ -19,8 +20,8 @@ WARPFOLD_INLINE constexpr std::int64_t look_back_boxes(std::int64_t tiles) {
   return tiles > 1 ? tiles + tiles / (warp_size - 1) : 0;
 }
 
-// Calls `take(sibling)` for each left sibling of this warp, nearest first: in the tile, then beyond it. `warp_total`
-// counts in the last lane. Every thread must call, once.
+// Calls `take(sibling)` for each left sibling of this warp, nearest first: in the tile, then beyond it.
+// `warp_total` counts in the last lane. Every thread must call, once.
 template <class Op, class Take>
 WARPFOLD_DEVICE void look_back(const Op& op, mailbox<state_of<Op>>* boxes, int tile, int tiles,
                                const state_of<Op>& warp_total, const Take& take) {
@@ -33,7 +34,8 @@ WARPFOLD_DEVICE void look_back(const Op& op, mailbox<state_of<Op>>* boxes, int t
   const int warp = shuffle(static_cast<int>(threadIdx.x) / warp_size, 0);
   if (lane == warp_size - 1) totals[warp] = warp_total;
   __syncthreads();
-  const state tile_total = visit_left_siblings<warps>(op, totals[lane % warps], warp, [&](int /*level*/, const state& sibling) { take(sibling); });
+  const state tile_total = visit_left_siblings<warps>(
+      op, totals[lane % warps], warp, [&](int /*level*/, const state& sibling) { take(sibling); });
   if (tiles == 1) return;
   if (threadIdx.x == 0) boxes[tile].post(tile_total);
 
@@ -41,16 +43,18 @@ WARPFOLD_DEVICE void look_back(const Op& op, mailbox<state_of<Op>>* boxes, int t
   if (const int node = tile >> shift; node > 0) {
     for (int level = 0; level < warp; ++level) boxes += tiles >> (level * look_back_shift);
     const int digit = node % warp_size;
-    // A tile that ends its ancestor's parent waits for the ancestor's own total too, which the warp below posts.
+    // A tile that ends its ancestor's parent waits for the ancestor's own total too, which the warp below
+    // posts.
     const bool ends_parent = digit == warp_size - 1 && ((tile + 1) & ((1U << shift) - 1)) == 0;
     state child = op.identity();
     if (lane < digit || ends_parent) {
       while (!boxes[node - digit + lane].peek(child)) {
       }
     }
-    const state parent = visit_left_siblings<warp_size>(op, child, digit, [&](int level, const state& sibling) {
-      if (lane == 0) siblings[shift + level] = sibling;
-    });
+    const state parent =
+        visit_left_siblings<warp_size>(op, child, digit, [&](int level, const state& sibling) {
+          if (lane == 0) siblings[shift + level] = sibling;
+        });
     if (ends_parent && lane == 0) boxes[(tiles >> shift) + node / warp_size].post(parent);
   }
   __syncthreads();

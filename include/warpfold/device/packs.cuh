@@ -77,12 +77,14 @@ WARPFOLD_DEVICE void load_packs(raw_pack<T, N> (&packs)[Loads], const T* first, 
 
 template <int N>
 WARPFOLD_DEVICE raw_pack<std::uint8_t, N> as_numbers(const raw_pack<stored_bool, N>& bools) {
-  raw_pack<std::uint8_t, N> numbers;
+  auto numbers = bit_cast<raw_pack<std::uint8_t, N>>(bools);
+  std::uint32_t seen = 0;
   WARPFOLD_UNROLL
-  for (int i = 0; i < N / 4; ++i) {
-    // Knowing that they are single bits, the compiler would take them apart more slowly.
-    numbers.words[i] = ptx::keep(static_cast<int>(bytes_as_flags(bools.words[i])));
-  }
+  for (const std::uint32_t word : bools.words) seen |= word;
+  if ((seen & 0xfefefefe) == 0) return numbers;  // Nearly always.
+  WARPFOLD_UNROLL
+  for (std::uint32_t& word : numbers.words)
+    word = static_cast<std::uint32_t>(ptx::keep(static_cast<int>(bytes_as_flags(word))));
   return numbers;
 }
 

@@ -45,14 +45,6 @@ WARPFOLD_DEVICE void store_relaxed(std::uint64_t* global, std::uint64_t word) {
 // Starts bringing a line into L2.
 WARPFOLD_DEVICE void prefetch(const void* global) { asm volatile("prefetch.global.L2 [%0];" ::"l"(global)); }
 
-// Byte `index` of a word, as a signed number, in one instruction.
-WARPFOLD_DEVICE int signed_byte(std::uint32_t word, int index) {
-  int value;
-  asm("prmt.b32 %0, %1, 0, %2;" : "=r"(value) : "r"(word), "r"(0x8880 + 0x1111 * index));
-  __builtin_assume(value >= -128 && value < 128);
-  return value;
-}
-
 // Makes the compiler keep a value in a register, where it would rather work it out again at every use.
 WARPFOLD_DEVICE int keep(int value) {
   asm volatile("" : "+r"(value));

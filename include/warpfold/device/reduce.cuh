@@ -86,8 +86,7 @@ void reduce_segments(const T* input, std::int64_t count, const Offset* offsets, 
   if (segments == 0) return;
   const detail::layout shape{{}, {{count, {1, 0, 0, 1, 0}}}};
   detail::reduce_segments(detail::typed_source(input, transform, shape), op,
-                          detail::typed_writer<Out>{output}, shape,
-                          cuts, stream);
+                          detail::typed_writer<Out>{output}, shape, cuts, stream);
 }
 
 // Waits for the whole current device, then returns the scratch that these calls keep on it.

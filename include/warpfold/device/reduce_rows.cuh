@@ -95,7 +95,7 @@ __global__ void __launch_bounds__(row_threads, sizeof(state_of<Op>) <= 8 ? 4 : 3
 template <class Op>
 bool has_long_rows(const layout& shape, const operands& arrays) {
   // A part-filled tile costs as many shuffles and combines as a full one, which tells with a large state.
-  const int long_bytes = tuning.long_row_bytes * (sizeof(state_of<Op>) > 8 ? 4 : 1);
+  const int long_bytes = tuning.long_row_bytes * (sizeof(state_of<Op>) > 8 ? 2 : 1);
   const axis& row = shape.reduced[0];
   const bool contiguous =
       row.stride.input == 1 && (arrays[operand::partner].data == nullptr || row.stride.partner == 1);

@@ -220,8 +220,8 @@ void reduce_segments(const Source& from, const Op& op, const Writer& write, cons
   const int element_bytes = greater(from.arrays[operand::input].element_bytes, 1);
   const auto piece = clamp<std::int64_t>(ceil_power(ceil_div<std::int64_t>(54 * slot_bytes, element_bytes)),
                                          columns == 1 ? tuning.least_piece : 256, 8192);
-  segment_pyramid<state> pyramid{{offsets, index.length(), log2_of(piece)}, divider<std::int64_t>(columns),
-                                 nullptr, nullptr,        nullptr};
+  segment_pyramid<state> pyramid{
+      {offsets, index.length(), log2_of(piece)}, divider<std::int64_t>(columns), nullptr, nullptr, nullptr};
 
   // A single column is staged, in the largest tile that fits, if that holds a few pieces.
   const auto tiling_for = [&](int capacity) {

@@ -1,6 +1,7 @@
 // The CUDA runtime, with its failures turned into errors.
 #pragma once
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
 #include <array>
@@ -25,6 +26,17 @@ inline void check_cuda(cudaError_t code, std::string_view doing) {
   const bool absent = code == cudaErrorNoDevice || code == cudaErrorInsufficientDriver;
   fail(absent ? status::no_device : status::device_error, "CUDA failed while ", doing, ": ",
        cudaGetErrorString(code));
+}
+
+// A function of the driver, which is not linked against. Null where the runtime cannot find it.
+template <class Function>
+Function driver_function([[maybe_unused]] const char* name) {
+  void* address = nullptr;
+#if CUDART_VERSION >= 12050
+  if (cudaGetDriverEntryPointByVersion(name, &address, 12000, cudaEnableDefault) != cudaSuccess)
+    cudaGetLastError();
+#endif
+  return reinterpret_cast<Function>(address);
 }
 
 inline int current_device() {

@@ -1,8 +1,8 @@
 // Scans of arrays in the current device's memory, with the caller's types, operator and input transform.
 //
-// Each call is asynchronous on `stream`, needs no scratch from the caller, and can be captured in a graph. Output i is
-// what device::reduce gives for the values up to and including i. `output` may be `input` itself if their elements are
-// of one size. Bad arguments and CUDA failures throw warpfold::error.
+// Each call is asynchronous on `stream`, needs no scratch from the caller, and can be captured in a graph.
+// Output i is what device::reduce gives for the values up to and including i. `output` may be `input` itself
+// if their elements are of one size. Bad arguments and CUDA failures throw warpfold::error.
 #pragma once
 
 #include <cstdint>
@@ -37,8 +37,8 @@ struct typed_sink {
 
 // `lines` independent scans along `values`, in packed arrays.
 template <class T, class Out, class Op, class Transform>
-void scan_matrix(const T* input, const axis& lines, axis values, std::optional<segment_offsets> offsets, Out* output, const Op& op,
-                 scan_mode mode, cudaStream_t stream, const Transform& transform) {
+void scan_matrix(const T* input, const axis& lines, axis values, std::optional<segment_offsets> offsets,
+                 Out* output, const Op& op, scan_mode mode, cudaStream_t stream, const Transform& transform) {
   const argument_span read = checked_span(input, {lines.extent, values.extent}, "input");
   const argument_span written = checked_span(output, {lines.extent, values.extent}, "output");
   if (read.begin != written.begin || read.end != written.end) require_apart(written, read);
@@ -53,41 +53,50 @@ void scan_matrix(const T* input, const axis& lines, axis values, std::optional<s
   if (lines.extent > 1) shape.kept.push_back(lines);
   const identity_of initial;
   if (!offsets && try_scan_rows(input, output, op, transform, initial, shape, mode.exclusive, stream)) return;
-  scan_tiles(typed_source(input, transform, shape), op, typed_sink<Out>{output}, initial, shape, offsets, {}, mode.exclusive, stream);
+  scan_tiles(typed_source(input, transform, shape), op, typed_sink<Out>{output}, initial, shape, offsets, {},
+             mode.exclusive, stream);
 }
 
-inline axis packed_axis(std::int64_t extent, std::int64_t stride) { return {extent, {stride, 0, 0, stride, 0}}; }
+inline axis packed_axis(std::int64_t extent, std::int64_t stride) {
+  return {extent, {stride, 0, 0, stride, 0}};
+}
 
 }  // namespace detail
 
 namespace device {
 
 template <class T, class Out, reduction_operator Op, class Transform = detail::unchanged>
-void scan(const T* input, std::int64_t count, Out* output, const Op& op, scan_mode mode = {}, cudaStream_t stream = nullptr,
-          const Transform& transform = {}) {
-  detail::scan_matrix(input, detail::packed_axis(1, 0), detail::packed_axis(count, 1), {}, output, op, mode, stream, transform);
+void scan(const T* input, std::int64_t count, Out* output, const Op& op, scan_mode mode = {},
+          cudaStream_t stream = nullptr, const Transform& transform = {}) {
+  detail::scan_matrix(input, detail::packed_axis(1, 0), detail::packed_axis(count, 1), {}, output, op, mode,
+                      stream, transform);
 }
 
 // Along each row of a packed row-major matrix.
 template <class T, class Out, reduction_operator Op, class Transform = detail::unchanged>
-void scan_rows(const T* input, std::int64_t rows, std::int64_t columns, Out* output, const Op& op, scan_mode mode = {},
-               cudaStream_t stream = nullptr, const Transform& transform = {}) {
-  detail::scan_matrix(input, detail::packed_axis(rows, columns), detail::packed_axis(columns, 1), {}, output, op, mode, stream, transform);
+void scan_rows(const T* input, std::int64_t rows, std::int64_t columns, Out* output, const Op& op,
+               scan_mode mode = {}, cudaStream_t stream = nullptr, const Transform& transform = {}) {
+  detail::scan_matrix(input, detail::packed_axis(rows, columns), detail::packed_axis(columns, 1), {}, output,
+                      op, mode, stream, transform);
 }
 
 // Down each column of a packed row-major matrix.
 template <class T, class Out, reduction_operator Op, class Transform = detail::unchanged>
-void scan_columns(const T* input, std::int64_t rows, std::int64_t columns, Out* output, const Op& op, scan_mode mode = {},
-                  cudaStream_t stream = nullptr, const Transform& transform = {}) {
-  detail::scan_matrix(input, detail::packed_axis(columns, 1), detail::packed_axis(rows, columns), {}, output, op, mode, stream, transform);
+void scan_columns(const T* input, std::int64_t rows, std::int64_t columns, Out* output, const Op& op,
+                  scan_mode mode = {}, cudaStream_t stream = nullptr, const Transform& transform = {}) {
+  detail::scan_matrix(input, detail::packed_axis(columns, 1), detail::packed_axis(rows, columns), {}, output,
+                      op, mode, stream, transform);
 }
 
 // Within each of `segments` runs of the `count` values. `offsets` are as for device::reduce_segments.
 template <class T, class Offset, class Out, reduction_operator Op, class Transform = detail::unchanged>
-void scan_segments(const T* input, std::int64_t count, const Offset* offsets, std::int64_t segments, Out* output, const Op& op,
-                   scan_mode mode = {}, cudaStream_t stream = nullptr, const Transform& transform = {}) {
-  const auto cuts = detail::checked_offsets(offsets, segments, detail::checked_span(output, {count}, "output"));
-  detail::scan_matrix(input, detail::packed_axis(1, 0), detail::packed_axis(count, 1), cuts, output, op, mode, stream, transform);
+void scan_segments(const T* input, std::int64_t count, const Offset* offsets, std::int64_t segments,
+                   Out* output, const Op& op, scan_mode mode = {}, cudaStream_t stream = nullptr,
+                   const Transform& transform = {}) {
+  const auto cuts =
+      detail::checked_offsets(offsets, segments, detail::checked_span(output, {count}, "output"));
+  detail::scan_matrix(input, detail::packed_axis(1, 0), detail::packed_axis(count, 1), cuts, output, op, mode,
+                      stream, transform);
 }
 
 }  // namespace device

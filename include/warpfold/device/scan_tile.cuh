@@ -1,8 +1,9 @@
 // One block's tile of a strided or segmented scan, in shared memory.
 //
-// A chunk is an aligned 16 positions of a segment. As in segment_pyramid.cuh, a full chunk has the slot of the window
-// that it starts in. That slot ends as the total of the largest subtree that ends with the chunk, so the left siblings
-// of chunk c are found by clearing the bits of c one by one. The tiles' mailboxes work the same way, a piece to each.
+// A chunk is an aligned 16 positions of a segment. As in segment_pyramid.cuh, a full chunk has the slot of
+// the window that it starts in. That slot ends as the total of the largest subtree that ends with the chunk,
+// so the left siblings of chunk c are found by clearing the bits of c one by one. The tiles' mailboxes work
+// the same way, a piece to each.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +23,8 @@ union scan_cell {
 // Divides by a number that only the block knows. Their product must stay under 2^31.
 class small_divider {
  public:
-  WARPFOLD_DEVICE explicit small_divider(int divisor) : divisor_(divisor), magic_((1U << 31) / greater(divisor, 1) + 1) {}
+  WARPFOLD_DEVICE explicit small_divider(int divisor)
+      : divisor_(divisor), magic_((1U << 31) / greater(divisor, 1) + 1) {}
 
   [[nodiscard]] WARPFOLD_DEVICE int value() const { return divisor_; }
   [[nodiscard]] WARPFOLD_DEVICE division<int> divide(int numerator) const {
@@ -45,12 +47,15 @@ struct tile_segments {
   std::int64_t passed;  // Values of the first segment in earlier tiles.
 
   [[nodiscard]] WARPFOLD_DEVICE interval<int> bounds(int segment) const {
-    return pitch.value() == 0 ? table.bounds(segment) : interval<int>{segment * pitch.value(), segment * pitch.value() + length};
+    return pitch.value() == 0 ? table.bounds(segment)
+                              : interval<int>{segment * pitch.value(), segment * pitch.value() + length};
   }
   [[nodiscard]] WARPFOLD_DEVICE int segment_at(int position) const {
     return pitch.value() == 0 ? table.segment_at(position) : pitch.divide(position).quotient;
   }
-  [[nodiscard]] WARPFOLD_DEVICE std::int64_t passed_in(int segment) const { return segment == 0 ? passed : 0; }
+  [[nodiscard]] WARPFOLD_DEVICE std::int64_t passed_in(int segment) const {
+    return segment == 0 ? passed : 0;
+  }
 };
 
 template <class Value, class Op>
@@ -58,11 +63,17 @@ class scan_tile {
   using state = state_of<Op>;
 
  public:
-  WARPFOLD_DEVICE scan_tile(const Op& op, const scan_tiling& plan, const tile_segments& segments, const small_divider& columns)
-      : op_(op), plan_(plan), segments_(segments), columns_(columns), slots_(ceil_div(segments.positions, scan_chunk)) {}
+  WARPFOLD_DEVICE scan_tile(const Op& op, const scan_tiling& plan, const tile_segments& segments,
+                            const small_divider& columns)
+      : op_(op),
+        plan_(plan),
+        segments_(segments),
+        columns_(columns),
+        slots_(ceil_div(segments.positions, scan_chunk)) {}
 
   [[nodiscard]] WARPFOLD_DEVICE scan_cell<Value, Op>& cell(int position, int column) const {
-    return reinterpret_cast<scan_cell<Value, Op>*>(dynamic_shared())[spaced(position) * columns_.value() + column];
+    return reinterpret_cast<scan_cell<Value, Op>*>(
+        dynamic_shared())[spaced(position) * columns_.value() + column];
   }
 
   // Fills the slots. It ends with a barrier.
@@ -73,10 +84,12 @@ class scan_tile {
       const int segment = segments_.segment_at(last);
       const interval<int> bounds = segments_.bounds(segment);
       const int first = bounds.full_block_at(slot * scan_chunk + scan_chunk - 1, scan_chunk);
-      if (column == 0) ranks[slot] = first < 0 ? 1 : (first - bounds.start) / scan_chunk + 1;  // Counted from 1.
+      if (column == 0)
+        ranks[slot] = first < 0 ? 1 : (first - bounds.start) / scan_chunk + 1;  // Counted from 1.
       if (first < 0) return;
       const std::int64_t index = segments_.passed_in(segment) + (first - bounds.start);
-      node(slot, column) = fold_states<scan_chunk>(op_, 0, [&](int j) { return lift(op_, cell(first + j, column).value, index + j); });
+      node(slot, column) = fold_states<scan_chunk>(
+          op_, 0, [&](int j) { return lift(op_, cell(first + j, column).value, index + j); });
     });
     bool joined = true;
     for (int span = 1; __syncthreads_or(joined) != 0; span *= 2) {
@@ -89,9 +102,9 @@ class scan_tile {
     }
   }
 
-  // Posts the subtree that ends with the tile's first piece, and fetches that piece's siblings. `box(back, column)` is the
-  // mailbox of the tile `back` pieces earlier. Every tile posts, so that bad offsets cannot make one wait for ever.
-  // It ends with a barrier.
+  // Posts the subtree that ends with the tile's first piece, and fetches that piece's siblings. `box(back,
+  // column)` is the mailbox of the tile `back` pieces earlier. Every tile posts, so that bad offsets cannot
+  // make one wait for ever. It ends with a barrier.
   template <class Box>
   WARPFOLD_DEVICE void exchange(int piece, const Box& box) const {
     const auto fetch = [&](int from_level, int to_level) {
@@ -118,8 +131,10 @@ class scan_tile {
     fetch(own_level + 1, 32 - __clz(piece));
   }
 
-  // Replaces each value by its result. A thread takes a segment's first chunk, or a later one that starts in its window.
-  WARPFOLD_DEVICE void scan_chunks(int piece, bool has_later_chunks, bool exclusive, const state& initial) const {
+  // Replaces each value by its result. A thread takes a segment's first chunk, or a later one that starts in
+  // its window.
+  WARPFOLD_DEVICE void scan_chunks(int piece, bool has_later_chunks, bool exclusive,
+                                   const state& initial) const {
     for_each_item(segments_.count + (has_later_chunks ? slots_ : 0), [&](int item, int column) {
       const int window = (item - segments_.count) * scan_chunk;
       const int segment = window < 0 ? item : segments_.segment_at(window);
@@ -135,9 +150,11 @@ class scan_tile {
         const int skipped = is_past ? plan_.piece : 0;
         const int first_slot = (bounds.start + skipped) / scan_chunk;
         WARPFOLD_ROLLED
-        for (int end = (offset - skipped) / scan_chunk; end > 0; end &= end - 1) walk.take_in(node(first_slot + end - 1, column));
+        for (int end = (offset - skipped) / scan_chunk; end > 0; end &= end - 1)
+          walk.take_in(node(first_slot + end - 1, column));
         WARPFOLD_ROLLED
-        for (int bits = segment == 0 ? piece + (is_past ? 1 : 0) : 0; bits != 0; bits &= bits - 1) walk.take_in(sibling(__ffs(bits) - 1, column));
+        for (int bits = segment == 0 ? piece + (is_past ? 1 : 0) : 0; bits != 0; bits &= bits - 1)
+          walk.take_in(sibling(__ffs(bits) - 1, column));
       });
     });
   }
@@ -152,7 +169,8 @@ class scan_tile {
   };
 
   template <int N, class TakeSiblings>
-  WARPFOLD_DEVICE void scan_one(const chunk& own, const state& initial, const TakeSiblings& take_siblings) const {
+  WARPFOLD_DEVICE void scan_one(const chunk& own, const state& initial,
+                                const TakeSiblings& take_siblings) const {
     items<state, N> states;
     WARPFOLD_UNROLL
     for (int j = 0; j < N; ++j) {
@@ -166,7 +184,9 @@ class scan_tile {
     if (own.exclusive) shift_in<N>(states.item, before);
     WARPFOLD_UNROLL
     for (int j = 0; j < N; ++j) {
-      if (j < own.count) cell(own.position + j, own.column).result = finish(op_, states.item[j], own.index + j + (own.exclusive ? 0 : 1));
+      if (j < own.count)
+        cell(own.position + j, own.column).result =
+            finish(op_, states.item[j], own.index + j + (own.exclusive ? 0 : 1));
     }
   }
 
@@ -174,7 +194,8 @@ class scan_tile {
   template <class Visit>
   WARPFOLD_DEVICE void for_each_item(int count, const Visit& visit) const {
     WARPFOLD_ROLLED
-    for (int next = static_cast<int>(threadIdx.x); next < count * columns_.value(); next += static_cast<int>(blockDim.x)) {
+    for (int next = static_cast<int>(threadIdx.x); next < count * columns_.value();
+         next += static_cast<int>(blockDim.x)) {
       const division<int> item = columns_.divide(next);
       visit(item.quotient, item.remainder);
     }
@@ -184,7 +205,8 @@ class scan_tile {
     return reinterpret_cast<state*>(dynamic_shared() + plan_.nodes_offset)[slot * columns_.value() + column];
   }
   [[nodiscard]] WARPFOLD_DEVICE state& sibling(int level, int column) const {
-    return reinterpret_cast<state*>(dynamic_shared() + plan_.siblings_offset)[level * columns_.value() + column];
+    return reinterpret_cast<state*>(dynamic_shared() +
+                                    plan_.siblings_offset)[level * columns_.value() + column];
   }
 
   const Op& op_;

@@ -1,7 +1,7 @@
 // How a strided or segmented scan is cut into tiles that fit in shared memory. Host only, and free of CUDA.
 //
-// A tile is several whole rows, or starts at a piece of one: an aligned block of 2^k positions. Either may be several
-// columns wide, as in tiling.hpp. Inside it, rows and ragged segments are the same thing.
+// A tile is several whole rows, or starts at a piece of one: an aligned block of 2^k positions. Either may be
+// several columns wide, as in tiling.hpp. Inside it, rows and ragged segments are the same thing.
 #pragma once
 
 #include <cstdint>
@@ -45,7 +45,8 @@ inline int choose_pitch(int length, int columns) {
   for (int pitch = length; pitch < length + 3; ++pitch) {
     int uses[32] = {};
     int most = 0;
-    for (int lane = 0; lane < 32; ++lane) most = greater(most, ++uses[(spaced(lane / columns * pitch) * columns + lane % columns) % 32]);
+    for (int lane = 0; lane < 32; ++lane)
+      most = greater(most, ++uses[(spaced(lane / columns * pitch) * columns + lane % columns) % 32]);
     if (most <= 2) return pitch;
   }
   return length;
@@ -71,33 +72,40 @@ inline void lay_out_shared(scan_tiling& plan, const scan_sizes& sizes) {
 }
 
 // `extent` is the length of the scanned axis, and with offsets the weight of the segments' ends too.
-inline scan_tiling plan_scan(const layout& shape, restart_by restarts, std::int64_t extent, const scan_sizes& sizes) {
+inline scan_tiling plan_scan(const layout& shape, restart_by restarts, std::int64_t extent,
+                             const scan_sizes& sizes) {
   scan_tiling plan{};
   plan.restarts = restarts;
   plan.axes = choose_tile_axes(shape);
   const std::int64_t width = plan.axes.columns.extent;
   const std::int64_t outputs = index_count(shape.kept);
   const bool ragged = restarts != restart_by::row;
-  // Every piece of every output needs a mailbox, of twice the state's size. Pieces must be long enough for that.
-  const std::int64_t budget = outputs * shape.reduced[0].extent / 64 * sizes.element + (std::int64_t{8} << 20);
-  const std::int64_t least_piece = greater<std::int64_t>(ceil_power(ceil_div(outputs * extent, budget) * 2 * round_up(sizes.state, 4)), scan_chunk);
+  // Every piece of every output needs a mailbox, of twice the state's size. Pieces must be long enough for
+  // that.
+  const std::int64_t budget =
+      outputs * shape.reduced[0].extent / 64 * sizes.element + (std::int64_t{8} << 20);
+  const std::int64_t least_piece = greater<std::int64_t>(
+      ceil_power(ceil_div(outputs * extent, budget) * 2 * round_up(sizes.state, 4)), scan_chunk);
 
   for (int capacity = floor_power(tuning.scan_tile_bytes / sizes.cell);; capacity /= 2) {
     if (!ragged && extent <= capacity / lesser<std::int64_t>(width, 32)) {
       plan.piece = static_cast<int>(extent);
       plan.columns = even_piece(width, capacity / extent);
       plan.pitch = plan.columns < 32 ? choose_pitch(plan.piece, plan.columns) : plan.piece;
-      plan.rows = even_piece(plan.axes.rows.extent, greater<std::int64_t>(capacity / (plan.pitch * width), 1));
+      plan.rows =
+          even_piece(plan.axes.rows.extent, greater<std::int64_t>(capacity / (plan.pitch * width), 1));
     } else {
       const int share = ragged ? capacity / 2 : capacity;
       plan.columns = even_piece(width, clamp<std::int64_t>(share / least_piece, 1, tuning.scan_columns));
       plan.pitch = plan.piece = greater(floor_power((share + share / 8) / plan.columns), scan_chunk);
       plan.rows = 1;
     }
-    plan.pieces = restarts == restart_by::offsets ? extent / plan.piece + 1 : ceil_div<std::int64_t>(extent, plan.piece);
+    plan.pieces = restarts == restart_by::offsets ? extent / plan.piece + 1
+                                                  : ceil_div<std::int64_t>(extent, plan.piece);
     lay_out_shared(plan, sizes);
     if (plan.shared_bytes <= max_shared_bytes) break;
-    if (capacity <= 1) fail(status::unsupported_type, "the element and state types are too large for shared memory");
+    if (capacity <= 1)
+      fail(status::unsupported_type, "the element and state types are too large for shared memory");
   }
 
   const std::int64_t column_tiles = ceil_div<std::int64_t>(width, plan.columns);

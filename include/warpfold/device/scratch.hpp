@@ -110,7 +110,8 @@ class scratch_store {
 // and that the kernels must leave so, and `bytes` of anything.
 class scratch {
  public:
-  scratch(cudaStream_t stream, std::int64_t zeroed, std::int64_t bytes, bool may_reside = true) : stream_(stream) {
+  scratch(cudaStream_t stream, std::int64_t zeroed, std::int64_t bytes, bool may_reside = true)
+      : stream_(stream) {
     if (zeroed == 0 && bytes == 0) return;
     cudaStreamCaptureStatus capture{};
     check_cuda(cudaStreamIsCapturing(stream, &capture), "examining the stream");

@@ -88,7 +88,9 @@ struct segment_pyramid : pieced_segments {
   State* blocks;                  // The pieces, then each level above them.
 
   [[nodiscard]] WARPFOLD_INLINE int shift(int level) const { return piece_shift + level * pyramid_shift; }
-  [[nodiscard]] WARPFOLD_INLINE std::int64_t slots(int level) const { return shift(level) < 63 ? length >> shift(level) : 0; }
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t slots(int level) const {
+    return shift(level) < 63 ? length >> shift(level) : 0;
+  }
   [[nodiscard]] WARPFOLD_INLINE std::int64_t owner(std::int64_t slot) const {
     return lesser(owners[slot], offsets.count - 1);
   }

@@ -20,28 +20,33 @@ struct segment_cut {
 
 // Templated only so that a header may define it.
 template <class Cut>
-__global__ void cut_segments_kernel(const __grid_constant__ pieced_segments segments, std::int64_t tiles, int work, Cut* cuts) {
+__global__ void cut_segments_kernel(const __grid_constant__ pieced_segments segments, std::int64_t tiles,
+                                    int work, Cut* cuts) {
   const std::int64_t tile = grid_rank();
   const std::int64_t count = segments.offsets.count;
   ptx::follow_previous_kernel();
   if (tile > tiles) return;
   const std::int64_t mark = tile * work;
-  const std::int64_t segment = last_reached(count, proportion(count, mark, segments.length + count * segment_weight),
-                                            [&](std::int64_t i) { return segments.offset(i) + i * segment_weight <= mark; });
+  const std::int64_t segment =
+      last_reached(count, proportion(count, mark, segments.length + count * segment_weight),
+                   [&](std::int64_t i) { return segments.offset(i) + i * segment_weight <= mark; });
   if (segment == count) {
     cuts[tile] = {segment, segments.length, 0};
     return;
   }
-  // A mark on a segment's end goes past it. Within a segment, marks a piece apart then give cuts a piece apart.
+  // A mark on a segment's end goes past it. Within a segment, marks a piece apart then give cuts a piece
+  // apart.
   const interval<std::int64_t> bounds = segments.bounds(segment);
   const std::int64_t reached = greater<std::int64_t>(mark - segment * segment_weight - bounds.start, 0);
   const std::int64_t passed = reached & -segments.piece();
-  cuts[tile] = reached > bounds.length() ? Cut{segment + 1, bounds.stop, 0} : Cut{segment, bounds.start + passed, passed};
+  cuts[tile] = reached > bounds.length() ? Cut{segment + 1, bounds.stop, 0}
+                                         : Cut{segment, bounds.start + passed, passed};
 }
 
 // The tiles + 1 cuts, `work` apart before they move.
 template <class Cut>
-void cut_segments(const pieced_segments& segments, std::int64_t tiles, int work, Cut* cuts, cudaStream_t stream) {
+void cut_segments(const pieced_segments& segments, std::int64_t tiles, int work, Cut* cuts,
+                  cudaStream_t stream) {
   launch<cut_segments_kernel<Cut>>(thread_for_each(tiles + 1, 128), stream, segments, tiles, work, cuts);
 }
 
@@ -58,17 +63,16 @@ struct segment_tiling {
       : capacity(values),
         work(values - static_cast<int>(piece) - segment_weight),
         tiles((length + segments * segment_weight) / work + 1) {}
-
-  };
+};
 
 // Where a tile's segments start, in shared memory. They count from 0, and positions from the tile's cut.
 class segment_table {
  public:
   segment_table() = default;
-  WARPFOLD_DEVICE segment_table(const std::uint16_t* bounds, int last)
-      : bounds_(bounds), last_(last) {
- first_step_ = last == 0 ? 0 : 1 << (31 - __clz(last));  // NOLINT: nvcc shows initialisers to the host compiler.
-}
+  WARPFOLD_DEVICE segment_table(const std::uint16_t* bounds, int last) : bounds_(bounds), last_(last) {
+    first_step_ =
+        last == 0 ? 0 : 1 << (31 - __clz(last));  // NOLINT: nvcc shows initialisers to the host compiler.
+  }
 
   [[nodiscard]] WARPFOLD_DEVICE interval<int> bounds(int segment) const {
     const int start = bounds_[segment];
@@ -90,14 +94,15 @@ class segment_table {
   int first_step_;
 };
 
-// One block's tile, between two cuts. Its last segment, number `ended`, goes on in the next tile and has only whole
-// pieces here.
+// One block's tile, between two cuts. Its last segment, number `ended`, goes on in the next tile and has only
+// whole pieces here.
 class segment_tile {
  public:
   WARPFOLD_DEVICE segment_tile(const segment_cut* cuts, int capacity, int work, std::uint16_t* shared_bounds)
       : from(cuts[0]),
         values(static_cast<int>(clamp<std::int64_t>(cuts[1].position - from.position, 0, capacity))),
-        ended(static_cast<int>(clamp<std::int64_t>(cuts[1].segment - from.segment, 0, most_bounds(work) - 2))),
+        ended(
+            static_cast<int>(clamp<std::int64_t>(cuts[1].segment - from.segment, 0, most_bounds(work) - 2))),
         bounds_(shared_bounds) {}
 
   // Every thread must call, and a barrier must follow. Only an offset's low word matters this near the cut.
@@ -140,7 +145,6 @@ class segment_tile {
 
  private:
   std::uint16_t* bounds_;
-  
 };
 
 }  // namespace warpfold::detail

@@ -13,7 +13,9 @@ struct predicate_picker {
   const T* input;
   Predicate predicate;
 
-  [[nodiscard]] WARPFOLD_DEVICE predicate_picker from(std::int64_t first) const { return {input + first, predicate}; }
+  [[nodiscard]] WARPFOLD_DEVICE predicate_picker from(std::int64_t first) const {
+    return {input + first, predicate};
+  }
   [[nodiscard]] WARPFOLD_DEVICE bool keeps(int offset) const { return predicate(input[offset]); }
   [[nodiscard]] WARPFOLD_DEVICE T value(int offset) const { return input[offset]; }
 };
@@ -22,8 +24,10 @@ struct predicate_picker {
 
 namespace warpfold::device {
 
-// Copies the values for which `predicate` holds to the start of `output`, in order, as far as its `capacity` goes.
-// `*selected`, on the device, becomes their number, whether they fit or not. Asynchronous, as device::scan is.
+// Copies the values for which `predicate` holds to the start of `output`, in order, as far as its `capacity`
+// goes.
+// `*selected`, on the device, becomes their number, whether they fit or not. Asynchronous, as device::scan
+// is.
 template <class T, class Predicate>
 void select(const T* input, std::int64_t count, T* output, std::int64_t capacity, std::int64_t* selected,
             const Predicate& predicate, cudaStream_t stream = nullptr) {
@@ -33,7 +37,8 @@ void select(const T* input, std::int64_t count, T* output, std::int64_t capacity
   detail::require_apart(written, read);
   detail::require_apart(counted, read);
   detail::require_apart(counted, written);
-  detail::compact<T>(detail::predicate_picker<T, Predicate>{input, predicate}, count, {output, 1, capacity, selected, 0}, stream);
+  detail::compact<T>(detail::predicate_picker<T, Predicate>{input, predicate}, count,
+                     {output, 1, capacity, selected, 0}, stream);
 }
 
 }  // namespace warpfold::device

@@ -7,7 +7,6 @@
 #include <type_traits>
 
 #include "warpfold/device/operands.hpp"
-#include "warpfold/device/ptx.cuh"
 #include "warpfold/ops/masked.hpp"
 #include "warpfold/ops/tree.hpp"
 #include "warpfold/warp/shuffle.cuh"
@@ -29,9 +28,7 @@ struct raw_pack {
 
   [[nodiscard]] WARPFOLD_DEVICE T operator[](int j) const {
     items<T, 1> element;
-    if constexpr (std::is_same_v<T, std::int8_t>) {
-      element.item[0] = static_cast<T>(ptx::signed_byte(words[j / 4], j % 4));
-    } else if constexpr (sizeof(T) <= 2) {
+    if constexpr (sizeof(T) <= 2) {
       using bits = std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint16_t>;
       const auto own = static_cast<bits>(words[j * sizeof(T) / 4] >> (j * sizeof(T) % 4 * 8));
       memcpy(static_cast<void*>(element.item), &own, sizeof(T));

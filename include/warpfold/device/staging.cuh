@@ -37,9 +37,8 @@ WARPFOLD_DEVICE void copy_windows(const staging& plan, const operand_array& arra
   for (int into = 16 * lane; into < run_bytes + plan.slack; into += 16 * plan.lanes.value()) {
     auto from = reinterpret_cast<std::uintptr_t>(first + group * plan.run_stride + into);
     int to = plan.offset + misalignment(first) + group * plan.pitch + into;
-    const int left = total_bytes + (into == 0 ? 0 : plan.slack) - into - group * run_bytes;
-    WARPFOLD_ROLLED
-    for (int done = 0; done < left; done += stride_bytes, from += from_step, to += to_step) {
+    int left = total_bytes + (into == 0 ? 0 : plan.slack) - into - group * run_bytes;
+    const auto copy_next = [&] {
       const auto* const window =
           reinterpret_cast<const unsigned char*>(from / 16 * 16);  // NOLINT(performance-no-int-to-ptr)
       if constexpr (Guarded) {
@@ -47,7 +46,17 @@ WARPFOLD_DEVICE void copy_windows(const staging& plan, const operand_array& arra
       } else {
         ptx::start_copy<16>(dynamic_shared() + (to & -16), window);
       }
+      from += from_step;
+      to += to_step;
+    };
+    constexpr int burst = Guarded ? 1 : 8;
+    WARPFOLD_ROLLED
+    for (; left > (burst - 1) * stride_bytes; left -= burst * stride_bytes) {
+      WARPFOLD_UNROLL
+      for (int i = 0; i < burst; ++i) copy_next();
     }
+    WARPFOLD_ROLLED
+    for (; burst > 1 && left > 0; left -= stride_bytes) copy_next();
   }
 }
 
@@ -101,20 +110,21 @@ WARPFOLD_DEVICE void gather_rows(const unsigned char* (&from)[Pieces], int (&to)
 // each row. Where a row is too small for the block, groups of threads take the rows in turn.
 // Not inlined, since it would be a third of every kernel and of the time to compile it.
 __device__ __noinline__ inline void gather(const staging& shared_plan, const operand_array& array,
-                                           operand which, const indexer& index, const tile_axes& axes,
-                                           const tile_place tile) {
+                                           operand which, const indexer& index, std::int64_t row_step,
+                                           std::int64_t column_step, tile_box box, std::int64_t start,
+                                           std::int64_t first_position) {
   const staging plan = shared_plan;
   constexpr int pieces = 4;
   const int thread = static_cast<int>(threadIdx.x);
   const int threads = static_cast<int>(blockDim.x);
-  const int units = tile.box.positions * tile.box.columns / plan.unit;
+  const int units = box.positions * box.columns / plan.unit;
   const int lanes = lesser(ceil_div(units, pieces), threads);
   const int groups = threads / lanes;
   const int group = thread / lanes;
-  if (group >= lesser(groups, tile.box.rows)) return;
-  const int rows = ceil_div(tile.box.rows - group, groups);
-  const std::int64_t row_stride = component(axes.rows.stride, which) * array.element_bytes;
-  const unsigned char* const origin = array.address(component(tile.origin, which)) + group * row_stride;
+  if (group >= lesser(groups, box.rows)) return;
+  const int rows = ceil_div(box.rows - group, groups);
+  const std::int64_t row_stride = row_step * array.element_bytes;
+  const unsigned char* const origin = array.address(start) + group * row_stride;
 
   WARPFOLD_ROLLED
   for (int next = thread % lanes; next < units; next += pieces * lanes) {
@@ -125,16 +135,16 @@ __device__ __noinline__ inline void gather(const staging& shared_plan, const ope
       // Past the end, a thread repeats its own first piece.
       int position = (next + i * lanes < units ? next + i * lanes : next) * plan.unit;
       int column = 0;
-      if (tile.box.columns > 1) {
-        column = position % tile.box.columns;
-        position /= tile.box.columns;
+      if (box.columns > 1) {
+        column = position % box.columns;
+        position /= box.columns;
       }
-      const std::int64_t offset = component(index.position(tile.first_position + position), which) +
-                                  component(axes.columns.stride, which) * column;
-      const int chunk = position >> tile.box.chunk_shift;
+      const std::int64_t offset =
+          component(index.position(first_position + position), which) + column_step * column;
+      const int chunk = position >> box.chunk_shift;
       from[i] = origin + offset * array.element_bytes;
       to[i] = plan.offset + group * plan.row_step + chunk * plan.chunk_step +
-              (position - (chunk << tile.box.chunk_shift)) * plan.position_step + column * plan.column_step;
+              (position - (chunk << box.chunk_shift)) * plan.position_step + column * plan.column_step;
     }
     const std::int64_t from_step = groups * row_stride;
     const int to_step = groups * plan.row_step;
@@ -161,8 +171,11 @@ WARPFOLD_DEVICE per_operand<int> start_staging(const Source& from, const per_ope
                                                const tile_place& tile) {
   from.for_each_operand([&](operand which) {
     if (tile.box.positions == 0) return;
-    if (plans[which].cut == run_per::gather)
-      return gather(plans[which], from.arrays[which], which, index, axes, tile);
+    if (plans[which].cut == run_per::gather) {
+      return gather(plans[which], from.arrays[which], which, index, component(axes.rows.stride, which),
+                    component(axes.columns.stride, which), tile.box, component(tile.origin, which),
+                    tile.first_position);
+    }
     copy_runs(plans[which], from.arrays[which], first_byte(from.arrays[which], which, index, tile), tile.box);
   });
   per_operand<int> starts;

@@ -1,8 +1,8 @@
 // What lets the blocks of a one-pass scan wait for each other safely.
 //
-// A block gets its tile from a counter, not from its index, and waits only for earlier tiles. Their blocks have
-// started, so they will finish, whatever else runs and in whatever order the GPU starts blocks. Mailboxes start out
-// zeroed in every launch and graph replay, so there is no epoch to pass in or to wrap.
+// A block gets its tile from a counter, not from its index, and waits only for earlier tiles. Their blocks
+// have started, so they will finish, whatever else runs and in whatever order the GPU starts blocks.
+// Mailboxes start out zeroed in every launch and graph replay, so there is no epoch to pass in or to wrap.
 #pragma once
 
 #include <cstdint>
@@ -47,17 +47,19 @@ struct tile_queue {
   }
 };
 
-// A queue's memory. A small scan uses the stream's own and clears it itself, so that it is a single launch. For a large
-// one, a memset is cheaper than a fence in every block.
+// A queue's memory. A small scan uses the stream's own and clears it itself, so that it is a single launch.
+// For a large one, a memset is cheaper than a fence in every block.
 class queue_memory : public scratch {
  public:
   queue_memory(cudaStream_t stream, std::int64_t box_bytes, std::int64_t bytes = 0, bool may_reside = true)
-      : scratch(stream, box_bytes > 0 ? box_bytes + counter_bytes : 0, bytes, may_reside && box_bytes <= tuning.self_cleared_bytes),
+      : scratch(stream, box_bytes > 0 ? box_bytes + counter_bytes : 0, bytes,
+                may_reside && box_bytes <= tuning.self_cleared_bytes),
         box_bytes_(box_bytes) {}
 
   [[nodiscard]] tile_queue queue() const {
     if (box_bytes_ == 0) return {};
-    return {zeroed<std::uint32_t>(), zeroed<std::uint64_t>() + counter_bytes / 8, is_resident() ? static_cast<int>(box_bytes_ / 8) : 0};
+    return {zeroed<std::uint32_t>(), zeroed<std::uint64_t>() + counter_bytes / 8,
+            is_resident() ? static_cast<int>(box_bytes_ / 8) : 0};
   }
 
  private:

@@ -27,7 +27,7 @@ struct tuning_table {
   int scan_prefetch = 1;
 
   // Rows that run against memory order.
-  int transposed_threads_per_sm = 2048;
+  int transposed_threads_per_sm = 1024;
 };
 
 inline constexpr tuning_table tuning;

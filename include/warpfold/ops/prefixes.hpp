@@ -1,5 +1,5 @@
-// The contract's scan, as one thread sees it. The tree over values 0 to i is what value i becomes on its way from its
-// leaf to the root, if it takes in the left sibling wherever it is a right child.
+// The contract's scan, as one thread sees it. The tree over values 0 to i is what value i becomes on its way
+// from its leaf to the root, if it takes in the left sibling wherever it is a right child.
 #pragma once
 
 #include "warpfold/ops/tree.hpp"
@@ -51,7 +51,8 @@ class prefixes {
   right_edge<Op> before_;
 };
 
-// What an exclusive scan starts from: the operator's identity, which only device code may be able to ask for ...
+// What an exclusive scan starts from: the operator's identity, which only device code may be able to ask for
+// ...
 struct identity_of {
   template <class Op>
   WARPFOLD_INLINE state_of<Op> operator()(const Op& op) const {

@@ -28,13 +28,23 @@ namespace warpfold::detail {
 template <>
 struct shortcut<ops::prod<std::uint64_t>> {
   template <int N, integer_of_16_bits_or_fewer T>
-    requires(N * sizeof(T) <= 4)
+    requires(N * sizeof(T) <= 4 || N * sizeof(T) == 8)
   WARPFOLD_INLINE static std::uint64_t fold(const ops::prod<std::uint64_t>& /*op*/, const T* values,
                                             std::int64_t /*first*/) {
+    using wide = std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>;
+    if constexpr (N * sizeof(T) <= 4) {
+      return static_cast<std::uint64_t>(wide{in_32_bits<N>(values)});
+    } else {
+      return static_cast<std::uint64_t>(wide{in_32_bits<N / 2>(values)} * in_32_bits<N / 2>(values + N / 2));
+    }
+  }
+
+  template <int N, class T>
+  WARPFOLD_INLINE static auto in_32_bits(const T* values) {
     std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t> product = 1;
     WARPFOLD_UNROLL
     for (int i = 0; i < N; ++i) product *= convert<decltype(product)>(values[i]);
-    return static_cast<std::uint64_t>(product);
+    return product;
   }
 };
 

@@ -6,8 +6,8 @@
 
 namespace warpfold::detail {
 
-// Each lane holds the prefixes of its own N states, and gets those of its group of Width lanes. A sibling's total is
-// the last prefix of its last lane. Only `members` need exist.
+// Each lane holds the prefixes of its own N states, and gets those of its group of Width lanes. A sibling's
+// total is the last prefix of its last lane. Only `members` need exist.
 template <int Width, int N, class Op>
 WARPFOLD_DEVICE void scan_lanes(const Op& op, state_of<Op>* states, unsigned members) {
   const int lane = lane_index();
@@ -26,13 +26,15 @@ WARPFOLD_DEVICE void scan_lanes(const Op& op, state_of<Op>* states, unsigned mem
 template <int Width, int N, class State>
 WARPFOLD_DEVICE void shift_lanes(State* states, const State& before, unsigned members) {
   const bool is_first = lane_index() % Width == 0;
-  shift_in<N>(states, pick(is_first, before, shuffle(states[N - 1], lane_index() - (is_first ? 0 : 1), members)));
+  shift_in<N>(states,
+              pick(is_first, before, shuffle(states[N - 1], lane_index() - (is_first ? 0 : 1), members)));
 }
 
-// The lanes hold the totals of neighbouring subtrees. Calls `take(level, sibling)` for each left sibling of subtree
-// `index`, nearest first, and returns the total of all Width in lane 0. The whole warp must call.
+// The lanes hold the totals of neighbouring subtrees. Calls `take(level, sibling)` for each left sibling of
+// subtree `index`, nearest first, and returns the total of all Width in lane 0. The whole warp must call.
 template <int Width, class Op, class Take>
-WARPFOLD_DEVICE state_of<Op> visit_left_siblings(const Op& op, state_of<Op> total, int index, const Take& take) {
+WARPFOLD_DEVICE state_of<Op> visit_left_siblings(const Op& op, state_of<Op> total, int index,
+                                                 const Take& take) {
   WARPFOLD_UNROLL
   for (int level = 0; 1 << level < Width; ++level) {
     if ((index >> level & 1) != 0) take(level, shuffle(total, index & -(2 << level)));
@@ -45,8 +47,8 @@ WARPFOLD_DEVICE state_of<Op> visit_left_siblings(const Op& op, state_of<Op> tota
 
 namespace warpfold::warp {
 
-// Each item becomes the tree over the items up to and including it, within each aligned group of Width lanes: lane 0's
-// items come first, then lane 1's. Every lane of the group must call.
+// Each item becomes the tree over the items up to and including it, within each aligned group of Width lanes:
+// lane 0's items come first, then lane 1's. Every lane of the group must call.
 template <int Width = detail::warp_size, int Items, reduction_operator Op>
 WARPFOLD_DEVICE void inclusive_scan(state_of<Op> (&items)[Items], const Op& op) {
   detail::scan_block<Items>(op, items);

@@ -162,12 +162,14 @@ void store(const void* source, void* destination, const copy_axis& outer, const 
     T* to = static_cast<T*>(destination) + line * outer.to;
     std::int64_t done = 0;
     for (; stride == 1 && done + step <= length; done += step) {
-      for (int i = 0; i < step; i += cache_line_bytes / sizeof(T)) prefetch(address_of(to + done + i), prefetch_bytes);
+      for (int i = 0; i < step; i += cache_line_bytes / sizeof(T))
+        prefetch(address_of(to + done + i), prefetch_bytes);
       store_block<step>(from + done, to + done);
     }
     // Reverse scans come this way.
     for (; sizeof(T) == sizeof(V) && stride == -1 && done + step <= length; done += step) {
-      for (int i = 0; i < step; i += cache_line_bytes / sizeof(T)) prefetch(address_of(to - done - i), -prefetch_bytes);
+      for (int i = 0; i < step; i += cache_line_bytes / sizeof(T))
+        prefetch(address_of(to - done - i), -prefetch_bytes);
       WARPFOLD_LANE_LOOP
       for (int i = 0; i < step; ++i) store_as(dtype_of<T>, to - done, -i, from[done + i]);
     }
