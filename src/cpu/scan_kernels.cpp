@@ -22,9 +22,10 @@ void carry_rows(const scan_tile& shared) {
   for (int64_t row = 0; row < tile.width; ++row) {
     const T* from = static_cast<const T*>(tile.values.data) + row * tile.values.pitch;
     T* to = static_cast<T*>(tile.results) + row * length;
-    T carry = tile.position == 0 ? initial : latest[row];
-    for (int64_t piece = 0, i = 0; piece < tile.pieces; ++piece, carry = initial) {
-      to[i] = carry;
+    for (int64_t piece = 0, i = 0; piece < tile.pieces; ++piece) {
+      const bool restarts = piece > 0 || tile.position == 0;
+      T carry = restarts ? Op{}.neutral() : latest[row];
+      to[i] = restarts ? initial : carry;
 #pragma GCC unroll 4
       for (const int64_t end = tile.ends[piece]; i < end; ++i)
         to[i + shift] = carry = Op{}.combine(carry, from[i]);
@@ -39,7 +40,9 @@ void carry_columns(const scan_tile& shared) {
   const int64_t width = tile.width;
   T* latest = reinterpret_cast<T*>(tile.memory.latest);
   for (int64_t piece = 0, line = 0; piece < tile.pieces; ++piece) {
-    if (piece > 0 || tile.position == 0) std::fill_n(latest, width, initial_of<T>(tile));
+    const bool restarts = piece > 0 || tile.position == 0;
+    T* first_results = static_cast<T*>(tile.results) + line * width;
+    if (restarts) std::fill_n(latest, width, Op{}.neutral());
     for (; line < tile.ends[piece]; ++line) {
       const T* __restrict from = static_cast<const T*>(tile.values.data) + line * tile.values.pitch;
       T* __restrict to = static_cast<T*>(tile.results) + line * width;
@@ -50,6 +53,7 @@ void carry_columns(const scan_tile& shared) {
         to[i] = tile.exclusive ? before : after;
       }
     }
+    if (restarts && tile.exclusive) std::fill_n(first_results, width, initial_of<T>(tile));
   }
 }
 
