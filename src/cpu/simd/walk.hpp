@@ -69,7 +69,7 @@ class walker {
       if (rows && position == 0 && end - first <= span) {
         walk_short(first, first);
       } else {
-        states latest = position == 0 ? repeat(op_.neutral()) : recall(tile_.memory.latest);
+        states latest = position == 0 ? repeat(op.neutral()) : recall(tile_.memory.latest);
         if (tile_.exclusive) store(first, position == 0 ? repeat(initial_of<T>(tile_)) : latest);
         std::int64_t at = first;
         for (; batch > 1 && end - at >= batch * span; at += batch * span)
@@ -136,7 +136,7 @@ class walker {
   [[nodiscard]] WARPFOLD_INLINE states left_siblings(states values,
                                                      std::integer_sequence<int, Lane...> /*lanes*/) const {
     const states picked = __builtin_shufflevector(values, values, ((Lane & -(2 * Size)) + Size - 1)...);
-    return __builtin_shufflevector(picked, repeat(op_.neutral()),
+    return __builtin_shufflevector(picked, repeat(op.neutral()),
                                    ((Lane & Size) != 0 ? Lane : lanes + Lane)...);
   }
 
@@ -151,7 +151,7 @@ class walker {
       std::memcpy(operands[0], &left, sizeof(states));
       std::memcpy(operands[1], &right, sizeof(states));
       WARPFOLD_LANE_LOOP
-      for (int i = 0; i < lanes; ++i) operands[0][i] = op_.combine(operands[0][i], operands[1][i]);
+      for (int i = 0; i < lanes; ++i) operands[0][i] = op.combine(operands[0][i], operands[1][i]);
       return read(operands[0]);
     }
   }
@@ -190,7 +190,7 @@ class walker {
     std::memcpy(reinterpret_cast<T*>(line) + index_, &values, rows ? sizeof(T) : sizeof(values));
   }
 
-  static constexpr Op op_{};
+  static constexpr Op op{};
   const scan_tile& tile_;
   std::int64_t index_;  // Of the row, or of the first column.
   const T* from_;
