@@ -171,8 +171,8 @@ class walker {
 
   [[nodiscard]] WARPFOLD_INLINE states load(std::int64_t at) const {
     const T* from = from_ + at * (rows ? 1 : tile_.values.pitch);
-    prefetch(from, tile_.values.prefetch_bytes);
-    prefetch(from, tile_.output_distance);
+    prefetch(address_of(from), tile_.values.prefetch_bytes);
+    prefetch(address_of(from), tile_.output_distance);
     return read(from);
   }
   WARPFOLD_INLINE void store(std::int64_t at, states values) const {
