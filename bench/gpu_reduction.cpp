@@ -82,6 +82,7 @@ std::vector<double> as_doubles(const std::byte* data, wf::dtype type, std::int64
   return wf::visit_dtype(type, [&]<class T>(std::type_identity<T>) {
     using number = std::conditional_t<std::is_class_v<T>, float, T>;
     std::vector<double> values;
+    values.reserve(count);
     for (std::int64_t i = 0; i < count; ++i)
       values.push_back(static_cast<double>(static_cast<number>(reinterpret_cast<const T*>(data)[i])));
     return values;

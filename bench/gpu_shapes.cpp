@@ -52,7 +52,7 @@ void for_each_segmentation(std::int32_t count, const std::function<void(const se
     }
     use(made);
   };
-  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): every run times the same work.
+  std::mt19937_64 random(1);  // Every run times the same work.
   for (const int length : {4, 32, 256, 4096, 1 << 22})
     draw("length " + std::to_string(length), count, [&](auto) { return length; });
   draw("power law", count, [&](auto) {

@@ -67,6 +67,7 @@ int main() {
     constexpr std::int64_t total = 1'000'003;
     const std::vector<float> random = example::uniform(3 * total, -10, 10);
     std::vector<splat> cloud;
+    cloud.reserve(total);
     for (std::size_t i = 0; i < total; ++i) {
       // Depths are rounded, so that there are ties for a stable sort to keep in order.
       cloud.push_back({random[3 * i], random[3 * i + 1], std::round(random[3 * i + 2] * 1000) / 1000,

@@ -45,7 +45,7 @@ class device_array {
 };
 
 inline std::vector<float> uniform(std::size_t count, float low, float high) {
-  static std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same data on every run.
+  static std::mt19937 random(1);  // The same data on every run.
   std::uniform_real_distribution<float> draw(low, high);
   std::vector<float> values(count);
   for (float& value : values) value = draw(random);

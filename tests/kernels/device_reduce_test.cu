@@ -15,6 +15,7 @@ struct DeviceReduce : OnGpu {
 
   static word expected(const T* first, std::int64_t count, std::int64_t stride = 1) {
     std::vector<word> leaves;
+    leaves.reserve(count);
     for (std::int64_t i = 0; i < count; ++i) leaves.push_back(op.lift(hash_bytes{}(first[i * stride]), i));
     return op.finish(tree(op, leaves), count);
   }
@@ -51,6 +52,7 @@ TYPED_TEST(DeviceReduce, RowsAndColumns) {
       wf::device::reduce_rows(in.data() + 1, rows, columns, out.data(), op, nullptr, hash_bytes{});
       wf::device::reduce_columns(in.data() + 1, rows, columns, out.data() + rows, op, nullptr, hash_bytes{});
       std::vector<word> expected;
+      expected.reserve(rows + columns);
       for (std::int64_t i = 0; i < rows; ++i)
         expected.push_back(this->expected(&values[1 + i * columns], columns));
       for (std::int64_t i = 0; i < columns; ++i)

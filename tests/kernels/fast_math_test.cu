@@ -3,8 +3,9 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <array>
+#include <bit>
 #include <cmath>
-#include <cstring>
 #include <warpfold/warpfold.hpp>
 
 #include "support.cuh"
@@ -28,8 +29,8 @@ void expect_bits(const std::vector<T>& values, const Op& op, Result expected) {
   const device_array<Result> out(1);
   wf::device::reduce(in.data(), std::ssize(values), out.data(), op);
   const Result result = out.to_host()[0];
-  EXPECT_EQ(std::memcmp(&result, &expected, sizeof(Result)),
-            0)  // NOLINT(bugprone-suspicious-memory-comparison)
+  using bytes = std::array<unsigned char, sizeof(Result)>;
+  EXPECT_EQ(std::bit_cast<bytes>(result), std::bit_cast<bytes>(expected))
       << typeid(Op).name() << " gave " << testing::PrintToString(result) << ", not "
       << testing::PrintToString(expected);
 }

@@ -108,6 +108,7 @@ void check_lines(std::int64_t count, const std::vector<line>& lines, const Call&
         return each.first + (mode.reverse ? each.count - 1 - i : i) * each.stride;
       };
       std::vector<word> leaves;
+      leaves.reserve(each.count);
       for (std::int64_t i = 0; i < each.count; ++i)
         leaves.push_back(op.lift(hash_bytes{}(values[place(i)]), i));
       const std::vector<word> states = prefixes_of(leaves, mode.exclusive);
@@ -138,10 +139,10 @@ TYPED_TEST(DeviceScan, RowsAndColumns) {
   for (const std::int64_t rows : {1, 5, 300, 20'000}) {
     for (const std::int64_t columns : {1, 3, 31, 100, 8192, 20'001}) {
       if (rows * columns > 700'000) continue;
-      std::vector<line> across;
-      std::vector<line> down;
-      for (std::int64_t i = 0; i < rows; ++i) across.push_back({i * columns, columns, 1});
-      for (std::int64_t i = 0; i < columns; ++i) down.push_back({i, rows, columns});
+      std::vector<line> across(rows);
+      std::vector<line> down(columns);
+      for (std::int64_t i = 0; i < rows; ++i) across[i] = {i * columns, columns, 1};
+      for (std::int64_t i = 0; i < columns; ++i) down[i] = {i, rows, columns};
       check_lines<TypeParam>(rows * columns, across, [&](const TypeParam* in, word* out, wf::scan_mode mode) {
         wf::device::scan_rows(in, rows, columns, out, indexed_fingerprint{}, mode, nullptr, hash_bytes{});
       });
