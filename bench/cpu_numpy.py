@@ -11,12 +11,12 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Values = NDArray[Any]
+Values: TypeAlias = NDArray[Any]
 
 # The constants and structs of warpfold.h.
 REDUCTIONS = {"sum": 1, "max": 4, "argmax": 7, "var": 9}

@@ -42,8 +42,12 @@ WARPFOLD_DEVICE void store_relaxed(std::uint64_t* global, std::uint64_t word) {
   asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(global), "l"(word) : "memory");
 }
 
-// Starts bringing a line into L2.
-WARPFOLD_DEVICE void prefetch(const void* global) { asm volatile("prefetch.global.L2 [%0];" ::"l"(global)); }
+// Starts bringing an aligned multiple of 16 bytes into L2, where the GPU has an instruction for that.
+WARPFOLD_DEVICE void prefetch([[maybe_unused]] const void* global, [[maybe_unused]] int bytes) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes));
+#endif
+}
 
 // Makes the compiler keep a value in a register, where it would rather work it out again at every use.
 WARPFOLD_DEVICE int keep(int value) {

@@ -25,7 +25,7 @@ struct row_scan_work {
   std::int64_t length;
   int tiles;  // Of a row.
   bool exclusive;
-  bool prefetch;
+  int prefetch_tiles;
 };
 
 // A warp's share is `packs` runs of a pack a lane. This makes them prefixes within the warp.
@@ -64,13 +64,12 @@ __global__ void __launch_bounds__(look_back_threads, 4)
   const auto offset_of = [](int j) { return j / pack * warp_size * pack + j % pack; };
   ptx::follow_previous_kernel();
 
-  // Tickets go to blocks roughly in order, so while its own is on the way a block fetches for a neighbour.
-  if (queue.counters != nullptr) {
-    const division<int> guess = work.rows.divide(static_cast<int>(blockIdx.x));
-    const int line = static_cast<int>(threadIdx.x * (128 / sizeof(In)));
-    const std::int64_t position = std::int64_t{guess.quotient} * shape::tile + line;
-    if (line < shape::tile && position < work.length && work.prefetch)
-      ptx::prefetch(input + guess.remainder * work.row_stride.input + position);
+  // Tickets go to blocks roughly in order, so while its own is on the way a block fetches for a later one.
+  if (threadIdx.x == warp_size && work.prefetch_tiles >= 0 && alignof(pack_vector<In, pack>) == 16) {
+    const division<int> later = work.rows.divide(static_cast<int>(blockIdx.x) + work.prefetch_tiles);
+    const std::int64_t position = std::int64_t{later.quotient} * shape::tile;
+    if (position + shape::tile <= work.length)
+      ptx::prefetch(input + later.remainder * work.row_stride.input + position, shape::tile * sizeof(In));
   }
   const division<int> tile = work.rows.divide(queue.take());
   const std::int64_t start = std::int64_t{tile.quotient} * shape::tile;
@@ -103,8 +102,8 @@ __global__ void __launch_bounds__(look_back_threads, 4)
 
   scan_packs<pack, packs>(op, states.item);
   prefixes<Op, shape::values> own(op, states.item);
-  look_back(op, queue.boxes<state_of<Op>>() + tile.remainder * look_back_boxes(work.tiles), tile.quotient,
-            work.tiles, states.item[shape::values - 1],
+  look_back(op, queue, queue.boxes<state_of<Op>>() + tile.remainder * look_back_boxes(work.tiles),
+            tile.quotient, work.tiles, states.item[shape::values - 1],
             [&](const state_of<Op>& sibling) { own.take_in(sibling); });
   const state_of<Op> before = own.settle(initial(op));
   if (work.exclusive) {
@@ -165,7 +164,7 @@ bool try_scan_rows(const In* input, Out* output, const Op& op, const Transform& 
                                 row.extent,
                                 static_cast<int>(tiles),
                                 exclusive,
-                                tuning.scan_prefetch != 0};
+                                tuning.scan_prefetch_tiles};
     launch<scan_rows_kernel<In, Out, Op, Transform, Initial>>({rows.extent * tiles, look_back_threads},
                                                               stream, input, output, op, transform, initial,
                                                               work, memory.queue());

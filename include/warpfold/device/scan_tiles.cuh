@@ -21,90 +21,115 @@ struct scan_work {
   bool exclusive;
 };
 
-// The values of a tile in memory order: columns fastest, then positions, then rows.
+// A thread's values in a tile. The threads take the columns side by side, and as many lines (one position of
+// one row) at a time as they cover. A thread so keeps to its column, and finds each value with a few
+// additions.
 class tile_walk {
  public:
-  WARPFOLD_DEVICE tile_walk(const scan_tiling& plan, const offset_set& step, int rows, int positions,
-                            const small_divider& columns)
-      : count(rows * positions * columns.value()),
-        columns_(columns),
-        plane_(positions * columns.value()),
-        pitch_gap_(plan.pitch - positions),
-        column_step_(plan.axes.columns.stride),
-        position_gap_(step + column_step_ * -columns.value()),
-        row_gap_(plan.axes.rows.stride + step * -positions) {}
+  WARPFOLD_DEVICE tile_walk(const scan_work& work, int rows, int positions, const small_divider& columns)
+      : work_(work),
+        lines_(rows * positions),
+        positions_(positions),
+        columns_(columns.value()),
+        first_(columns.divide(static_cast<int>(threadIdx.x))),
+        stride_(greater(columns.divide(scan_threads_per_tile).quotient, 1)) {}
 
-  struct place {
-    int position;  // In shared memory.
-    int column;
-    offset_set offset;
-  };
-
-  // Past the last value, the last again.
-  [[nodiscard]] WARPFOLD_DEVICE place at(int value) const {
-    value = lesser(value, count - 1);
-    const auto [line, column] = columns_.divide(value);
-    const int row = plane_.divide(value).quotient;
-    const auto times = [](const offset_set& stride, int steps) {
-      return stride * static_cast<std::uint32_t>(steps);
-    };
-    return {line + row * pitch_gap_, column,
-            times(column_step_, value) + times(position_gap_, line) + times(row_gap_, row)};
+  // Calls `visit(column, first line, count)` for batches of up to Batch lines, stride() apart.
+  template <int Batch, class Visit>
+  WARPFOLD_DEVICE void for_each_batch(const Visit& visit) const {
+    if (first_.quotient >= stride_) return;
+    const int count = small_divider(stride_).divide(lines_ - first_.quotient + stride_ - 1).quotient;
+    WARPFOLD_ROLLED
+    for (int column = first_.remainder; column < columns_; column += scan_threads_per_tile) {
+      WARPFOLD_ROLLED
+      for (int done = 0; done < count; done += Batch)
+        visit(column, first_.quotient + done * stride_, count - done);
+    }
   }
 
-  int count;
+  [[nodiscard]] WARPFOLD_DEVICE int stride() const { return stride_; }
+
+  // Whether the lines are evenly spaced in both arrays.
+  [[nodiscard]] WARPFOLD_DEVICE bool is_linear() const {
+    const offset_set gap = row_gap();
+    return lines_ == positions_.value() || (gap.input == 0 && gap.output == 0);
+  }
+  // In bytes, from the tile's first value.
+  [[nodiscard]] WARPFOLD_DEVICE offset_set offset(int line, int column) const {
+    return work_.plan.axes.columns.stride * column + work_.step * line +
+           row_gap() * positions_.divide(line).quotient;
+  }
+  // In shared memory.
+  [[nodiscard]] WARPFOLD_DEVICE int position(int line) const {
+    return line + positions_.divide(line).quotient * (work_.plan.pitch - positions_.value());
+  }
+  [[nodiscard]] WARPFOLD_DEVICE offset_set step() const { return work_.step * stride_; }
 
  private:
-  small_divider columns_;
-  small_divider plane_;
-  int pitch_gap_;
-  offset_set column_step_;
-  offset_set position_gap_;
-  offset_set row_gap_;
+  [[nodiscard]] WARPFOLD_DEVICE offset_set row_gap() const {
+    return work_.plan.axes.rows.stride + work_.step * -positions_.value();
+  }
+
+  const scan_work& work_;
+  int lines_;
+  small_divider positions_;
+  int columns_;
+  division<int> first_;  // This thread's first line and column.
+  int stride_;
 };
 
-// A run whose addresses have been worked out.
-template <int N>
-struct listed_run {
+// A run of which only the first `count` elements exist. The last of those stands in for the rest.
+struct short_run {
   static constexpr bool packed = false;
-  const unsigned char* address[N];
+  const unsigned char* first;
+  std::int64_t step;
+  int count;
 
-  [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j, int /*run*/) const { return address[j]; }
+  [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j, int /*run*/) const {
+    return first + step * static_cast<std::uint32_t>(lesser(j, count - 1));
+  }
 };
+
+template <int Batch, class Source, class Tile>
+WARPFOLD_DEVICE void load_batches(const Source& from, const Tile& tile, const tile_walk& walk,
+                                  const unsigned char* start) {
+  walk.for_each_batch<Batch>([&](int column, int line, int count) {
+    items<typename Source::value, Batch> values;
+    from.elements.template read<Batch, 1>(
+        values.item, short_run{start + walk.offset(line, column).input, walk.step().input, count});
+    WARPFOLD_UNROLL
+    for (int j = 0; j < Batch; ++j) {
+      if (j < count) tile.cell(walk.position(line + j * walk.stride()), column).value = values.item[j];
+    }
+  });
+}
 
 template <class Source, class Tile>
 WARPFOLD_DEVICE void load_tile(const Source& from, const Tile& tile, const tile_walk& walk,
                                const offset_set& origin) {
-  constexpr int batch = Source::batch;
-  const operand_array& array = from.arrays[operand::input];
-  const unsigned char* const start = array.address(origin.input);
-  WARPFOLD_ROLLED
-  for (int first = static_cast<int>(threadIdx.x); first < walk.count;
-       first += batch * scan_threads_per_tile) {
-    listed_run<batch> run;
-    WARPFOLD_UNROLL
-    for (int j = 0; j < batch; ++j)
-      run.address[j] = start + walk.at(first + j * scan_threads_per_tile).offset.input;
-    items<typename Source::value, batch> values;
-    from.elements.template read<batch, 1>(values.item, run);
-    WARPFOLD_UNROLL
-    for (int j = 0; j < batch; ++j) {
-      const tile_walk::place place = walk.at(first + j * scan_threads_per_tile);
-      if (first + j * scan_threads_per_tile < walk.count)
-        tile.cell(place.position, place.column).value = values.item[j];
-    }
-  }
+  const unsigned char* const start = from.arrays[operand::input].address(origin.input);
+  walk.is_linear() ? load_batches<2 * Source::batch>(from, tile, walk, start)
+                   : load_batches<1>(from, tile, walk, start);
 }
 
 // `sink.with_type(origin, use)` calls `use(store)`, and `store(byte offset, result)` writes a result.
 template <class Sink, class Tile>
 WARPFOLD_DEVICE void store_tile(const Sink& sink, const Tile& tile, const tile_walk& walk,
                                 const offset_set& origin) {
+  constexpr int batch = 8;
   sink.with_type(origin.output, [&](const auto& store) {
-#pragma unroll 4
-    for (int value = static_cast<int>(threadIdx.x); value < walk.count; value += scan_threads_per_tile) {
-      const tile_walk::place place = walk.at(value);
-      store(place.offset.output, tile.cell(place.position, place.column).result);
+    const auto store_batch = [&](auto size, int column, int line, int count) {
+      std::int64_t offset = walk.offset(line, column).output;
+      WARPFOLD_UNROLL
+      for (int j = 0; j < decltype(size)::value; ++j, offset += walk.step().output) {
+        if (j < count) store(offset, tile.cell(walk.position(line + j * walk.stride()), column).result);
+      }
+    };
+    if (walk.is_linear()) {
+      walk.for_each_batch<batch>(
+          [&](auto... at) { store_batch(std::integral_constant<int, batch>{}, at...); });
+    } else {
+      walk.for_each_batch<1>([&](auto... at) { store_batch(std::integral_constant<int, 1>{}, at...); });
     }
   });
 }
@@ -161,7 +186,7 @@ __global__ void __launch_bounds__(scan_threads_per_tile, sizeof(state_of<Op>) <=
                    first_column) +
       index.step() * position;
   const scan_tile<typename Source::value, Op> tile(op, plan, segments, columns);
-  load_tile(from, tile, tile_walk(plan, work.step, rows, segments.length, columns), origin);
+  load_tile(from, tile, tile_walk(work, rows, segments.length, columns), origin);
   __syncthreads();
 
   const bool has_later_chunks = ragged || segments.length > scan_chunk;
@@ -169,14 +194,14 @@ __global__ void __launch_bounds__(scan_threads_per_tile, sizeof(state_of<Op>) <=
       static_cast<int>(lesser<std::int64_t>(segments.passed >> (31 - __clz(plan.piece)), by_line.quotient));
   if (has_later_chunks || plan.pieces > 1) tile.sum_chunks();
   if (plan.pieces > 1) {
-    tile.exchange(piece, [&](int back, int column) -> mailbox<state_of<Op>>& {
+    tile.exchange(piece, queue.pause, [&](int back, int column) -> mailbox<state_of<Op>>& {
       return queue
           .boxes<state_of<Op>>()[std::int64_t{number - back * plan.lines.value()} * plan.columns + column];
     });
   }
   tile.scan_chunks(piece, has_later_chunks, work.exclusive, initial(op));
   __syncthreads();
-  store_tile(sink, tile, tile_walk(plan, work.step, rows, segments.length, columns), origin);
+  store_tile(sink, tile, tile_walk(work, rows, segments.length, columns), origin);
   queue.leave();
 }
 

@@ -83,7 +83,7 @@ WARPFOLD_DEVICE void copy_runs(const staging& plan, const operand_array& array, 
   }
 }
 
-// Moves the same few pieces of each of a tile's rows.
+// Moves the same few pieces of each of a tile's rows, but for those that go to -1.
 template <class Unit, int Pieces>
 WARPFOLD_DEVICE void gather_rows(const unsigned char* (&from)[Pieces], int (&to)[Pieces], int rows,
                                  std::int64_t from_step, int to_step) {
@@ -93,15 +93,17 @@ WARPFOLD_DEVICE void gather_rows(const unsigned char* (&from)[Pieces], int (&to)
     WARPFOLD_UNROLL
     for (int i = 0; i < Pieces; ++i) {
       if constexpr (sizeof(Unit) >= 4) {
-        ptx::start_copy<sizeof(Unit)>(dynamic_shared() + to[i] + row * to_step, from[i] + row * from_step);
+        if (to[i] >= 0)
+          ptx::start_copy<sizeof(Unit)>(dynamic_shared() + to[i] + row * to_step, from[i] + row * from_step);
       } else {
         held[i] = *reinterpret_cast<const Unit*>(from[i] + row * from_step);
       }
     }
     if constexpr (sizeof(Unit) < 4) {
       WARPFOLD_UNROLL
-      for (int i = 0; i < Pieces; ++i)
-        *reinterpret_cast<Unit*>(dynamic_shared() + to[i] + row * to_step) = held[i];
+      for (int i = 0; i < Pieces; ++i) {
+        if (to[i] >= 0) *reinterpret_cast<Unit*>(dynamic_shared() + to[i] + row * to_step) = held[i];
+      }
     }
   }
 }
@@ -132,7 +134,7 @@ __device__ __noinline__ inline void gather(const staging& shared_plan, const ope
     int to[pieces];
     WARPFOLD_UNROLL
     for (int i = 0; i < pieces; ++i) {
-      // Past the end, a thread repeats its own first piece.
+      // Past the end, a thread finds its own first piece again, and drops it.
       int position = (next + i * lanes < units ? next + i * lanes : next) * plan.unit;
       int column = 0;
       if (box.columns > 1) {
@@ -145,6 +147,7 @@ __device__ __noinline__ inline void gather(const staging& shared_plan, const ope
       from[i] = origin + offset * array.element_bytes;
       to[i] = plan.offset + group * plan.row_step + chunk * plan.chunk_step +
               (position - (chunk << box.chunk_shift)) * plan.position_step + column * plan.column_step;
+      if (next + i * lanes >= units) to[i] = -1;
     }
     const std::int64_t from_step = groups * row_stride;
     const int to_step = groups * plan.row_step;

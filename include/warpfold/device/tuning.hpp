@@ -24,10 +24,12 @@ struct tuning_table {
   int scan_tile_bytes = 32 << 10;
   int scan_columns = 64;
   int self_cleared_bytes = 10 << 10;
-  int scan_prefetch = 1;
+  int scan_prefetch_tiles = 0;
+  int poll_nanoseconds = 200;
+  int box_spacing = 16;
 
   // Rows that run against memory order.
-  int transposed_threads_per_sm = 1024;
+  int transposed_threads_per_sm = 2048;
 };
 
 inline constexpr tuning_table tuning;
