@@ -56,7 +56,7 @@ __global__ void __launch_bounds__(look_back_threads, 4)
 
   const int warp_count = warp::reduce(__popc(kept), ops::sum<int>{});
   std::int64_t before = 0;
-  look_back(ops::sum<std::int64_t>{}, queue, queue.boxes<std::int64_t>(), tile, static_cast<int>(gridDim.x),
+  look_back(ops::sum<std::int64_t>{}, queue.boxes<std::int64_t>(), tile, static_cast<int>(gridDim.x),
             warp_count, [&](std::int64_t sibling) { before += sibling; });
   if (tile == gridDim.x - 1 && threadIdx.x == look_back_threads - 1)
     *target.count = before + warp_count - target.uncounted;

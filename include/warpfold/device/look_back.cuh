@@ -7,7 +7,7 @@
 #pragma once
 
 #include "warpfold/block/threads.cuh"
-#include "warpfold/device/tile_queue.cuh"
+#include "warpfold/device/mailbox.cuh"
 #include "warpfold/warp/scan.cuh"
 
 namespace warpfold::detail {
@@ -17,14 +17,14 @@ inline constexpr int look_back_shift = 5;
 
 // The mailboxes for a run of tiles, level by level.
 WARPFOLD_INLINE constexpr std::int64_t look_back_boxes(std::int64_t tiles) {
-  return tiles > 1 ? tiles + tiles / (warp_size - 1) * 16 : 0;
+  return tiles > 1 ? tiles + tiles / (warp_size - 1) : 0;
 }
 
 // Calls `take(sibling)` for each left sibling of this warp, nearest first: in the tile, then beyond it.
 // `warp_total` counts in the last lane. Every thread must call, once.
 template <class Op, class Take>
-WARPFOLD_DEVICE void look_back(const Op& op, const tile_queue& queue, mailbox<state_of<Op>>* boxes, int tile,
-                               int tiles, const state_of<Op>& warp_total, const Take& take) {
+WARPFOLD_DEVICE void look_back(const Op& op, mailbox<state_of<Op>>* boxes, int tile, int tiles,
+                               const state_of<Op>& warp_total, const Take& take) {
   using state = state_of<Op>;
   constexpr int warps = look_back_threads / warp_size;
   struct storage_tag;
@@ -41,21 +41,21 @@ WARPFOLD_DEVICE void look_back(const Op& op, const tile_queue& queue, mailbox<st
 
   const int shift = lesser(warp * look_back_shift, 31);
   if (const int node = tile >> shift; node > 0) {
-    for (int level = 0; level < warp; ++level)
-      boxes += (tiles >> (level * look_back_shift)) * (level > 0 ? queue.spacing : 1);
-    const int spacing = warp > 0 ? queue.spacing : 1;
+    for (int level = 0; level < warp; ++level) boxes += tiles >> (level * look_back_shift);
     const int digit = node % warp_size;
     // A tile that ends its ancestor's parent waits for the ancestor's own total too, which the warp below
     // posts.
     const bool ends_parent = digit == warp_size - 1 && ((tile + 1) & ((1U << shift) - 1)) == 0;
     state child = op.identity();
-    if (lane < digit || ends_parent) boxes[(node - digit + lane) * spacing].await(child, queue.pause);
+    if (lane < digit || ends_parent) {
+      while (!boxes[node - digit + lane].peek(child)) {
+      }
+    }
     const state parent =
         visit_left_siblings<warp_size>(op, child, digit, [&](int level, const state& sibling) {
           if (lane == 0) siblings[shift + level] = sibling;
         });
-    if (ends_parent && lane == 0)
-      boxes[(tiles >> shift) * spacing + node / warp_size * queue.spacing].post(parent);
+    if (ends_parent && lane == 0) boxes[(tiles >> shift) + node / warp_size].post(parent);
   }
   __syncthreads();
   WARPFOLD_ROLLED

@@ -35,11 +35,6 @@ class mailbox {
     return flags != 0;
   }
 
-  // Many may wait for one box. Asking without a pause would queue their reads ahead of its post.
-  WARPFOLD_DEVICE void await(State& state, int pause_nanoseconds) const {
-    while (!peek(state)) __nanosleep(pause_nanoseconds);
-  }
-
   WARPFOLD_DEVICE void clear() {
     WARPFOLD_UNROLL
     for (std::uint64_t& slot : slots_) slot = 0;

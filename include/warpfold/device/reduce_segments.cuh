@@ -215,11 +215,13 @@ void reduce_segments(const Source& from, const Op& op, const Writer& write, cons
   using state = state_of<Op>;
   const indexer index(shape);
   const std::int64_t columns = index.outputs();
-  // Pieces just large enough to keep the pyramid under 2% of the input.
+  // Pieces just large enough that the pyramid is under 2% of the input, and fits in scratch.
   const std::int64_t slot_bytes = 2 * sizeof(state) + sizeof(std::int64_t);
   const int element_bytes = greater(from.arrays[operand::input].element_bytes, 1);
-  const auto piece = clamp<std::int64_t>(ceil_power(ceil_div<std::int64_t>(54 * slot_bytes, element_bytes)),
-                                         columns == 1 ? tuning.least_piece : 256, 8192);
+  auto piece = clamp<std::int64_t>(ceil_power(ceil_div<std::int64_t>(54 * slot_bytes, element_bytes)),
+                                   columns == 1 ? tuning.least_piece : 256, 8192);
+  const std::int64_t values = columns * index.length();
+  if (values / piece * slot_bytes > scratch_budget(values * element_bytes) / 8 * 7) piece *= 2;
   segment_pyramid<state> pyramid{
       {offsets, index.length(), log2_of(piece)}, divider<std::int64_t>(columns), nullptr, nullptr, nullptr};
 

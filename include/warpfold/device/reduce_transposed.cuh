@@ -150,13 +150,15 @@ void reduce_transposed(const Source& from, const Op& op, const Writer& write, co
                        cudaStream_t stream) {
   const indexer index(shape);
   const std::int64_t row_length = transposed_row_length(shape);
-  // The pieces' totals must stay under 2% of the input.
-  const std::int64_t piece = ceil_power<std::int64_t>(greater<std::int64_t>(
-      ceil_div<std::int64_t>(64 * sizeof(state_of<Op>), from.arrays[operand::input].element_bytes), 64));
+  // Pieces long enough that their totals are a small share of the traffic, and fit in scratch.
+  const std::int64_t values = index.outputs() * index.length();
+  const int element_bytes = from.arrays[operand::input].element_bytes;
+  constexpr std::int64_t state_bytes = sizeof(state_of<Op>);
+  std::int64_t piece = ceil_power(greater<std::int64_t>(64 * state_bytes / element_bytes, 64));
+  if (values / piece * state_bytes > scratch_budget(values * element_bytes)) piece *= 2;
   // A strip's last piece runs on into the next strip, so long strips waste the least.
   const std::int64_t threads = std::int64_t{multiprocessor_count()} * tuning.transposed_threads_per_sm;
-  const std::int64_t strip_length =
-      clamp(floor_power(index.outputs() * index.length() / threads), piece, 16 * piece);
+  const std::int64_t strip_length = clamp(floor_power(values / threads), piece, 16 * piece);
   const transposed_work work = {.rows = divider<std::int64_t>(index.length() / row_length),
                                 .strips = divider<std::int64_t>(ceil_div(row_length, strip_length)),
                                 .row_length = row_length,

@@ -65,7 +65,7 @@ __global__ void __launch_bounds__(look_back_threads, 4)
   ptx::follow_previous_kernel();
 
   // Tickets go to blocks roughly in order, so while its own is on the way a block fetches for a later one.
-  if (threadIdx.x == warp_size && work.prefetch_tiles >= 0 && alignof(pack_vector<In, pack>) == 16) {
+  if (threadIdx.x == warp_size && alignof(pack_vector<In, pack>) == 16) {
     const division<int> later = work.rows.divide(static_cast<int>(blockIdx.x) + work.prefetch_tiles);
     const std::int64_t position = std::int64_t{later.quotient} * shape::tile;
     if (position + shape::tile <= work.length)
@@ -102,8 +102,8 @@ __global__ void __launch_bounds__(look_back_threads, 4)
 
   scan_packs<pack, packs>(op, states.item);
   prefixes<Op, shape::values> own(op, states.item);
-  look_back(op, queue, queue.boxes<state_of<Op>>() + tile.remainder * look_back_boxes(work.tiles),
-            tile.quotient, work.tiles, states.item[shape::values - 1],
+  look_back(op, queue.boxes<state_of<Op>>() + tile.remainder * look_back_boxes(work.tiles), tile.quotient,
+            work.tiles, states.item[shape::values - 1],
             [&](const state_of<Op>& sibling) { own.take_in(sibling); });
   const state_of<Op> before = own.settle(initial(op));
   if (work.exclusive) {

@@ -106,13 +106,14 @@ class scan_tile {
   // column)` is the mailbox of the tile `back` pieces earlier. Every tile posts, so that bad offsets cannot
   // make one wait for ever. It ends with a barrier.
   template <class Box>
-  WARPFOLD_DEVICE void exchange(int piece, int pause, const Box& box) const {
+  WARPFOLD_DEVICE void exchange(int piece, const Box& box) const {
     const auto fetch = [&](int from_level, int to_level) {
       for_each_item(to_level - from_level, [&](int level, int column) {
         level += from_level;
         if ((piece >> level & 1) == 0) return;
         state fetched = op_.identity();
-        box((piece & ((1 << level) - 1)) + 1, column).await(fetched, pause);
+        while (!box((piece & ((1 << level) - 1)) + 1, column).peek(fetched)) {
+        }
         sibling(level, column) = fetched;
       });
       __syncthreads();

@@ -194,7 +194,7 @@ __global__ void __launch_bounds__(scan_threads_per_tile, sizeof(state_of<Op>) <=
       static_cast<int>(lesser<std::int64_t>(segments.passed >> (31 - __clz(plan.piece)), by_line.quotient));
   if (has_later_chunks || plan.pieces > 1) tile.sum_chunks();
   if (plan.pieces > 1) {
-    tile.exchange(piece, queue.pause, [&](int back, int column) -> mailbox<state_of<Op>>& {
+    tile.exchange(piece, [&](int back, int column) -> mailbox<state_of<Op>>& {
       return queue
           .boxes<state_of<Op>>()[std::int64_t{number - back * plan.lines.value()} * plan.columns + column];
     });

@@ -82,8 +82,7 @@ inline scan_tiling plan_scan(const layout& shape, restart_by restarts, std::int6
   const bool ragged = restarts != restart_by::row;
   // Every piece of every output needs a mailbox, of twice the state's size. Pieces must be long enough for
   // that.
-  const std::int64_t budget =
-      outputs * shape.reduced[0].extent / 64 * sizes.element + (std::int64_t{8} << 20);
+  const std::int64_t budget = scratch_budget(outputs * shape.reduced[0].extent * sizes.element) / 4 * 3;
   const std::int64_t least_piece = greater<std::int64_t>(
       ceil_power(ceil_div(outputs * extent, budget) * 2 * round_up(sizes.state, 4)), scan_chunk);
 

@@ -18,8 +18,6 @@ struct tile_queue {
   std::uint32_t* counters;  // Tiles taken, and tiles finished. Null if no tile waits for another.
   std::uint64_t* words;     // The mailboxes.
   int words_to_clear;       // 0 where the memory is not used again.
-  int pause;                // Nanoseconds between two looks at a mailbox.
-  int spacing;
 
   template <class State>
   [[nodiscard]] WARPFOLD_DEVICE mailbox<State>* boxes() const {
@@ -61,8 +59,7 @@ class queue_memory : public scratch {
   [[nodiscard]] tile_queue queue() const {
     if (box_bytes_ == 0) return {};
     return {zeroed<std::uint32_t>(), zeroed<std::uint64_t>() + counter_bytes / 8,
-            is_resident() ? static_cast<int>(box_bytes_ / 8) : 0, tuning.poll_nanoseconds,
-            tuning.box_spacing};
+            is_resident() ? static_cast<int>(box_bytes_ / 8) : 0};
   }
 
  private:

@@ -1,6 +1,8 @@
 // The sizes that the launchers choose by. None of them can change a result.
 #pragma once
 
+#include <cstdint>
+
 namespace warpfold::detail {
 
 struct tuning_table {
@@ -13,8 +15,8 @@ struct tuning_table {
   // Tiles staged in shared memory.
   int tile_bytes = 32 << 10;
   int tile_threads = 128;
-  int most_tile_threads = 160;
-  int partial_cost = 128;
+  int most_tile_threads = 160;  // Where that saves a second round.
+  int partial_cost = 128;  // A block reads this many times the bytes of the partial result that it writes.
   int tile_blocks_per_sm = 128;
   int segment_tile_bytes = 28 << 10;
   int segment_threads = 128;
@@ -24,15 +26,22 @@ struct tuning_table {
   int scan_tile_bytes = 32 << 10;
   int scan_columns = 64;
   int self_cleared_bytes = 10 << 10;
-  int scan_prefetch_tiles = 0;
-  int poll_nanoseconds = 200;
-  int box_spacing = 16;
+  int scan_prefetch_tiles = 128;
 
   // Rows that run against memory order.
   int transposed_threads_per_sm = 2048;
 };
 
 inline constexpr tuning_table tuning;
+
+// The most scratch that a call may ask for. The driver sets memory aside in steps of 32 MiB, so past the
+// first the promise of 2% of the input plus 16 MiB is rounded down to a step. A MiB is left for a call's
+// small arrays.
+inline std::int64_t scratch_budget(std::int64_t input_bytes) {
+  constexpr std::int64_t mebibyte = 1 << 20;
+  const std::int64_t promised = input_bytes / 50 + 16 * mebibyte;
+  return (promised < 32 * mebibyte ? promised : promised & -(32 * mebibyte)) - mebibyte;
+}
 
 // What a kernel may use without opting in to more, less room for its static arrays.
 inline constexpr int max_shared_bytes = 47 << 10;
