@@ -44,8 +44,13 @@ struct arg_extreme {
   [[nodiscard]] WARPFOLD_INLINE state combine(state left, state right) const {
     const bool right_is_earlier =
         static_cast<std::uint64_t>(right.index) < static_cast<std::uint64_t>(left.index);
+    // One choice in two spellings: nvcc would branch on the second, and g++ does not vectorise the first.
+#ifdef __CUDA_ARCH__
     const bool right_wins =
-        (beats(right.key, left.key) | (right_is_earlier & !beats(left.key, right.key))) != 0;  // No branch.
+        (beats(right.key, left.key) | (right_is_earlier & !beats(left.key, right.key))) != 0;
+#else
+    const bool right_wins = right_is_earlier ? !beats(left.key, right.key) : beats(right.key, left.key);
+#endif
     return {right_wins ? right.key : left.key, right_wins ? right.index : left.index};
   }
   [[nodiscard]] WARPFOLD_INLINE std::int64_t finish(state best, std::int64_t /*count*/) const {

@@ -72,13 +72,6 @@ class right_edge {
     if constexpr (N < Largest) prepend_items<Largest, 2 * N>(count, block);
   }
 
-  // The same for `count` states.
-  template <int Largest, class StateAt>
-  WARPFOLD_INLINE void prepend_states(int count, const StateAt& state_at) {
-    prepend_items<Largest>(
-        count, [&](auto n, int first) { return fold_states<decltype(n)::value>(op_, first, state_at); });
-  }
-
   // As prepend_items, for fewer than Limit items and with no block larger than Batch. Whole batches go
   // through one rolled loop, from the right, so the code stays small and everything stays in registers.
   template <int Batch, int Limit, class Block>
@@ -179,23 +172,6 @@ WARPFOLD_INLINE void prepend_blocks(const Op& op, right_edge<Op>& edge, Index co
   for (Index first = 0; first < whole; first += Batch)
     stack.push(op, block(std::integral_constant<int, Batch>{}, first));
   stack.prepend_to(edge);
-}
-
-// The same for states, which are fetched Batch at a time so that their loads overlap.
-template <int Batch, int Depth, class Op, class Index, class StateAt>
-WARPFOLD_INLINE void prepend_sequence(const Op& op, right_edge<Op>& edge, Index count,
-                                      const StateAt& state_at) {
-  prepend_blocks<Batch, Depth>(op, edge, count, [&](auto n, Index first) {
-    return fold_states<decltype(n)::value>(op, first, state_at);
-  });
-}
-
-// Any number of states, fewer than Batch * 2^Depth.
-template <int Batch, int Depth = 8 * sizeof(std::int64_t), class Op, class Index, class StateAt>
-WARPFOLD_INLINE state_of<Op> fold_sequence(const Op& op, Index count, const StateAt& state_at) {
-  right_edge<Op> edge(op);
-  prepend_sequence<Batch, Depth>(op, edge, count, state_at);
-  return edge.total();
 }
 
 }  // namespace warpfold::detail
