@@ -9,6 +9,7 @@
 
 #include "cpu_reduction.hpp"
 #include "cpu_rig.hpp"
+#include "cpu_segments.hpp"
 
 namespace bench::cpu {
 namespace {
@@ -110,20 +111,16 @@ void layouts(report& out) {
 
 void segments(report& out) {
   std::mt19937 random(1);
-  const auto cut = [&](const char* label, int64_t features,
-                       const std::function<int64_t(int64_t start)>& next_length) {
+  const auto cut = [&](const char* label, int64_t features, const length_source& next_length) {
+    const int64_t length = floats / 2 / features;
     reduction_case work{.group = "segments",
-                        .length = floats / 2 / features,
+                        .length = length,
                         .inner = features,
-                        .offsets = {0},
+                        .offsets = draw_offsets(length, next_length),
                         .label = label};
-    for (int64_t end = 0; end < work.length;)
-      work.offsets.push_back(end = std::min(end + next_length(end), work.length));
     measure(out, work);
   };
-  const auto power_law = [&](int64_t /*start*/) {
-    return static_cast<int64_t>(std::pow(std::uniform_real_distribution(1e-9, 1.0)(random), -1 / 1.1));
-  };
+  const length_source power_law = power_law_lengths(random);
   cut("of 4", 1, [](int64_t /*start*/) { return 4; });
   cut("of 32", 1, [](int64_t /*start*/) { return 32; });
   cut("of 4096", 1, [](int64_t /*start*/) { return 4096; });
