@@ -63,8 +63,8 @@ class accumulator {
       refuse(PyExc_ValueError, "y is given to an accumulator of {}; make one of kind 'products'",
              kind_name());
     call arrays = begin();
-    const input_view values = arrays.borrow(x, "x");
-    const std::optional<input_view> factors = arrays.borrow_optional(y, "y");
+    const input_view values = borrow_terms(arrays, x, "x");
+    const auto factors = y.is_none() ? std::nullopt : std::optional(borrow_terms(arrays, y, "y"));
     const add_options options = {.where = arrays.borrow_optional(where, "where"),
                                  .skip_nan = to_flag(skip_nan, "skip_nan")};
     arrays.run([&] {
@@ -109,6 +109,13 @@ class accumulator {
 
  private:
   call begin() const { return {words_, own_role, nb::none(), access::write}; }
+
+  // An empty list has no type of its own, though NumPy calls it float64.
+  input_view borrow_terms(call& arrays, nb::handle array, const char* role) const {
+    input_view terms = arrays.borrow(array, role);
+    if (terms.size() > 0 || !framework::of(array).has_no_device()) return terms;
+    return {terms.data(), type_, terms.shape(), terms.device()};
+  }
 
   ExactSum over(const output_view& words, const call& arrays) const {
     if (words.dtype() != dtype::int64)

@@ -96,6 +96,16 @@ def test_lists_are_never_rounded_or_mistyped_on_the_way_in():
     assert warpfold.select([], []).shape == (0,)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16", "int8"])
+def test_an_empty_list_adds_nothing_to_any_type(dtype):
+    total = ExactSum(dtype, "products")
+    total.add([])
+    total.add([[], []], [[], []], where=[])
+    assert total.to_bytes() == ExactSum(dtype, "products").to_bytes()
+    with pytest.raises(TypeError, match="x is float64 but"):
+        total.add(np.empty(0))
+
+
 def test_a_pickle_is_a_copy_that_moves_to_its_next_array(kind):
     original = filled(kind.array(VALUES[:100]))
     for duplicate in (pickle.loads(pickle.dumps(original)), copy.copy(original)):
