@@ -112,6 +112,16 @@ bool may_be_numbered_header(const sample& cut) {
   return last.has_value();
 }
 
+// The "0,1,2" that pandas writes above unnamed columns when it leaves out the index.
+bool may_be_counted_header(const sample& cut) {
+  const std::vector<cell>& first = data_of(cut).front().cells;
+  if (cut.separator == any_spaces || first.size() < 2 || data_of(cut).size() < 2) return false;
+  for (std::size_t c = 0; c < first.size(); ++c) {
+    if (first[c].text != std::to_string(c)) return false;
+  }
+  return true;
+}
+
 // Such as "5 kg" above a lone column.
 bool may_be_spoilt_number(const sample& cut) {
   return cut.columns.size() == 1 && cut.rows[*cut.header].cells[0].text.find_first_of("0123456789+-") == 0;
@@ -177,7 +187,7 @@ layout find_layout(std::string_view head, std::int64_t first_line, const options
     found.notes.push_back("took the text down to line " + std::to_string(last) + " for a title");
   }
   if (given.header || data_of(cut).empty()) return found;
-  if (cut.header ? may_be_spoilt_number(cut) : may_be_numbered_header(cut))
+  if (cut.header ? may_be_spoilt_number(cut) : may_be_numbered_header(cut) || may_be_counted_header(cut))
     refuse_line(cut.rows[title_rows].line,
                 "it may be a header or data; say which with --header yes or --header no");
   if (!cut.header && std::ranges::count(cut.columns, content::text) > 0)

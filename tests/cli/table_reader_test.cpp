@@ -122,6 +122,8 @@ TEST(table_reader, refuses_what_is_ambiguous_until_an_option_settles_it) {
   expect("x\n1 234\n", "--separator none", {.separator = no_separator}, {1234});
   expect("land,2019,2020\na,1,2\n", "--header yes", {.header = true}, {1, 2});
   expect(",0,1\n0,5,6\n", "--header yes", {.header = true}, {0, 5, 6});
+  expect("0,1,2\n5,6,7\n", "--header yes", {.header = true}, {5, 6, 7});
+  expect("0\t1\n5\t6\n", "--header no", {.header = false}, {0, 1, 5, 6});
   expect("k,x\na,1\nTotal,1\n", "--footer 1", {.footer = 1}, {1});
   expect("k,x\na,1\nTotal,1\n", "--footer 0", {.footer = 0}, {1, 1});
   expect("year,2024\nx,y\n1,2\n3,4\n", "--header", {.header = true, .skip = 1}, {1, 2, 3, 4});
