@@ -29,12 +29,21 @@ std::string listed(const std::vector<column>& columns, std::optional<content> ki
   throw std::runtime_error("no column holds numbers; to see why, name one with --column");
 }
 
+bool starts_with_word(std::string_view text, std::string_view word) {
+  const bool ends = text.size() <= word.size() || text[word.size()] == ' ' || text[word.size()] == ':';
+  return ends && same_word(text.substr(0, word.size()), word);
+}
+
+// Spreadsheets put the label first, and wc and du put it last.
 bool says_total(const row& candidate) {
   const auto first =
       std::ranges::find_if(candidate.cells, [](const cell& each) { return !each.text.empty(); });
   if (first == candidate.cells.end()) return false;
-  static constexpr std::string_view words[] = {"total", "total:", "totals", "grand total", "sum"};
-  return std::ranges::any_of(words, [&](std::string_view word) { return same_word(first->text, word); });
+  static constexpr std::string_view words[] = {"total", "totals",  "grand total", "subtotal",
+                                               "sum",   "average", "mean"};
+  return same_word(candidate.cells.back().text, "total") ||
+         std::ranges::any_of(words,
+                             [&](std::string_view word) { return starts_with_word(first->text, word); });
 }
 
 }  // namespace

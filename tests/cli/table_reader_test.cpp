@@ -126,6 +126,10 @@ TEST(table_reader, refuses_what_is_ambiguous_until_an_option_settles_it) {
   expect("0\t1\n5\t6\n", "--header no", {.header = false}, {0, 1, 5, 6});
   expect("k,x\na,1\nTotal,1\n", "--footer 1", {.footer = 1}, {1});
   expect("k,x\na,1\nTotal,1\n", "--footer 0", {.footer = 0}, {1, 1});
+  expect("k,x\na,1\nTotal sales,1\n", "--footer 1", {.footer = 1}, {1});
+  expect("k,x\na,1\nAverage:,1\n", "--footer 1", {.footer = 1}, {1});
+  expect("  7 a.csv\n  6 b.csv\n 13 total\n", "--footer 1", {.footer = 1}, {7, 6});
+  EXPECT_THAT(numbers("k,x\nSpring,1\nSummer,2\n"), ElementsAre(1, 2));
   expect("year,2024\nx,y\n1,2\n3,4\n", "--header", {.header = true, .skip = 1}, {1, 2, 3, 4});
 }
 
