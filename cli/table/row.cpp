@@ -18,6 +18,14 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+// Such as "=====", Markdown's "---:" or psql's "---+---".
+bool is_rule(std::string_view text) {
+  const auto is_stroke = [](char c) { return c == '-' || c == '='; };
+  const auto is_part = [&](char c) { return is_stroke(c) || c == ':' || c == '+'; };
+  return text.size() >= 3 && std::ranges::all_of(text, is_part) &&
+         std::ranges::count_if(text, is_stroke) >= 2;
+}
+
 std::size_t closing_quote(std::string_view text, std::size_t opening) {
   std::size_t at = text.find('"', opening + 1);
   while (at != nowhere && at + 1 < text.size() && text[at + 1] == '"') at = text.find('"', at + 2);
@@ -93,9 +101,7 @@ bool row::blank() const {
   if (cells.size() == 1 && cells[0].quoted) return false;
   return std::ranges::all_of(cells, [](const cell& each) {
     const std::string_view text = each.text;
-    return text.empty() || text.starts_with("```") ||
-           (text.size() >= 3 && (text[0] == '-' || text[0] == '=') &&
-            text.find_first_not_of(text[0]) == nowhere);
+    return text.empty() || text.starts_with("```") || is_rule(text);
   });
 }
 

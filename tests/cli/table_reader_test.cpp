@@ -71,6 +71,8 @@ TEST(table_reader, reads_every_spelling_of_one_table) {
            "town\train\theight\nAyr\t1,5\t-20\nSt Ives\t2,25\t1\u00a0300\n"s,
            "sep=;\ntown;rain, mm;height\nAyr;1,5;-20\nSt Ives;2,25;1.300\n"s,
            "| town | rain | height |\n|---|---|---|\n| Ayr | 1.5 | -20 |\n| St Ives | 2.25 | 1300 |\n"s,
+           "| town | rain | height |\n|:--|--:|:--:|\n| Ayr | 1.5 | -20 |\n| St Ives | 2.25 | 1300 |\n"s,
+           " town | rain | height\n------+------+-------\n Ayr | 1.5 | -20\n St Ives | 2.25 | 1300\n"s,
            "town  rain height\nAyr    1.5    -20\n\"St Ives\" 2.25 1300\n"s,
            "\"town\",\"rain\",\"height\"\n\"A,\"\"\nyr\",\"1.5\",\"-20\"\n\"St\" Ives,2.25,\"1,300\"\n"s,
            "# rain height\n1.5 -20\n2.25 1300\n"s,
