@@ -87,6 +87,15 @@ std::int64_t parse_line_count(std::string_view text) {
   return count;
 }
 
+std::string parse_npy_target(std::string_view text) {
+  for (const std::string_view ending : {".csv", ".tsv", ".txt", ".json"}) {
+    if (text.ends_with(ending))
+      throw usage_error(
+          "would hold binary .npy data; end the name in .npy, or save the printed result with >");
+  }
+  return parse_path(text);
+}
+
 std::string parse_path(std::string_view text) {
   if (text.empty()) throw usage_error("is not the name of a file");
   return std::string(text);

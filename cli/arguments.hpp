@@ -22,6 +22,7 @@ device_id parse_device(std::string_view text);
 dtype parse_dtype(std::string_view text);
 std::int64_t parse_footer_rows(std::string_view text);
 std::int64_t parse_line_count(std::string_view text);
+std::string parse_npy_target(std::string_view text);
 std::string parse_path(std::string_view text);
 double parse_real(std::string_view text);
 char parse_separator(std::string_view text);

@@ -31,7 +31,8 @@ void add_device_options(CLI::App& app, device_request& request) {
 }
 
 void add_report_options(CLI::App& app, report_request& request) {
-  add_parsed(app, "--out", request.out, parse_path, "Write the result to a .npy file")->type_name("FILE");
+  add_parsed(app, "--out", request.out, parse_npy_target, "Write the result to a .npy file")
+      ->type_name("FILE");
   app.add_flag("--json", request.json, "Print an object with result, dtype, shape and device");
 }
 
