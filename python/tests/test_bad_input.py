@@ -79,6 +79,7 @@ BAD_CALLS = [
     (lambda: warpfold.dot(X, X.astype(float)), TypeError, "y is float64 but x is float32"),
     (lambda: warpfold.cumulative_sum(X), AxisError, "axis is missing"),
     (lambda: warpfold.cumulative_sum(ROW, keys=[1]), ValueError, "keys have shape"),
+    (lambda: warpfold.cumulative_sum(ROW, keys=["a", "a", "b"]), TypeError, "number them with numpy.unique"),
     (lambda: warpfold.cumulative_sum(ROW, exclusive=True, include_initial=True), ValueError, "both set"),
     (lambda: warpfold.cumulative_sum(np.broadcast_to(1.0, 2**58)), MemoryError, "allocate"),
     (lambda: warpfold.select(X, X), TypeError, "mask is float32; use bool"),
