@@ -8,6 +8,9 @@ nanobind_add_module(warpfold_python NOMINSIZE NB_SUPPRESS_WARNINGS
   binding/arguments.cpp binding/call.cpp binding/compact.cpp binding/dlpack.cpp binding/exact.cpp
   binding/framework.cpp binding/module.cpp binding/reduce.cpp binding/scan.cpp)
 target_link_libraries(warpfold_python PRIVATE warpfold::warpfold warpfold_flags)
+# With a RUNPATH the loader ignores the interpreter's own search path. Under conda it would then take the system's
+# libstdc++, which may be too old for a framework that is imported later.
+target_link_options(warpfold_python PRIVATE LINKER:--disable-new-dtags)
 set(package "${CMAKE_CURRENT_BINARY_DIR}/warpfold")
 # As one unit, since the headers are most of each file's cost.
 set_target_properties(warpfold_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}"

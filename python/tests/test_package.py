@@ -27,6 +27,11 @@ def test_a_framework_is_imported_only_for_its_arrays():
     assert (done.stdout, done.stderr) == (";numpy;", "")
 
 
+def test_a_framework_can_be_imported_afterwards():
+    require("torch")
+    run_python("-c", "import warpfold, torch")
+
+
 @pytest.mark.parametrize("name", warpfold.__all__)
 def test_each_name_has_an_example_that_is_right(name):
     names = {"warpfold": warpfold, "numpy": np}
