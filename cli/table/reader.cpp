@@ -156,6 +156,7 @@ bool reader::next() {
   }
   check_width();
   for (std::size_t i = 0; i < chosen_.size(); ++i) values_[i] = read_cell(chosen_[i]);
+  if (!line_of_inner_total_) line_of_inner_total_ = line_of_total_;
   line_of_total_ = says_total(row_) ? std::optional(line_) : std::nullopt;
   if (!line_of_comment_ && !row_.cells[0].quoted && row_.cells[0].text.starts_with("# "))
     line_of_comment_ = line_;
@@ -226,6 +227,8 @@ void reader::refuse_cell(const column& from, std::string_view text, const std::s
 std::vector<std::string> reader::notes() const {
   std::vector<std::string> all = layout_.notes;
   if (rows_read_ == 0) all.emplace_back("it has a header and no data");
+  if (line_of_inner_total_)
+    all.push_back("took line " + std::to_string(*line_of_inner_total_) + " for data, not for a total");
   if (line_of_comment_)
     all.push_back("took line " + std::to_string(*line_of_comment_) + " for data, not for a comment");
   if (layout_.separator == no_separator && !given_.decimal && layout_.columns[0].mark == ',')

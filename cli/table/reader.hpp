@@ -68,6 +68,7 @@ class reader {
   std::int64_t next_line_ = 1;
   std::int64_t rows_read_ = 0;
   std::optional<std::int64_t> line_of_total_;              // Of the latest row, if it calls itself one.
+  std::optional<std::int64_t> line_of_inner_total_;        // Of the first such row that another follows.
   std::optional<std::int64_t> line_of_comment_;            // Of the first row of data that looks like one.
   std::deque<std::pair<std::int64_t, std::string>> held_;  // Rows that may be the footer, with their lines.
   std::string released_;

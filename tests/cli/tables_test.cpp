@@ -48,6 +48,8 @@ TEST_F(tables, reductions_and_scans_skip_what_is_missing_and_keep_the_rows) {
   EXPECT_THAT(run("(seq 2000; echo 3,4) | warpfold sum").err, HasSubstr("commas for decimal marks"));
   EXPECT_THAT(run("printf 'k,x\\na,1\\n# b,2\\n' | warpfold sum").err,
               HasSubstr("line 3 for data, not for a comment"));
+  EXPECT_THAT(run("printf 'k,x\\nTotal,3\\na,1\\nb,2\\n' | warpfold sum").err,
+              HasSubstr("line 2 for data, not for a total"));
   expect_error("warpfold sum rain.csv", "--column from 'rain', 'wind'");
   expect_error("warpfold sum a.npy --column x", "are for tables");
   expect_error("warpfold stats <(echo x; echo 1) <(echo y; echo 1)", "not those of the first table");
