@@ -18,7 +18,8 @@ inline void require_result_type(reduction op, std::string_view operation, dtype 
   const result_kind kind = facts(op).result;
   if (kind != result_kind::total && kind != result_kind::real) refuse(name(usual));
   if (is_float(input)) {
-    if (!is_float(result) || size_of(result) <= size_of(input)) refuse(name(usual), " or a wider float");
+    if (!is_float(result) || size_of(result) <= size_of(input))
+      refuse(name(usual), input == dtype::float64 ? "" : " or a wider float");
   } else if (kind == result_kind::real) {
     refuse(name(usual));
   } else if (result == dtype::boolean || (is_float(result) && result != dtype::float64)) {
