@@ -87,7 +87,7 @@ class exact_job {
   [[nodiscard]] const std::int64_t* total() const { return add_together(strip_at(0)); }
 
  private:
-  static constexpr std::int64_t bins_bytes = round_up<std::int64_t>(sizeof(exponent_bins), cache_line_bytes);
+  static constexpr std::int64_t bins_bytes = round_up<std::int64_t>(sizeof(wide_bins), cache_line_bytes);
 
   [[nodiscard]] strip strip_at(std::int64_t index) const {
     const std::int64_t segment = index / strips_per_segment_;
@@ -113,7 +113,7 @@ class exact_job {
     std::int64_t* const words = words_of(seat);
     std::byte* const memory = memory_of(seat) + words_bytes_;
     const bool binned = part.outputs.count == 1 && part.values() >= tuning::least_binned_length;
-    exponent_bins* const bins = binned ? new (memory) exponent_bins : nullptr;
+    wide_bins* const bins = binned ? new (memory) wide_bins : nullptr;
     const std::int64_t step = tuning::exact_tile_bytes / value_bytes_ / part.outputs.count;
     for (std::int64_t first = part.first, tiles = 1; first < part.end; first += step, ++tiles) {
       const index_range along = {plan_.shape.reduced, first, std::min(step, part.end - first)};
@@ -130,7 +130,9 @@ class exact_job {
       }
       if (tiles % tiles_between_normalizing == 0) normalize(seat);
     }
-    if (binned) bins->empty_into(words + format_.values.first);
+    if (!binned) return;
+    bins->values.empty_into(words + format_.values.first);
+    bins->products.empty_into(words + format_.products.first);
   }
 
   // Adds a strip on as many threads as it is worth. Returns its words.

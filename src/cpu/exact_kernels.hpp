@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "cpu/exponent_bins.hpp"
+#include "cpu/product_bins.hpp"
 #include "warpfold/exact/format.hpp"
 
 namespace warpfold::detail::cpu {
@@ -18,11 +19,17 @@ struct exact_line {
   bool skip_nan;
 };
 
+// For float64 terms of too wide a range to slice.
+struct wide_bins {
+  exponent_bins values;
+  product_bins products;
+};
+
 // Where a kernel adds them. A value takes at most one state's headroom, and word::states is the driver's.
 struct exact_target {
   std::int64_t* words;
   exact::format format;
-  exponent_bins* bins;  // Null where emptying them would cost more than they save.
+  wide_bins* bins;  // Null where emptying them would cost more than they save.
 };
 
 // Integers of up to 32 bits are read as float64, and the 16-bit floats as float32.

@@ -89,6 +89,19 @@ TEST_P(ExactFlat, FullSignificandsOfOneSign) {
   }
 }
 
+// More products than a bin holds, each as large as any in its bin.
+TEST_P(ExactFlat, FullProductsOfOneSign) {
+  const uint64_t full = format_of(dtype::float64).one() - 1;
+  for (const uint64_t binade : {0, 1, 2, 3}) {
+    std::vector<uint64_t> values(600'000, full + (binade << 52));
+    for (std::size_t i = 0; i < values.size(); i += 500) values[i] = 1;
+    call work = exact_call(reduction::dot, array_of_bits(dtype::float64, values));
+    work.partner = filled(dtype::float64, work.input.where(), -decode(dtype::float64, full));
+    set_thread_count(1);
+    check(work);
+  }
+}
+
 // The scale drifts, and jumps, so that no choice made early suits the rest.
 TEST_P(ExactFlat, ExponentsThatMove) {
   for (const dtype type : {dtype::float32, dtype::float64}) {
@@ -167,15 +180,7 @@ TEST_P(ExactThreads, EveryCountGivesTheSameBits) {
                                 segmented({5, 300'000, 0, 7, 200'000, 1000, 1000})}) {
     for (const signature types : {signature{reduction::mean, dtype::float64, dtype::float64},
                                   {reduction::std, dtype::float32, dtype::float64}}) {
-      const call work = random_exact_call(types, shape, true, random());
-      set_thread_count(1);
-      const auto alone = on_device().run(work);
-      expect(are_right(work, alone, on_device()));
-      for (const int count : {2, 3, 8, 33}) {
-        set_thread_count(count);
-        EXPECT_TRUE(on_device().run(work) == alone)
-            << to_string(work) << "\n  differs on " << count << " threads";
-      }
+      check_on_any_threads(random_exact_call(types, shape, true, random()));
     }
   }
 }

@@ -34,16 +34,7 @@ class Threads : public device_test {
 INSTANTIATE_TEST_SUITE_P(, Threads, testing::Values(device_id::cpu()), device_suffix);
 
 TEST_P(Threads, EveryCountGivesTheSameBits) {
-  for (const call& work : large_calls()) {
-    set_thread_count(1);
-    const auto alone = on_device().run(work);
-    expect(are_right(work, alone, on_device()));
-    for (const int count : {2, 3, 8, 33}) {
-      set_thread_count(count);
-      EXPECT_TRUE(on_device().run(work) == alone)
-          << to_string(work) << "\n  differs on " << count << " threads";
-    }
-  }
+  for (const call& work : large_calls()) check_on_any_threads(work);
 }
 
 TEST_P(Threads, TheCountIsReportedAndRestored) {

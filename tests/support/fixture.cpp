@@ -38,6 +38,17 @@ void device_test::check(signature types, const geometry& shape, call_site site) 
   check(random_call(types, shape, random_), site);
 }
 
+void device_test::check_on_any_threads(const call& work, call_site site) {
+  set_thread_count(1);
+  const auto alone = stage_.run(work);
+  expect(are_right(work, alone, stage_), site);
+  for (const int count : {2, 3, 8, 33}) {
+    set_thread_count(count);
+    if (stage_.run(work) != alone)
+      expect(failure(work, "differs on " + std::to_string(count) + " threads"), site);
+  }
+}
+
 void device_test::sweep(const geometry& shape, int draws, call_site site) {
   check(float32_sum, shape, site);
   for (int draw = 0; draw < draws; ++draw) {

@@ -51,6 +51,9 @@ class device_test : public testing::TestWithParam<device_id> {
   void check(const call& work, call_site site = call_site::here());
   void check(signature types, const geometry& shape, call_site site = call_site::here());
 
+  // The call agrees with the reference on one thread of the CPU, and gives those bits on several.
+  void check_on_any_threads(const call& work, call_site site = call_site::here());
+
   // Checks a float32 sum, which shows any change of order. Then, `draws` times, checks a random signature as
   // the shape stands and another with values left out.
   void sweep(const geometry& shape, int draws = 1, call_site site = call_site::here());

@@ -34,9 +34,27 @@ WARPFOLD_INLINE void load_cache_line(const T* from, V* to) {
   for (int i = 0; i < count; ++i) to[i] = convert<V>(from[i]);
 }
 
+// Lines of so few values are copied across, since a loop along one would be all overhead.
+constexpr bool is_copied_across(const copy_axis& outer, const copy_axis& inner) {
+  return inner.extent <= 4 && outer.extent > 4 * inner.extent;
+}
+
+template <class T, class V>
+void load_across(const T* from, V* to, const copy_axis outer, const copy_axis inner) {
+  for (std::int64_t i = 0; i < inner.extent; ++i, from += inner.from, ++to) {
+#pragma GCC unroll 4
+    for (std::int64_t line = 0; line < outer.extent; ++line) {
+      prefetch(address_of(from + line * outer.from), prefetch_bytes);
+      to[line * outer.to] = convert<V>(from[line * outer.from]);
+    }
+  }
+}
+
 template <class T, class V>
 void load(const void* source, void* destination, const copy_axis& outer, const copy_axis& inner) {
   constexpr int cache_line = cache_line_bytes / sizeof(T);
+  if (is_copied_across(outer, inner) && std::abs(outer.from) < cache_line)
+    return load_across(static_cast<const T*>(source), static_cast<V*>(destination), outer, inner);
   const auto [length, stride, unit] = inner;
   const auto [lines, from_pitch, to_pitch] = outer;
   // Lines that lie far apart are fetched some lines ahead: at least as many as a strip has.
@@ -157,6 +175,16 @@ template <class V, class T>
 void store(const void* source, void* destination, const copy_axis& outer, const copy_axis& inner) {
   constexpr int step = 32;
   const auto [length, unit, stride] = inner;
+  if (is_copied_across(outer, inner) && std::abs(outer.to) < cache_line_bytes / std::int64_t{sizeof(T)}) {
+    const auto [lines, from_pitch, to_pitch] = outer;
+    for (std::int64_t i = 0; i < length; ++i) {
+#pragma GCC unroll 4
+      for (std::int64_t line = 0; line < lines; ++line)
+        store_as(dtype_of<T>, destination, line * to_pitch + i * stride,
+                 static_cast<const V*>(source)[line * from_pitch + i]);
+    }
+    return;
+  }
   for (std::int64_t line = 0; line < outer.extent; ++line) {
     const V* from = static_cast<const V*>(source) + line * outer.from;
     T* to = static_cast<T*>(destination) + line * outer.to;

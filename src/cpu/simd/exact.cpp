@@ -53,9 +53,23 @@ void add_values(const block<V> from, const exponent_range& range, const exact_ta
     return add_sliced<value_slices>([x = from.x](int i) -> double { return x[i]; }, from.count, range.bits,
                                     to.words, band);
   if constexpr (std::same_as<V, double>) {
-    if (to.bins != nullptr) return to.bins->add(from.x, from.count, to.words + band.first);
+    if (to.bins != nullptr) return to.bins->values.add(from.x, from.count, to.words + band.first);
     for (int i = 0; i < from.count; ++i) exact::add_digits(to.words + band.first, exact::term_of(from.x[i]));
   }
+}
+
+[[gnu::noinline]] void bin_products(const block<double> from, const exact_target& to) {
+  std::int64_t left[block_length];
+  std::int64_t right[block_length];
+  std::int64_t bin[block_length];
+  WARPFOLD_LANE_LOOP
+  for (int i = 0; i < from.count; ++i) {
+    const product_bins::factors each = product_bins::factors_of(from.x[i], from.y[i]);
+    left[i] = each.left;
+    right[i] = each.right;
+    bin[i] = each.bin;
+  }
+  to.bins->products.add(left, right, bin, from.count, to.words + to.format.products.first);
 }
 
 template <class V>
@@ -79,6 +93,9 @@ void add_products(const block<V> from, const exponent_range& of_x, const exponen
                                  to.words, band);
       return;
     }
+  }
+  if constexpr (std::same_as<V, double>) {
+    if (to.bins != nullptr) return bin_products(from, to);
   }
   for (int i = 0; i < count; ++i) exact::add_digits(to.words + band.first, exact::product_of(x[i], y[i]));
 }

@@ -26,6 +26,12 @@ class folder {
       const std::int64_t start = cuts != nullptr ? cuts[segment] - cuts[0] : 0;
       const std::int64_t length = cuts != nullptr ? cuts[segment + 1] - cuts[segment] : whole_length;
       if constexpr (rows) {
+        // A segment that one vector holds would spend most of its time finding that out.
+        if (outputs == 1 && length > 0 && length <= step) {
+          fold_block<1>(op, corner.moved({0, start, 0, start}), 0, first_index, *total);
+          (total++)->pad(static_cast<int>(length), neutral_of(op));
+          continue;
+        }
         for (std::int64_t row = 0; row < outputs; ++row)
           fold_all(op, corner.moved({row, start, row, start}), length, first_index, total++);
       } else {
