@@ -89,7 +89,7 @@ void segments(report& out) {
              .offsets = &cut.offsets,
              .peer = peer});
   });
-  for (const std::int64_t features : {3, 64}) {
+  for (const std::int64_t features : {3, 16, 64}) {
     for_each_segmentation(static_cast<std::int32_t>(floats / features), [&](const segmentation& cut) {
       if (out.quick() && cut.name != "power law") return;
       measure(out, *gpu_rig,

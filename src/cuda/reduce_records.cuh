@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "warpfold/device/reduce_rows.cuh"
-#include "warpfold/device/reduce_tiles.cuh"
+#include "warpfold/device/side_by_side.cuh"
 
 namespace warpfold::detail::gpu {
 

@@ -24,8 +24,11 @@ struct any_sink {
   template <class Use>
   WARPFOLD_DEVICE void with_type(const Use& use) const {
     const auto as = [&]<class Out>(Out* typed) {
-      use(reinterpret_cast<unsigned char*>(typed), [](unsigned char* address, State result) {
-        *reinterpret_cast<Out*>(address) = convert<Out>(result);
+      use(reinterpret_cast<unsigned char*>(typed), [](unsigned char* address, State result, bool wanted) {
+        Out converted = convert<Out>(result);
+        // Or the compiler moves the rounding under the condition, which then needs a branch.
+        if constexpr (std::is_class_v<Out>) converted.bits = ptx::keep(converted.bits);
+        if (wanted) *reinterpret_cast<Out*>(address) = converted;
       });
     };
     if constexpr (std::same_as<State, double>) {

@@ -56,7 +56,7 @@ template <class T, class Picker>
 void compact_into(const selection_target& target, const Picker& picker, std::int64_t length, int uncounted) {
   const device_scope scope(target.device.index);
   compact<T>(picker, length,
-             {static_cast<T*>(target.output), target.stride, target.capacity, target.count, uncounted}, false,
+             {static_cast<T*>(target.output), target.stride, target.capacity, target.count, uncounted},
              static_cast<cudaStream_t>(target.stream));
 }
 

@@ -87,6 +87,14 @@ TEST_P(Segments, EveryFeatureCount) {
   for (const int64_t features : {32, 129, 300}) sweep(segmented(mixed_lengths(), {features}));
 }
 
+TEST_P(Segments, AFewFeaturesOverManyTiles) {
+  for (const int64_t features : {2, 3, 7, 8, 16, 17, 33, 64}) {
+    std::vector<int64_t> lengths = power_law_lengths(4000, random());
+    lengths.insert(lengths.begin() + 9, {9001, 0, 256, 767});
+    sweep(segmented(lengths, {features}), 3);
+  }
+}
+
 TEST_P(Segments, StridedValuesOffsetsAndOutputs) {
   for (const extents& features : {extents{}, {6}, {3, 4}}) {
     for (int repeat = 0; repeat < 20; ++repeat) {

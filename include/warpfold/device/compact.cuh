@@ -8,6 +8,7 @@
 #include "warpfold/device/tile_queue.cuh"
 #include "warpfold/ops/sum.hpp"
 #include "warpfold/warp/reduce.cuh"
+#include "warpfold/warp/scan.cuh"
 
 namespace warpfold::detail {
 
@@ -65,6 +66,38 @@ WARPFOLD_DEVICE void find_keepers(const Picker& picker, int runs, int room, std:
   }
 }
 
+// Up to this many keepers of a warp are listed, and then moved with no lane idle.
+inline constexpr int most_listed_keepers = 512;
+
+template <class T, class Picker>
+WARPFOLD_DEVICE void move_few(const Picker& picker, const std::uint32_t* keepers, int runs,
+                              std::uint16_t* offsets, T* output, std::int64_t stride, int capacity) {
+  const int lane = lane_index();
+  WARPFOLD_ROLLED
+  for (int first = 0, listed = 0; first < runs; first += warp_size) {
+    std::uint32_t word = first + lane < runs ? keepers[first + lane] : 0;
+    int end[] = {__popc(word)};
+    warp::inclusive_scan(end, ops::sum<int>{});
+    for (int place = listed + end[0] - __popc(word); word != 0; word &= word - 1)
+      offsets[place++] = (first + lane) * warp_size + __ffs(static_cast<int>(word)) - 1;
+    listed += shuffle(end[0], warp_size - 1);
+  }
+  __syncwarp();
+  constexpr int batch = lesser(compaction_batch<T>, 4);
+  WARPFOLD_ROLLED
+  for (int place = lane; place < capacity; place += batch * warp_size) {
+    items<T, batch> values;
+    WARPFOLD_UNROLL
+    for (int j = 0; j < batch; ++j) {
+      if (place + j * warp_size < capacity) values.item[j] = picker.value(offsets[place + j * warp_size]);
+    }
+    WARPFOLD_UNROLL
+    for (int j = 0; j < batch; ++j) {
+      if (place + j * warp_size < capacity) output[(place + j * warp_size) * stride] = values.item[j];
+    }
+  }
+}
+
 // `picker.from(first)` gives the functions `keeps(offset)` and `value(offset)` of the values from `first` on,
 // and `mask` too if that is a packed array of bools.
 template <class T, class Picker>
@@ -104,6 +137,10 @@ __global__ void __launch_bounds__(scan_threads_per_block, 4)
   // Move.
   T* const output = target.output + before * target.stride;
   const auto capacity = static_cast<int>(clamp<std::int64_t>(target.capacity - before, 0, warp_count));
+  if (warp_count <= runs * most_listed_keepers / most_compaction_runs) {
+    __shared__ std::uint16_t offsets[warps][most_listed_keepers];
+    return move_few(own, keepers, runs, offsets[warp], output, target.stride, capacity);
+  }
   const std::uint32_t own_bit = 1U << lane;
   WARPFOLD_ROLLED
   for (int run = 0, placed = 0; placed < capacity; run += batch) {
@@ -123,14 +160,17 @@ __global__ void __launch_bounds__(scan_threads_per_block, 4)
   }
 }
 
+template <class Picker>
+concept judges_by_value = requires(Picker picker) { picker.predicate; };
+
 // Unless the picker reads a value to judge it, which should then still be in the cache when it is moved, long
 // inputs get long tiles, which spend less of their time waiting for each other.
 template <class T, class Picker>
-void compact(const Picker& picker, std::int64_t length, const compaction_target<T>& target, bool reads_values,
+void compact(const Picker& picker, std::int64_t length, const compaction_target<T>& target,
              cudaStream_t stream) {
   const std::int64_t filling =
       length / (std::int64_t{scan_threads_per_block} * tuning.select_blocks_per_sm * multiprocessor_count());
-  const auto runs = static_cast<int>(clamp<std::int64_t>(floor_power(reads_values ? 1 : filling),
+  const auto runs = static_cast<int>(clamp<std::int64_t>(floor_power(judges_by_value<Picker> ? 1 : filling),
                                                          compaction_batch<T>, most_compaction_runs));
   const auto tiles = greater<std::int64_t>(ceil_div<std::int64_t>(length, scan_threads_per_block * runs), 1);
   const queue_memory memory(stream, look_back_boxes(tiles) * std::int64_t{sizeof(mailbox<std::int64_t>)});

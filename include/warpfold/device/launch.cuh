@@ -97,6 +97,16 @@ inline launch_shape thread_for_each(std::int64_t items, int threads = 256) {
 
 WARPFOLD_DEVICE std::int64_t grid_rank() { return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 
+// Starts bringing the whole 16-byte words between two addresses into L2, unless they are more than any tile.
+WARPFOLD_DEVICE void prefetch_within(const void* begin, const void* end) {
+  const std::uintptr_t first = (reinterpret_cast<std::uintptr_t>(begin) + 15) & -std::uintptr_t{16};
+  const auto bytes = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(end) - first) & -16;
+  if (bytes > 0 && bytes <= 64 << 10) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): nothing is read through it.
+    ptx::prefetch(reinterpret_cast<const void*>(first), static_cast<int>(bytes));
+  }
+}
+
 WARPFOLD_DEVICE unsigned char* dynamic_shared() {
   extern
       __shared__ __align__(128) unsigned char warpfold_shared[];  // NOLINT(readability-redundant-declaration)

@@ -65,6 +65,11 @@ WARPFOLD_DEVICE int keep(int value) {
   return value;
 }
 
+WARPFOLD_DEVICE std::uint16_t keep(std::uint16_t value) {
+  asm volatile("" : "+h"(value));
+  return value;
+}
+
 template <class T>
 WARPFOLD_DEVICE T* keep(T* global) {
   asm volatile("" : "+l"(global));

@@ -6,31 +6,11 @@
 #include <cstdint>
 
 #include "warpfold/device/fold_partials.cuh"
+#include "warpfold/device/side_by_side.cuh"
 #include "warpfold/device/staging.cuh"
 #include "warpfold/device/tiling.hpp"
 
 namespace warpfold::detail {
-
-// Count independent reductions as one.
-template <class Op, int Count>
-struct side_by_side {
-  using state = items<state_of<Op>, Count>;
-  const Op& op;
-
-  template <class Make>
-  WARPFOLD_DEVICE static state each(const Make& make) {
-    state made;
-    WARPFOLD_UNROLL
-    for (int k = 0; k < Count; ++k) made.item[k] = make(k);
-    return made;
-  }
-  [[nodiscard]] WARPFOLD_DEVICE state identity() const {
-    return each([&](int /*k*/) { return op.identity(); });
-  }
-  [[nodiscard]] WARPFOLD_DEVICE state combine(const state& left, const state& right) const {
-    return each([&](int k) { return op.combine(left.item[k], right.item[k]); });
-  }
-};
 
 // Where an output's first value lies in the staged tile.
 WARPFOLD_DEVICE const unsigned char* staged_output(const staging& plan, int start, int row, int column) {
@@ -120,9 +100,12 @@ WARPFOLD_DEVICE void fold_chunks(const Source& from, const Op& op, const tiling&
   });
 }
 
+// Whether a thread can do with 80 registers. The tiles leave no cache for a spill, which can halve the speed.
+template <class Source, class Op>
+inline constexpr bool is_light_on_tiles = sizeof(state_of<Op>) <= 16 && sizeof(typename Source::value) <= 4;
+
 template <class Source, class Op, class Writer>
-__global__ void __launch_bounds__(256,
-                                  sizeof(state_of<Op>) <= 16 && sizeof(typename Source::value) <= 4 ? 3 : 2)
+__global__ void __launch_bounds__(256, is_light_on_tiles<Source, Op> ? 3 : 2)
     reduce_tiles_kernel(const __grid_constant__ Source from, const __grid_constant__ Op op,
                         const __grid_constant__ Writer write, const __grid_constant__ tiling plan,
                         const __grid_constant__ indexer index, state_of<Op>* partials) {

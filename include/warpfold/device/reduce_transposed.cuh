@@ -16,6 +16,8 @@
 namespace warpfold::detail {
 
 inline constexpr int transposed_batch = 16;
+inline constexpr int transposed_threads = 128;
+inline constexpr int most_strip_pieces = 16;
 
 struct transposed_work {
   divider<std::int64_t> rows;    // Logical rows of an output.
@@ -58,7 +60,7 @@ struct wrapping_run {
 };
 
 template <class Source, class Op>
-__global__ void __launch_bounds__(128)
+__global__ void __launch_bounds__(transposed_threads)
     reduce_transposed_kernel(const __grid_constant__ Source from, const __grid_constant__ Op op,
                              const __grid_constant__ indexer index,
                              const __grid_constant__ transposed_work work, state_of<Op>* partials) {
@@ -81,6 +83,10 @@ __global__ void __launch_bounds__(128)
   WARPFOLD_UNROLL
   for (state& each : left_over.item) each = op.neutral();
   tree_stack<Op, 12> stack;
+  // Totals that were stored one by one would each leave L2 alone, and cost a read and a write of their
+  // sector.
+  items<state, most_strip_pieces> totals;
+  int pieces = 0;
   offset_set head{};
   int run_left = 0;  // Values from `head` on that are known to be evenly spaced.
   WARPFOLD_ROLLED
@@ -121,10 +127,13 @@ __global__ void __launch_bounds__(128)
     if (block_start < begin) continue;
     stack.push(op, block);
     if (((block_start + batch) & (piece - 1)) == 0) {
-      partials[(block_start >> work.piece_shift) * index.outputs() + output] = stack.total(op);
+      totals.item[pieces++] = stack.total(op);
       stack.clear();
     }
   }
+  state* const own = partials + (begin >> work.piece_shift) * index.outputs() + output;
+#pragma unroll 4
+  for (int i = 0; i < pieces; ++i) own[i * index.outputs()] = totals.item[i];
 }
 
 // The length of a logical row if reduce_transposed suits the layout, else 0. Rows are told apart by the
@@ -158,7 +167,7 @@ void reduce_transposed(const Source& from, const Op& op, const Writer& write, co
   if (values / piece * state_bytes > scratch_budget(values * element_bytes)) piece *= 2;
   // A strip's last piece runs on into the next strip, so long strips waste the least.
   const std::int64_t threads = std::int64_t{multiprocessor_count()} * tuning.transposed_threads_per_sm;
-  const std::int64_t strip_length = clamp(floor_power(values / threads), piece, 16 * piece);
+  const std::int64_t strip_length = clamp(floor_power(values / threads), piece, most_strip_pieces * piece);
   const transposed_work work = {.rows = divider<std::int64_t>(index.length() / row_length),
                                 .strips = divider<std::int64_t>(ceil_div(row_length, strip_length)),
                                 .row_length = row_length,
@@ -166,8 +175,8 @@ void reduce_transposed(const Source& from, const Op& op, const Writer& write, co
                                 .piece_shift = log2_of(piece)};
   partial_results<Op> partials(index.outputs(), ceil_div(index.length(), piece), stream);
   launch<reduce_transposed_kernel<Source, Op>>(
-      thread_for_each(index.outputs() * work.strips.value() * work.rows.value(), 128), stream, from, op,
-      index, work, partials.data());
+      thread_for_each(index.outputs() * work.strips.value() * work.rows.value(), transposed_threads), stream,
+      from, op, index, work, partials.data());
   partials.fold(op, write, index);
 }
 

@@ -30,9 +30,10 @@ struct typed_sink {
 
   template <class Use>
   WARPFOLD_DEVICE void with_type(const Use& use) const {
-    use(reinterpret_cast<unsigned char*>(output), [](unsigned char* address, const auto& result) {
-      *reinterpret_cast<Out*>(address) = convert<Out>(result);
-    });
+    use(reinterpret_cast<unsigned char*>(output),
+        [](unsigned char* address, const auto& result, bool wanted) {
+          if (wanted) *reinterpret_cast<Out*>(address) = convert<Out>(result);
+        });
   }
 };
 

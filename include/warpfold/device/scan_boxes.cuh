@@ -47,11 +47,13 @@ struct box_run {
   }
 };
 
-// `sink.with_type(use)` calls `use(output, store)`, and `store(address, result)` writes a result.
+// `sink.with_type(use)` calls `use(output, store)`, and `store(address, result, wanted)` writes a result if
+// it is wanted.
 template <class Source, class Op, class Sink, class Initial>
 struct box_scan {
   using state = state_of<Op>;
   static constexpr int values = box_values(greater(sizeof(state), sizeof(typename Source::value)));
+  static constexpr std::uint32_t every_register = (std::uint64_t{1} << values) - 1;
   static constexpr int group = 1;
   static constexpr int blocks = sizeof(state) <= 4 ? 3 : sizeof(state) <= 8 ? 2 : 1;
   static constexpr int warp_bit = lane_bits + log2_of(values);  // A slot's lowest bit that tells warps apart.
@@ -129,10 +131,17 @@ struct box_scan {
 
     sink.with_type([&](unsigned char* output, const auto& store) {
       unsigned char* const first = ptx::keep(output + notes(step).output[threadIdx.x]);
-      WARPFOLD_UNROLL
-      for (int j = 0; j < values; ++j) {
-        const auto result = detail::finish(op, states[j], index_of(step, j) + (exclusive ? 0 : 1));
-        if ((existing >> j & 1) != 0) store(first + plan.register_offsets[j].output, result);
+      const auto store_those = [&](std::uint32_t wanted) {
+        WARPFOLD_UNROLL
+        for (int j = 0; j < values; ++j) {
+          const auto result = detail::finish(op, states[j], index_of(step, j) + (exclusive ? 0 : 1));
+          store(first + plan.register_offsets[j].output, result, (wanted >> j & 1) != 0);
+        }
+      };
+      if (is_warp_ragged(existing)) {
+        store_those(existing);
+      } else if (existing != 0) {
+        store_those(every_register);
       }
     });
   }
@@ -149,6 +158,10 @@ struct box_scan {
   }
   WARPFOLD_DEVICE static bool is_warp_idle(std::uint32_t existing) {
     return __any_sync(whole_warp, existing != 0) == 0;
+  }
+  // Whether some lane has only a part of its slots. If not, its stores need no test each.
+  WARPFOLD_DEVICE static bool is_warp_ragged(std::uint32_t existing) {
+    return __any_sync(whole_warp, existing != 0 && existing != every_register) != 0;
   }
   // Along the scan, of register j. An operator may use it as a subscript, so it is in range for an idle slot
   // too.

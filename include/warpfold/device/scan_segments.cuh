@@ -88,22 +88,10 @@ WARPFOLD_DEVICE void store_tile(const Sink& sink, const Tile& tile, const ragged
       WARPFOLD_UNROLL
       for (int j = 0; j < store_batch; ++j, cells += cell_step) {
         unsigned char* const address = ptx::advance(to, j, work.output.batch_step);
-        if (j < count) store(address, cells->result);
+        if (j < count) store(address, cells->result, true);
       }
     });
   });
-}
-
-// Tickets go to blocks roughly in order, so while its own is on the way a block fetches for a later one.
-WARPFOLD_DEVICE void prefetch_tile(const operand_array& input, const segment_offsets& offsets,
-                                   const segment_cut* cuts) {
-  const segment_cut from = cuts[0];
-  const segment_cut to = cuts[1];
-  prefetch_within(input.address(from.position), input.address(to.position));
-  if (offsets.data == nullptr || offsets.stride != 1) return;
-  const auto* const words = static_cast<const std::uint32_t*>(offsets.data);
-  const int width = offsets.wide ? 2 : 1;
-  prefetch_within(words + from.segment * width, words + to.segment * width);
 }
 
 // Fills the table of bounds. Every thread must call, and a barrier must follow.
@@ -130,8 +118,9 @@ __global__ void __launch_bounds__(ragged_threads, sizeof(state_of<Op>) <= 8 ? 5 
   const ragged_tiling& plan = work.plan;
   const operand_array& input = from.arrays[operand::input];
   ptx::follow_previous_kernel();
+  // Tickets go to blocks roughly in order, so while its own is on the way a block fetches for a later one.
   if (work.prefetches && threadIdx.x == warp_size && blockIdx.x + ahead < plan.tiles)
-    prefetch_tile(input, work.offsets, work.cuts + blockIdx.x + ahead);
+    prefetch_tile(input, 1, work.offsets, work.cuts + blockIdx.x + ahead);
   const int number = queue.take();
   const division<int> by_line = plan.lines.divide(number);
   const division<int> by_column = plan.column_tiles.divide(by_line.remainder);

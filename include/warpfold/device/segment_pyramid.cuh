@@ -3,7 +3,7 @@
 // A piece is an aligned block of a segment, so it may start anywhere in the array. But if the array is cut
 // into windows of the same size, at most one full piece starts in each, and it is the one that holds the
 // window's last value. That gives every piece a slot without counting or sorting anything, and a segment's
-// pieces neighbouring slots. Blocks of 128 pieces get slots in the same way, and so on up.
+// pieces neighbouring slots. Blocks of 32 pieces get slots in the same way, and so on up.
 //
 // Offsets on the device are unchecked. Whatever is read through them is clamped, so that bad ones do no harm.
 #pragma once
@@ -16,7 +16,7 @@
 
 namespace warpfold::detail {
 
-inline constexpr int pyramid_shift = 7;
+inline constexpr int pyramid_shift = 5;
 inline constexpr int pyramid_radix = 1 << pyramid_shift;
 
 template <class Int>
@@ -115,7 +115,9 @@ struct segment_pyramid : pieced_segments {
 };
 
 template <class State>
-inline constexpr int pyramid_batch = sizeof(State) <= 8 ? 8 : 2;
+inline constexpr int pyramid_batch = sizeof(State) <= 8    ? 8
+                                     : sizeof(State) <= 24 ? 4
+                                                           : 2;
 
 template <class Op>
 __global__ void raise_pyramid_kernel(const __grid_constant__ Op op,

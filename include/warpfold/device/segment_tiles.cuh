@@ -1,4 +1,4 @@
-// Cutting one column of ragged segments into tiles of equal work, whatever the lengths are.
+// Cutting ragged segments into tiles of equal work, whatever the lengths are.
 //
 // Values and segment ends are laid on one line, and the line is cut evenly. A cut inside a segment then moves
 // back to the start of a piece, so that no piece is split.
@@ -10,8 +10,8 @@
 
 namespace warpfold::detail {
 
-inline constexpr int segment_weight =
-    4;  // In a reduction, a segment's end is as much work as this many values.
+// In a reduction, a segment's end takes the room of this many values in a tile.
+inline constexpr int segment_weight = 2;
 
 struct segment_cut {
   std::int64_t segment;  // Those before this one end before the cut.
@@ -50,6 +50,18 @@ void cut_segments(const pieced_segments& segments, std::int64_t tiles, int work,
                   cudaStream_t stream) {
   launch<cut_segments_kernel<Cut>>(thread_for_each(tiles + 1, 128), stream, segments, tiles, work, weight,
                                    cuts);
+}
+
+// Starts bringing the tile between two cuts into L2. The input must be packed, `width` values to a position.
+WARPFOLD_DEVICE void prefetch_tile(const operand_array& input, int width, const segment_offsets& offsets,
+                                   const segment_cut* cuts) {
+  const segment_cut from = cuts[0];
+  const segment_cut to = cuts[1];
+  prefetch_within(input.address(from.position * width), input.address(to.position * width));
+  if (offsets.data == nullptr || offsets.stride != 1) return;
+  const auto* const words = static_cast<const std::uint32_t*>(offsets.data);
+  const int words_each = offsets.wide ? 2 : 1;
+  prefetch_within(words + from.segment * words_each, words + to.segment * words_each);
 }
 
 // Entries in a tile's table of bounds.

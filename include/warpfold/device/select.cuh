@@ -38,7 +38,7 @@ void select(const T* input, std::int64_t count, T* output, std::int64_t capacity
   detail::require_apart(counted, read);
   detail::require_apart(counted, written);
   detail::compact<T>(detail::predicate_picker<T, Predicate>{input, predicate}, count,
-                     {output, 1, capacity, selected, 0}, true, stream);
+                     {output, 1, capacity, selected, 0}, stream);
 }
 
 }  // namespace warpfold::device

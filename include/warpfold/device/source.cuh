@@ -57,7 +57,7 @@ struct strided_run {
 // loads.
 template <class T, int N, int Runs, bool Vectors = true, class Run, class Use>
 WARPFOLD_DEVICE void read_runs(const Run& run, const Use& use) {
-  if constexpr (Vectors && N * sizeof(T) % 8 == 0 && N > 1 && 16 % sizeof(T) == 0) {
+  if constexpr (Vectors && (N * sizeof(T) == 8 || N * sizeof(T) % 16 == 0) && N > 1 && 16 % sizeof(T) == 0) {
     if (run.packed) {
       using vector = std::conditional_t<N * sizeof(T) == 8, uint2, uint4>;
       WARPFOLD_UNROLL

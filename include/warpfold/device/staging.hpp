@@ -210,18 +210,26 @@ inline int plan_staging(per_operand<staging>& plans, const operands& arrays, con
   return bytes;
 }
 
-// The same for up to `capacity` successive positions of a single output, from anywhere on, evenly spaced.
+// Whether one array's positions, each with all its columns, lie one after the other.
+inline bool is_packed(operand which, const offset_set& step, const axis& columns) {
+  return component(step, which) == columns.extent &&
+         (columns.extent == 1 || component(columns.stride, which) == 1);
+}
+
+// As plan_staging, for up to `capacity` successive positions of all the `columns`, from anywhere on, evenly
+// spaced.
 inline int plan_linear_staging(per_operand<staging>& plans, const operands& arrays, const offset_set& step,
-                               int capacity, int threads) {
+                               const axis& columns, int capacity, int threads) {
   int bytes = 0;
   for (const operand which : {operand::input, operand::partner, operand::mask}) {
     if (arrays[which].data == nullptr) continue;
     staging& plan = plans[which] = {};
     plan.offset = bytes;
-    plan.position_step = arrays[which].element_bytes;
+    plan.column_step = arrays[which].element_bytes;
+    plan.position_step = static_cast<int>(columns.extent) * plan.column_step;
     plan.unit = 1;
     bytes += round_up(plan_single_run(plan, capacity * plan.position_step, threads), 128);
-    if (component(step, which) != 1) plan.cut = run_per::gather;
+    if (!is_packed(which, step, columns)) plan.cut = run_per::gather;
   }
   return bytes;
 }

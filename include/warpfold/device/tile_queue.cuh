@@ -15,16 +15,6 @@
 
 namespace warpfold::detail {
 
-// Starts bringing the whole 16-byte words between two addresses into L2, unless they are more than any tile.
-WARPFOLD_DEVICE void prefetch_within(const void* begin, const void* end) {
-  const std::uintptr_t first = (reinterpret_cast<std::uintptr_t>(begin) + 15) & -std::uintptr_t{16};
-  const auto bytes = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(end) - first) & -16;
-  if (bytes > 0 && bytes <= 64 << 10) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): nothing is read through it.
-    ptx::prefetch(reinterpret_cast<const void*>(first), static_cast<int>(bytes));
-  }
-}
-
 struct tile_queue {
   static constexpr int counter_bytes = 128;  // A cache line to itself. The mailboxes follow.
 

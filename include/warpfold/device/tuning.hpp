@@ -24,8 +24,10 @@ struct tuning_table {
   int most_tile_threads = 160;  // Where that saves a second round.
   int partial_cost = 128;  // A block reads this many times the bytes of the partial result that it writes.
   int tile_blocks_per_sm = 128;
-  int segment_tile_bytes = 28 << 10;
+  int segment_tile_bytes = 19 << 10;  // With its tables, an eighth of a multiprocessor's shared memory.
+  int segment_prefetch_tiles = 256;
   int segment_threads = 128;
+  int staged_segment_row_bytes = 64;  // Wider rows leave a tile too few positions.
   int least_piece = 512;
 
   // Scans.
@@ -44,6 +46,12 @@ struct tuning_table {
   int exact_warps_per_sm = 32;
   int exact_batches_per_warp = 4;     // Unless that would leave the GPU part empty.
   int exact_window_bytes = 64 << 10;  // Longer segments are split among blocks.
+
+  // Exact sums that are bracketed first.
+  int bracketed_length = 1024;          // From this average length on, tables are as fast.
+  int least_bracketed_work = 1 << 14;   // Outputs, or 32 values each over several axes.
+  int settling_slot_bytes = 512 << 10;  // They are cleared in every call, and seldom used.
+  int settling_blocks_per_sm = 16;
 };
 
 inline constexpr tuning_table tuning;

@@ -35,6 +35,19 @@ WARPFOLD_INLINE state_of<Op> fold_states(const Op& op, Index first, const StateA
   }
 }
 
+// The first `count` of N states, from 1 to N of them.
+template <int N, int First = 0, class Op, class StateAt>
+WARPFOLD_INLINE state_of<Op> fold_first(const Op& op, int count, const StateAt& state_at) {
+  if constexpr (N == 1) {
+    return state_at(First);
+  } else {
+    constexpr int left = ceil_power(N) / 2;
+    const state_of<Op> head = fold_first<left, First>(op, count, state_at);
+    if (count <= First + left) return head;
+    return op.combine(head, fold_first<N - left, First + left>(op, count, state_at));
+  }
+}
+
 // A thread's own share of a warp's or a block's states.
 template <int Items, class Op>
 WARPFOLD_INLINE state_of<Op> fold_items(const Op& op, const state_of<Op> (&items)[Items]) {
