@@ -1,34 +1,38 @@
 // The exact kernels, and the choice among them.
-#include "warpfold/device/exact_reduce.cuh"
-
 #include "cuda/backend.hpp"
 #include "cuda/device_scope.hpp"
 #include "cuda/plan_operands.hpp"
+#include "warpfold/device/exact_sums.cuh"
 
 namespace warpfold::detail::gpu {
 namespace {
 
-template <class Terms>
+template <class Widest, exact_kind Kind, bool Paired>
 void run(const reduction_plan& plan, const exact_target& target, void* stream) {
-  const typename Terms::input from{operands_of(plan), typename Terms::input::elements_type(plan.input_type),
-                                   plan.skip_nan};
-  detail::reduce_exactly<Terms>(from, plan.shape, plan.segments ? &*plan.segments : nullptr, target,
-                                static_cast<cudaStream_t>(stream));
+  using terms = exact_terms<Widest, Kind, Paired>;
+  const typename terms::input from{operands_of(plan), exact_elements<Widest>(plan.input_type), plan.skip_nan};
+  const segment_offsets* const offsets = plan.segments ? &*plan.segments : nullptr;
+  if constexpr (Kind == exact_kind::sums && !std::integral<Widest>) {
+    if (target.state == nullptr)
+      return sum_exactly<Widest, true>(from, plan.shape, offsets, target, static_cast<cudaStream_t>(stream));
+  }
+  reduce_in_tables<terms>(from, plan.shape, offsets, target, static_cast<cudaStream_t>(stream));
 }
 
-template <class Value>
+template <class Widest>
 void run_kind(exact_kind kind, const reduction_plan& plan, const exact_target& target, void* stream) {
   using enum exact_kind;
-  if (kind == sums) return run<exact_terms<Value, sums, false>>(plan, target, stream);
-  if (kind == moments) return run<exact_terms<Value, moments, false>>(plan, target, stream);
-  if (plan.partner == nullptr) return run<exact_terms<Value, products, false>>(plan, target, stream);
-  run<exact_terms<Value, products, true>>(plan, target, stream);
+  if (kind == sums) return run<Widest, sums, false>(plan, target, stream);
+  if (kind == moments) return run<Widest, moments, false>(plan, target, stream);
+  if (plan.partner == nullptr) return run<Widest, products, false>(plan, target, stream);
+  run<Widest, products, true>(plan, target, stream);
 }
 
 void run_type(exact_kind kind, const reduction_plan& plan, const exact_target& target, void* stream) {
   const device_scope scope(plan.device.index);
   if (plan.input_type == dtype::float64) return run_kind<double>(kind, plan, target, stream);
-  if (is_float(plan.input_type)) return run_kind<float>(kind, plan, target, stream);
+  if (plan.input_type == dtype::float32) return run_kind<float>(kind, plan, target, stream);
+  if (is_float(plan.input_type)) return run_kind<short_float>(kind, plan, target, stream);
   run_kind<std::int64_t>(kind, plan, target, stream);
 }
 

@@ -88,6 +88,18 @@ TEST_P(UncheckedOffsets, DoSoWhenExactToo) {
   }
 }
 
+TEST_P(UncheckedOffsets, DoSoForManyExactSums) {
+  const call good =
+      random_exact_call(float32_sum, segmented(std::vector<int64_t>(17'000, 5)), true, random());
+  for (const int64_t spread : {100, 200'000}) {
+    call work = good;
+    for (int64_t i = 0; i < work.offsets->where().size(); ++i)
+      work.offsets->set(i, 5 * i + random().below(spread) - spread / 2);
+    ASSERT_NO_THROW(stage(device()).run(work));
+    check(good);
+  }
+}
+
 TEST_P(UncheckedScanOffsets, StayInBoundsAndLeaveTheNextCallRight) {
   for (const scan_geometry& shape : {cut_by_offsets({20, 80}), cut_by_offsets({1, 70'000}),
                                      cut_by_offsets({9000, 50}, {3}), cut_by_offsets({9, 200}, {130})}) {

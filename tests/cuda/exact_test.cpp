@@ -14,6 +14,8 @@ std::vector<any_call> exact_calls_with_scratch(random_source& random) {
       exact_call(reduction::var, hard_values(dtype::float64, dense({50'001}), random), 1)};
   for (const geometry& shape : shapes_with_scratch())
     calls.emplace_back(random_exact_call(float32_sum, shape, true, random));
+  calls.emplace_back(
+      random_exact_call(float32_sum, segmented(std::vector<int64_t>(17'000, 4)), true, random));
   return calls;
 }
 

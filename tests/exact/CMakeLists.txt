@@ -1,6 +1,6 @@
 warpfold_test_program(warpfold_exact_tests
-  accumulator_test.cpp bad_input_test.cpp outside_data_test.cpp rounding_test.cpp rules_test.cpp shapes_test.cpp
-  stored_form_test.cpp value_test.cpp)
+  accumulator_test.cpp bad_input_test.cpp many_sums_test.cpp outside_data_test.cpp rounding_test.cpp rules_test.cpp
+  shapes_test.cpp stored_form_test.cpp value_test.cpp)
 target_link_libraries(warpfold_exact_tests PRIVATE nlohmann_json::nlohmann_json)
 foreach(device cpu cuda)
   warpfold_test_run(${device}.exact warpfold_exact_tests "*/${device}-ExactData.*")
@@ -9,7 +9,7 @@ endforeach()
 
 if(TARGET warpfold_cpu_avx2)
   foreach(simd avx2 portable)
-    warpfold_test_run(cpu.exact_${simd} warpfold_exact_tests "*/cpu-ExactData.*:ExactHeavy.*:ExactShapes.*"
+    warpfold_test_run(cpu.exact_${simd} warpfold_exact_tests "*/cpu-ExactData.*:ExactHeavy.*:ExactShapes.*:ManyExactSums.*"
       ENVIRONMENT WARPFOLD_SIMD=${simd})
   endforeach()
 endif()

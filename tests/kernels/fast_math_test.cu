@@ -98,6 +98,19 @@ TEST_F(FastMath, ExactRowsColumnsSegmentsAndDot) {
   EXPECT_EQ(out.to_host()[0], 3.0F);
 }
 
+// Enough rows that they are bracketed. Each is subnormal, and every other one is left in doubt.
+TEST_F(FastMath, ManyExactRows) {
+  constexpr std::int64_t rows = 20'000;
+  std::vector<float> values = around(-130, rows * 3);
+  for (std::size_t first = 0; first < values.size(); first += 6) values[first + 2] = -(values[first] = 1e30F);
+  std::vector<float> expected(rows);
+  wf::sum(wf::view(values.data(), {rows, 3}), expected, {.axes = {1}, .exact = true});
+  const device_array<float> in(values);
+  const device_array<float> out(rows);
+  wf::device::reduce_rows(in.data(), rows, 3, out.data(), wf::exactly<wf::reduction::sum>{});
+  EXPECT_TRUE(out.to_host() == expected);
+}
+
 // Staging has its own path on GPUs without asynchronous copies.
 TEST_F(FastMath, ColumnsGiveTheSameBits) {
   constexpr std::int64_t rows = 301;

@@ -86,6 +86,23 @@ TEST_P(Tour, Segments) {
   visit(strided);
 }
 
+// In some of them large values cancel, which leaves the result in doubt.
+TEST_P(Tour, ManyExactSums) {
+  constexpr int64_t count = 16'500;
+  for (const geometry& shape :
+       {{.input = dense({count, 4}), .axes = {1}}, segmented(std::vector<int64_t>(count, 4))}) {
+    for (const dtype type : {dtype::bfloat16, dtype::float64}) {
+      call work = random_exact_call({reduction::mean, type, type}, shape, true, random());
+      const uint64_t large = format_of(type).infinity() - 1;
+      for (int64_t first = 0; first < 4 * count; first += 400) {
+        work.input.set(first, large);
+        work.input.set(first + 2, large | format_of(type).sign());
+      }
+      check_alone(work);
+    }
+  }
+}
+
 TEST_P(Tour, ScanFlat) {
   for (const int64_t size : {1, 33, 4096, 150'001}) visit_scans({.input = dense({size})});
   visit_scans({.input = dense({40'003}).shifted(1), .output_shift = 3});

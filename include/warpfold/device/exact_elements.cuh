@@ -10,23 +10,34 @@
 
 namespace warpfold::detail {
 
-template <class T>
-using exact_value = std::conditional_t<dtype_of<T> == dtype::float64, double,
-                                       std::conditional_t<is_float(dtype_of<T>), float, std::int64_t>>;
+// Stands for either 16-bit float. Its values are floats that take fewer pieces than others.
+struct short_float {
+  std::uint16_t bits;
+};
 
-template <class Value>
+// The widest of the types that share T's kernels.
+template <class T>
+using exact_widest = std::conditional_t<!is_float(dtype_of<T>), std::int64_t,
+                                        std::conditional_t<sizeof(T) == 2, short_float, T>>;
+
+template <class Widest>
 class exact_elements {
+  static constexpr bool is_short = std::same_as<Widest, short_float>;
+  using Value = std::conditional_t<is_short, float, Widest>;
+
  public:
   using value = Value;
+  using widest = Widest;
 
   explicit exact_elements(dtype type) : type_(type), bytes_(size_of(type)) {}
 
-  [[nodiscard]] WARPFOLD_DEVICE dtype type() const { return type_; }
+  [[nodiscard]] WARPFOLD_INLINE dtype type() const { return type_; }
   [[nodiscard]] int bytes() const { return bytes_; }
 
   template <int N, int Runs, class Run>
   WARPFOLD_DEVICE void read(Value* values, const Run& run) const {
-    if (std::same_as<Value, double> || bytes_ == sizeof(Value)) return read_as<Value, N, Runs>(values, run);
+    if (std::same_as<Value, double> || (!is_short && bytes_ == sizeof(Value)))
+      return read_as<Value, N, Runs>(values, run);
     if constexpr (std::same_as<Value, float>) {
       if (type_ == dtype::bfloat16) return read_as<bfloat16, N, Runs>(values, run);
       read_as<float16, N, Runs>(values, run);
@@ -43,6 +54,15 @@ class exact_elements {
       WARPFOLD_UNROLL
       for (int j = 0; j < Runs * N; ++j)
         values[j] = std::int64_t{lesser(static_cast<std::uint32_t>(values[j]), top) ^ sign} - sign;
+    }
+  }
+
+  // The same elements, once they are known to be of the widest type.
+  [[nodiscard]] WARPFOLD_DEVICE auto at_widest() const {
+    if constexpr (is_short) {
+      return *this;
+    } else {
+      return typed_elements<Value>{};
     }
   }
 

@@ -101,26 +101,25 @@ WARPFOLD_DEVICE void finish_shares(lane_groups groups, const exact_share& share,
   }
 }
 
-template <class Terms>
-__global__ void __launch_bounds__(256, 4)
-    exact_reduce_kernel(const __grid_constant__ typename Terms::input from,
-                        const __grid_constant__ indexer index,
-                        const __grid_constant__ exact_schedule schedule,
-                        const __grid_constant__ exact_target target, std::int64_t* slots) {
+// Does one block of the schedule, for those outputs that `wants(offset)`. It leaves the table empty.
+template <class Terms, class Wants>
+WARPFOLD_DEVICE void do_rounds(std::int64_t block, const typename Terms::table& table,
+                               const typename Terms::input& from, const indexer& index,
+                               const exact_schedule& schedule, const exact_target& target,
+                               std::int64_t* slots, const Wants& wants) {
   // The first warp plans and finishes each round. The plan waits here, since the other warps have no
   // register to spare, and any spill slows the kernel.
   __shared__ exact_round_state round;
   __shared__ exact_share shares[Terms::table::most_outputs];
   const bool leads = threadIdx.x < warp_size;
-  const typename Terms::table table;
+  __syncwarp();
   if (threadIdx.x == 0) round = {};
-  if (schedule.reads_offsets()) ptx::follow_previous_kernel();
 
   for (bool goes_on = true; goes_on;) {
     if (leads) {
       __syncwarp();
       exact_round_state next = round;
-      const exact_share share = schedule.advance(next, index);
+      const exact_share share = schedule.advance(block, next, index, wants);
       __syncwarp();
       if (next.groups.member() == 0) shares[next.groups.own()] = share;
       if (threadIdx.x == 0) round = next;
@@ -134,35 +133,57 @@ __global__ void __launch_bounds__(256, 4)
   }
 }
 
-// The tallest tables need more shared memory than a kernel gets without asking.
 template <class Terms>
+__global__ void __launch_bounds__(256, 4)
+    exact_reduce_kernel(const __grid_constant__ typename Terms::input from,
+                        const __grid_constant__ indexer index,
+                        const __grid_constant__ exact_schedule schedule,
+                        const __grid_constant__ exact_target target, std::int64_t* slots) {
+  const typename Terms::table table;
+  if (schedule.reads_offsets()) ptx::follow_previous_kernel();
+  do_rounds<Terms>(blockIdx.x, table, from, index, schedule, target, slots,
+                   [](std::int64_t /*offset*/) { return true; });
+}
+
+// The tallest tables need more shared memory than a kernel gets without asking.
+template <auto Kernel, class Table>
 void allow_table() {
-  constexpr int bytes = Terms::table::shared_bytes(Terms::table::most_outputs);
-  if (bytes + sizeof(exact_share) * Terms::table::most_outputs <= max_shared_bytes) return;
+  constexpr int bytes = Table::shared_bytes(Table::most_outputs);
+  if (bytes + sizeof(exact_share) * Table::most_outputs <= max_shared_bytes) return;
   remembered([] {
     const relaxed_capture relaxed;
-    check_cuda(
-        cudaFuncSetAttribute(exact_reduce_kernel<Terms>, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
-        "loading a kernel");
+    check_cuda(cudaFuncSetAttribute(Kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+               "loading a kernel");
     return bytes;
   });
 }
 
 // `offsets` may be null.
 template <class Terms>
-void reduce_exactly(const typename Terms::input& from, const layout& shape, const segment_offsets* offsets,
-                    const exact_target& target, cudaStream_t stream) {
-  using table = typename Terms::table;
-  constexpr int words = Terms::format.words();
-  const exact_schedule schedule(shape, offsets, from.elements.bytes(),
-                                {words, table::most_outputs, exact_batch<Terms>::size});
-  allow_table<Terms>();
+exact_schedule schedule_exactly(const typename Terms::input& from, const layout& shape,
+                                const segment_offsets* offsets,
+                                std::int64_t most_slot_bytes = highest<std::int64_t>) {
+  return {shape,
+          offsets,
+          from.elements.bytes(),
+          {Terms::format.words(), Terms::table::most_outputs, exact_batch<Terms>::size, most_slot_bytes}};
+}
+
+template <class Terms>
+launch_shape exact_launch_shape(const exact_schedule& schedule, std::int64_t blocks) {
+  return {blocks, schedule.threads(), Terms::table::shared_bytes(schedule.most_outputs())};
+}
+
+template <class Terms>
+void reduce_in_tables(const typename Terms::input& from, const layout& shape, const segment_offsets* offsets,
+                      const exact_target& target, cudaStream_t stream) {
+  const exact_schedule schedule = schedule_exactly<Terms>(from, shape, offsets);
+  allow_table<exact_reduce_kernel<Terms>, typename Terms::table>();
   // Bad offsets could leave a slot unfinished, which the stream's resident scratch must never be.
-  const scratch memory(stream, schedule.slots() * words * std::int64_t{sizeof(std::int64_t)}, 0,
+  const scratch memory(stream, schedule.slot_words() * std::int64_t{sizeof(std::int64_t)}, 0,
                        offsets == nullptr);
-  launch<exact_reduce_kernel<Terms>>(
-      {schedule.blocks(), schedule.threads(), table::shared_bytes(schedule.most_outputs())}, stream, from,
-      indexer(shape), schedule, target, memory.zeroed<std::int64_t>());
+  launch<exact_reduce_kernel<Terms>>(exact_launch_shape<Terms>(schedule, schedule.blocks()), stream, from,
+                                     indexer(shape), schedule, target, memory.zeroed<std::int64_t>());
 }
 
 }  // namespace warpfold::detail

@@ -28,8 +28,9 @@ struct exact_round_state {
 // What a kernel can take.
 struct exact_limits {
   int words;
-  int most_outputs;  // In a round.
-  int batch;         // The values that a lane reads at once.
+  int most_outputs;         // In a round.
+  int batch;                // The values that a lane reads at once.
+  std::int64_t slot_bytes;  // Unless the rule for scratch allows fewer.
 };
 
 class exact_schedule {
@@ -37,7 +38,8 @@ class exact_schedule {
   // With `offsets`, the one reduced axis is cut into segments.
   exact_schedule(const layout& shape, const segment_offsets* offsets, int element_bytes,
                  const exact_limits& limits)
-      : outputs_(index_count(shape.kept)),
+      : words_(limits.words),
+        outputs_(index_count(shape.kept)),
         segments_{offsets != nullptr ? *offsets : segment_offsets{}, index_count(shape.reduced), 0} {
     const std::int64_t items = outputs_.value() * greater<std::int64_t>(segments_.offsets.count, 1);
     const std::int64_t values = outputs_.value() * segments_.length;
@@ -51,7 +53,7 @@ class exact_schedule {
     const bool across = !shape.kept.empty() && spacing(shape.kept) < spacing(shape.reduced);
     plan_groups(across, items, usual_length, block_values, limits);
 
-    const std::int64_t budget = scratch_budget(values * element_bytes);
+    const std::int64_t budget = lesser(scratch_budget(values * element_bytes), limits.slot_bytes);
     if (offsets != nullptr) {
       plan_windows(across, element_bytes, lesser(budget, values * element_bytes / 50), limits);
       const std::int64_t bearable =
@@ -70,21 +72,25 @@ class exact_schedule {
         static_cast<int>(clamp<std::int64_t>(floor_power(wanted), ceil_power(limits.words / 32), most_warps));
   }
 
-  [[nodiscard]] std::int64_t blocks() const { return blocks_; }
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t blocks() const { return blocks_; }
   [[nodiscard]] WARPFOLD_DEVICE bool reads_offsets() const { return segments_.offsets.count != 0; }
   [[nodiscard]] int threads() const { return warps_ * warp_size; }
   [[nodiscard]] int most_outputs() const { return groups_.count(); }
-  [[nodiscard]] std::int64_t slots() const { return slots_; }
+  [[nodiscard]] std::int64_t slot_words() const { return slots_ * words_; }
 
-  // Moves on a round, and gives this lane's group its share. A whole warp must call.
-  WARPFOLD_DEVICE exact_share advance(exact_round_state& round, const indexer& index) const {
-    const assignment own = !reads_offsets()              ? part(round)
-                           : blockIdx.x < window_blocks_ ? window(round)
-                                                         : short_segments(round);
-    if (!own.active) return {{}, {}, -1, 0};
+  // Moves on a round, and gives this lane's group its share, if it `wants(offset)` that output. A whole warp
+  // must call.
+  template <class Wants>
+  WARPFOLD_DEVICE exact_share advance(std::int64_t block, exact_round_state& round, const indexer& index,
+                                      const Wants& wants) const {
+    const assignment own = !reads_offsets()         ? part(block, round)
+                           : block < window_blocks_ ? window(block, round)
+                                                    : short_segments(block - window_blocks_, round);
+    constexpr exact_share idle = {{}, {}, -1, 0};
+    if (!own.active) return idle;
     offset_set origin = index.output(own.output);
     origin.output += index.step().output * own.segment;
-    return {origin, own.positions, own.length, own.slot};
+    return wants(origin.output) ? exact_share{origin, own.positions, own.length, own.slot} : idle;
   }
 
  private:
@@ -132,7 +138,7 @@ class exact_schedule {
   void plan_windows(bool across, int element_bytes, std::int64_t budget, const exact_limits& limits) {
     const auto slots_for = [&](std::int64_t window) { return segments_.length / window * outputs_.value(); };
     stretch_ = tuning.exact_window_bytes / element_bytes / (across ? groups_.count() : 1);
-    while (slots_for(stretch_) * limits.words * 8 > budget) stretch_ *= 2;
+    while (slots_for(stretch_) * limits.words * 8 > budget && stretch_ < longest_stretch) stretch_ *= 2;
     segments_.piece_shift = log2_of(stretch_);
     const std::int64_t windows = segments_.length < stretch_ ? 0 : ceil_div(segments_.length, stretch_);
     window_groups_ = across ? lane_groups{greater(groups_.shift, 5 - log2_of(ceil_power(outputs_.value())))}
@@ -144,9 +150,9 @@ class exact_schedule {
   }
 
   // Without segments a block has one round: the same part of some neighbouring outputs.
-  [[nodiscard]] WARPFOLD_DEVICE assignment part(exact_round_state& round) const {
+  [[nodiscard]] WARPFOLD_DEVICE assignment part(std::int64_t number, exact_round_state& round) const {
     round.groups = groups_;
-    const auto [part, block] = item_blocks_.divide(blockIdx.x);
+    const auto [part, block] = item_blocks_.divide(number);
     const std::int64_t output = block * groups_.count() + groups_.own();
     const std::int64_t length = segments_.length;
     return {output < outputs_.value(),
@@ -159,9 +165,9 @@ class exact_schedule {
 
   // Segments of a window's length or more. A window meets at most two, at its ends, and at most one starts in
   // it, which gives that one a slot.
-  WARPFOLD_DEVICE assignment window(exact_round_state& round) const {
+  WARPFOLD_DEVICE assignment window(std::int64_t number, exact_round_state& round) const {
     const bool first = round.left == 0;
-    const auto [window, block] = window_width_.divide(blockIdx.x);
+    const auto [window, block] = window_width_.divide(number);
     const std::int64_t start = window * stretch_;
     const std::int64_t stop = lesser(start + stretch_, segments_.length);
     const std::int64_t end = first ? start : stop - 1;
@@ -181,10 +187,10 @@ class exact_schedule {
 
   // The other segments, a group each. Any that would keep the other groups waiting is left out, and then has
   // a round to itself with every lane.
-  WARPFOLD_DEVICE assignment short_segments(exact_round_state& round) const {
+  WARPFOLD_DEVICE assignment short_segments(std::int64_t number, exact_round_state& round) const {
     const bool first = round.left == 0;
     const int group = first ? groups_.own() : (__ffs(static_cast<int>(round.left)) - 1) >> groups_.shift;
-    const auto [segment, output] = outputs_.divide((blockIdx.x - window_blocks_) * groups_.count() + group);
+    const auto [segment, output] = outputs_.divide(number * groups_.count() + group);
     const bool exists = segment < segments_.offsets.count;
     const interval<std::int64_t> bounds = exists ? segments_.bounds(segment) : interval<std::int64_t>{};
     bool active = exists && bounds.length() < stretch_;
@@ -198,6 +204,7 @@ class exact_schedule {
     return {active, output, segment, bounds, bounds.length(), 0};
   }
 
+  std::int64_t words_;
   divider<std::int64_t> outputs_;
   pieced_segments segments_;
   lane_groups groups_{};

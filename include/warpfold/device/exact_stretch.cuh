@@ -10,7 +10,7 @@ namespace warpfold::detail {
 // A lane reads its values in packs of 16 bytes, and this many at once.
 template <class Terms>
 struct exact_batch {
-  static constexpr int pack = 16 / sizeof(typename Terms::input::element);
+  static constexpr int pack = 16 / sizeof(typename Terms::input::elements_type::widest);
   static constexpr int packs = Terms::input::is_paired ? 2 : 4;
   static constexpr int size = packs * pack;
 };
@@ -35,7 +35,7 @@ struct batch_packs {
 template <class Terms>
 class exact_stretch {
   using batch = exact_batch<Terms>;
-  using element = typename Terms::input::element;
+  using element = typename Terms::input::elements_type::widest;
 
  public:
   WARPFOLD_DEVICE exact_stretch(const typename Terms::input& from, const indexer& index, lane_groups groups,
@@ -95,7 +95,8 @@ class exact_stretch {
   WARPFOLD_DEVICE void add_plain_body(Terms& terms) const {
     const unsigned char* const x = body_of(operand::input);
     const unsigned char* const y = body_of(operand::partner);
-    add_batches(terms, source<typed_elements<element>, Terms::input::is_paired>{},
+    const auto elements = from_.elements.at_widest();
+    add_batches(terms, source<decltype(from_.elements.at_widest()), Terms::input::is_paired>{{}, elements},
                 [&](operand which, auto... positions) {
                   return batch_packs<int>{which == operand::input ? x : y, sizeof(element), true,
                                           positions...};

@@ -40,14 +40,28 @@ struct stepped_float {
   float number;  // A whole one, under 2^(23 + Step).
   int step;
 
-  WARPFOLD_DEVICE explicit stepped_float(float value) {
+  // With a step that is chosen `Lower` bits lower, and the number's last `Dropped` bits left off.
+  template <int Lower = 0, int Dropped = 0>
+  WARPFOLD_DEVICE static stepped_float of(float value) {
     constexpr std::uint32_t step_bits = (256 - Step) << 23;
-    const std::uint32_t exponent = bit_cast<std::uint32_t>(multiply(value, 0.5F)) & step_bits;
-    number =
-        multiply(multiply(value, bit_cast<float>(bit_cast<std::uint32_t>(0x1p124F) - exponent)), 0x1p25F);
-    step = static_cast<int>(exponent / (Step << 23));
+    const std::uint32_t exponent = bit_cast<std::uint32_t>(multiply(value, 0.5F / (1 << Lower))) & step_bits;
+    const float scaled = multiply(value, bit_cast<float>(bit_cast<std::uint32_t>(0x1p124F) - exponent));
+    return {multiply(scaled, 0x1p25F / (1 << Dropped)), static_cast<int>(exponent / (Step << 23))};
   }
 };
+
+// A 16-bit float ends in 13 zeros as a float32. From a step that is 3 bits lower it ends in a whole row of
+// them, and without that its number is under 2^(10 + Step).
+template <int Step>
+WARPFOLD_DEVICE stepped_float<Step> stepped_short(float value) {
+  return stepped_float<Step>::template of<3, 16>(value);
+}
+
+// A whole number under 2^22 in magnitude, without the slow unit that converts.
+WARPFOLD_DEVICE int small_integer(float number) {
+  constexpr float anchor = 0x1.8p23F;  // Its last bit is worth 1.
+  return __float_as_int(add(number, anchor)) - __float_as_int(anchor);
+}
 
 // The word that has the sign and the exponent.
 WARPFOLD_DEVICE int top_word(float value) { return __float_as_int(value); }
@@ -62,12 +76,15 @@ WARPFOLD_DEVICE words_of<Number> parts_of(Number number) {
 }
 
 // What one thread adds to the table. `Kind` products without `Paired` are squares.
-template <class Value, exact_kind Kind, bool Paired>
+template <class Widest, exact_kind Kind, bool Paired>
 class exact_terms {
+  using Value = typename exact_elements<Widest>::value;
+  static constexpr bool is_short = std::same_as<Widest, short_float>;
+
  public:
   static constexpr exact::format format = exact::format_of(Kind, dtype_of<Value>);
   using table = exact_table<format.words()>;
-  using input = source<exact_elements<Value>, Paired, true>;
+  using input = source<exact_elements<Widest>, Paired, true>;
   using value = typename input::value;
 
   WARPFOLD_DEVICE exact_terms(const table& cells, dtype type)
@@ -128,13 +145,27 @@ class exact_terms {
   // A square lies on a row's edge if its root is shifted to half of one.
   WARPFOLD_DEVICE void add_one(float number) const {
     if constexpr (Kind != exact_kind::products) {
-      const stepped_float<16> x(number);
+      const auto x = stepped_float<16>::of(number);
       cells_.template add<3>(values_word, x.step, parts_of(__float2ll_rz(x.number)).word);
     }
     if constexpr (Kind != exact_kind::sums) {
-      const stepped_float<8> x(number);
+      const auto x = stepped_float<8>::of(number);
       const int root = __float2int_rz(x.number);
       cells_.template add<4>(products_word, x.step, parts_of(std::int64_t{root} * root).word);
+    }
+  }
+
+  WARPFOLD_DEVICE void add_one(float number) const
+    requires is_short
+  {
+    if constexpr (Kind != exact_kind::products) {
+      const auto x = stepped_short<16>(number);
+      cells_.template add<2>(values_word, x.step + 1, parts_of(std::int64_t{__float2int_rz(x.number)}).word);
+    }
+    if constexpr (Kind != exact_kind::sums) {
+      const auto x = stepped_short<8>(number);
+      const int root = small_integer(x.number);
+      cells_.template add<2>(products_word, x.step + 2, parts_of(std::int64_t{root} * root).word);
     }
   }
 
@@ -167,6 +198,17 @@ class exact_terms {
     } else {
       cells_.template add<8>(products_word, position >> 4, parts_of(uint128{left} * right).word, sign);
     }
+  }
+
+  WARPFOLD_DEVICE void add_one(const value_pair<float>& pair) const
+    requires is_short
+  {
+    const auto x = stepped_short<8>(pair.first);
+    const auto y = stepped_short<8>(pair.second);
+    const int steps = x.step + y.step;
+    const int left = small_integer(x.number) << (steps & 1) * 8;  // A step is half a row.
+    cells_.template add<3>(products_word, (steps >> 1) + 2,
+                           parts_of(std::int64_t{left} * small_integer(y.number)).word);
   }
 
   WARPFOLD_DEVICE void add_one(std::int64_t number) const {
