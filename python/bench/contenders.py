@@ -106,7 +106,9 @@ def _cupy(wait: Callable[[Any], None]) -> tuple[Contender, str]:
     import cupy
 
     def bind(case: Case, x: Any) -> Call:
-        return partial(_function(cupy, case.operation), cupy.from_dlpack(x), **_arguments(case))
+        # Given an axis, CuPy scans even a flat array by a slower way.
+        arguments = {} if len(case.shape) == 1 else _arguments(case)
+        return partial(_function(cupy, case.operation), cupy.from_dlpack(x), **arguments)
 
     return Contender("CuPy", bind, wait, may_be_slow=True), cupy.__version__
 
