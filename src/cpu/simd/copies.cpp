@@ -34,9 +34,12 @@ WARPFOLD_INLINE void load_cache_line(const T* from, V* to) {
   for (int i = 0; i < count; ++i) to[i] = convert<V>(from[i]);
 }
 
-// Lines of so few values are copied across, since a loop along one would be all overhead.
-constexpr bool is_copied_across(const copy_axis& outer, const copy_axis& inner) {
-  return inner.extent <= 4 && outer.extent > 4 * inner.extent;
+// Many lines of a few values are copied across, since a loop along one would be all overhead. They must share
+// cache lines in the array of T, where they are `pitch` apart.
+template <class T>
+bool is_copied_across(const copy_axis& outer, const copy_axis& inner, std::int64_t pitch) {
+  return inner.extent <= 4 && outer.extent > 4 * inner.extent &&
+         std::abs(pitch) < cache_line_bytes / std::int64_t{sizeof(T)};
 }
 
 template <class T, class V>
@@ -53,7 +56,7 @@ void load_across(const T* from, V* to, const copy_axis outer, const copy_axis in
 template <class T, class V>
 void load(const void* source, void* destination, const copy_axis& outer, const copy_axis& inner) {
   constexpr int cache_line = cache_line_bytes / sizeof(T);
-  if (is_copied_across(outer, inner) && std::abs(outer.from) < cache_line)
+  if (is_copied_across<T>(outer, inner, outer.from))
     return load_across(static_cast<const T*>(source), static_cast<V*>(destination), outer, inner);
   const auto [length, stride, unit] = inner;
   const auto [lines, from_pitch, to_pitch] = outer;
@@ -175,7 +178,7 @@ template <class V, class T>
 void store(const void* source, void* destination, const copy_axis& outer, const copy_axis& inner) {
   constexpr int step = 32;
   const auto [length, unit, stride] = inner;
-  if (is_copied_across(outer, inner) && std::abs(outer.to) < cache_line_bytes / std::int64_t{sizeof(T)}) {
+  if (is_copied_across<T>(outer, inner, outer.to)) {
     const auto [lines, from_pitch, to_pitch] = outer;
     for (std::int64_t i = 0; i < length; ++i) {
 #pragma GCC unroll 4
