@@ -15,10 +15,10 @@ function(warpfold_part name)
     CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 
-warpfold_part(warpfold_plan plan/reduction_plan.cpp plan/scan_plan.cpp plan/simplify.cpp)
+warpfold_part(warpfold_plan plan/reduction_plan.cpp plan/scan_plan.cpp)
 warpfold_part(warpfold_api
   api/arguments.cpp api/devices.cpp api/exact.cpp api/guard.cpp api/offsets.cpp api/overlap.cpp api/reduce.cpp
-  api/reduce_arguments.cpp api/scan.cpp api/select.cpp api/stored_form.cpp)
+  api/reduce_arguments.cpp api/scan.cpp api/select.cpp api/stored_form.cpp api/workspace.cpp)
 target_compile_definitions(warpfold_api PRIVATE WARPFOLD_VERSION="${PROJECT_VERSION}")
 add_subdirectory(cpu)
 add_subdirectory(cuda)

@@ -84,6 +84,20 @@ typedef struct wf_array {
   const int64_t* strides; /* In elements, of any sign. Null means packed in row-major order. */
 } wf_array;
 
+/* Device memory for a call's partial results, in place of the library's own. It may hold anything and have
+ * any alignment. It must stay valid until the stream has run the call, and calls that may run at the same
+ * time each need their own. Null data means the library's own memory. Calls on the CPU ignore it. */
+typedef struct wf_workspace {
+  void* data;
+  size_t bytes;
+} wf_workspace;
+
+/* What a dry run finds. It holds for calls with the same arguments, and arrays of the same alignment. */
+typedef struct wf_plan {
+  size_t workspace_bytes; /* The least that a workspace must have. Often 0, and always 0 on the CPU. */
+  char text[504]; /* The kernel, its grid and the layout, for people to read. The wording may change. */
+} wf_plan;
+
 /* Zeros are the defaults, and so is a null pointer in place of the struct. Later releases append fields. */
 typedef struct wf_reduce_options {
   size_t size;             /* sizeof(wf_reduce_options) */
@@ -94,6 +108,8 @@ typedef struct wf_reduce_options {
   const wf_array* where;   /* Bools that broadcast to the input. False leaves a value out. */
   double correction;       /* var and std divide by the count less this. */
   uint64_t flags;          /* WF_SKIP_NAN, WF_EXACT */
+  wf_workspace workspace;
+  wf_plan* dry_run; /* If not null, the call is checked but not run, and its plan is written here. */
 } wf_reduce_options;
 
 enum {
@@ -121,6 +137,8 @@ typedef struct wf_scan_options {
   const wf_array* offsets; /* m + 1 int32 or int64 values that cut axis 0 into m segments. */
   const wf_array* keys;    /* One for each index of axis 0. The scan restarts where a key changes. */
   uint64_t flags;          /* WF_EXCLUSIVE, WF_REVERSE, WF_INCLUDE_INITIAL */
+  wf_workspace workspace;
+  wf_plan* dry_run; /* As for wf_reduce. */
 } wf_scan_options;
 
 enum { WF_EXCLUSIVE = 2, WF_REVERSE = 4, WF_INCLUDE_INITIAL = 8 };
@@ -135,6 +153,8 @@ WF_API wf_status wf_scan(wf_scan_op op, const wf_array* input, const wf_array* o
 typedef struct wf_select_options {
   size_t size;  /* sizeof(wf_select_options) */
   void* stream; /* A cudaStream_t on the arrays' device. */
+  wf_workspace workspace;
+  wf_plan* dry_run; /* As for wf_reduce. */
 } wf_select_options;
 
 /* Copies the values of `input` at which `mask`, bools of the same shape, is true to the start of `output`, in
@@ -177,7 +197,7 @@ WF_API wf_status wf_exact_word_count(wf_exact_kind kind, wf_dtype dtype, int64_t
 WF_API wf_status wf_exact_reset(const wf_exact_sum* sum, void* stream);
 
 /* Adds every value of an array, and normalises. Products take two arrays, or one to square. Of the options,
- * `stream`, `where` and WF_SKIP_NAN apply. */
+ * `stream`, `where`, WF_SKIP_NAN, `workspace` and `dry_run` apply. */
 WF_API wf_status wf_exact_add(const wf_exact_sum* sum, const wf_array* inputs, int32_t input_count,
                               const wf_reduce_options* options);
 
@@ -185,7 +205,7 @@ WF_API wf_status wf_exact_add(const wf_exact_sum* sum, const wf_array* inputs, i
 WF_API wf_status wf_exact_merge(const wf_exact_sum* sum, const wf_exact_sum* other, void* stream);
 
 /* Writes what wf_reduce with WF_EXACT gives for all the values so far to `output`, one element on the same
- * device. Of the options, `stream` and `correction` apply. */
+ * device. Of the options, `stream`, `correction` and `dry_run` apply. */
 WF_API wf_status wf_exact_round(const wf_exact_sum* sum, wf_reduction reduction, const wf_array* output,
                                 const wf_reduce_options* options);
 
@@ -236,7 +256,8 @@ WF_API wf_status wf_copy(wf_device to, void* destination, wf_device from, const 
 /* Waits for the work on `stream`, and reports a fault in it. */
 WF_API wf_status wf_synchronize(wf_device device, void* stream);
 
-/* Waits for the whole device, then returns the scratch memory that the library keeps on it. */
+/* Waits for the whole device, then returns the scratch memory that the library keeps on it. On a GPU that the
+ * process has not used, it does nothing. */
 WF_API wf_status wf_release_scratch(wf_device device);
 
 #ifdef __cplusplus

@@ -44,15 +44,16 @@ mirror! {
     struct wf_array {
         data: *mut c_void, device: wf_device, dtype: i32, rank: i32, shape: *const i64, strides: *const i64
     }
+    struct wf_workspace { data: *mut c_void, bytes: usize }
     struct wf_reduce_options {
         size: usize, stream: *mut c_void, axes: *const i32, axis_count: i64, offsets: *const wf_array,
-        r#where: *const wf_array, correction: f64, flags: u64
+        r#where: *const wf_array, correction: f64, flags: u64, workspace: wf_workspace, dry_run: *mut c_void
     }
     struct wf_scan_options {
         size: usize, stream: *mut c_void, axis: *const i32, offsets: *const wf_array, keys: *const wf_array,
-        flags: u64
+        flags: u64, workspace: wf_workspace, dry_run: *mut c_void
     }
-    struct wf_select_options { size: usize, stream: *mut c_void }
+    struct wf_select_options { size: usize, stream: *mut c_void, workspace: wf_workspace, dry_run: *mut c_void }
     struct wf_exact_sum { words: *mut i64, device: wf_device, kind: i32, dtype: i32 }
     struct wf_device_info {
         size: usize, name: [c_char; 256], target: [c_char; 64], memory_bytes: i64, compute_units: i64
@@ -94,6 +95,9 @@ extern "C" {
     pub fn wf_synchronize(device: wf_device, stream: *mut c_void) -> i32;
     pub fn wf_release_scratch(device: wf_device) -> i32;
 }
+
+/// Asks for the library's own scratch memory.
+pub const NO_WORKSPACE: wf_workspace = wf_workspace { data: std::ptr::null_mut(), bytes: 0 };
 
 /// An optional argument.
 pub fn pointer<T>(value: &Option<T>) -> *const T {

@@ -172,6 +172,8 @@ pub(crate) fn plain_options(correction: f64, stream: Stream) -> ffi::wf_reduce_o
         r#where: null(),
         correction,
         flags: 0,
+        workspace: ffi::NO_WORKSPACE,
+        dry_run: std::ptr::null_mut(),
     }
 }
 

@@ -105,6 +105,8 @@ impl<'a> Scan<'a> {
             offsets: ffi::pointer(&offsets),
             keys: ffi::pointer(&keys),
             flags: self.flags,
+            workspace: ffi::NO_WORKSPACE,
+            dry_run: std::ptr::null_mut(),
         };
         // SAFETY: Each array is borrowed, the output exclusively, and the library checks all else.
         check(unsafe { ffi::wf_scan(self.op as i32, &input.raw(), &output.raw(), &options) })

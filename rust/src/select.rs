@@ -53,7 +53,12 @@ pub fn run_offsets_on<'a, K: Element, I: Element>(
 }
 
 fn options(stream: Stream) -> ffi::wf_select_options {
-    ffi::wf_select_options { size: size_of::<ffi::wf_select_options>(), stream: stream.as_raw() }
+    ffi::wf_select_options {
+        size: size_of::<ffi::wf_select_options>(),
+        stream: stream.as_raw(),
+        workspace: ffi::NO_WORKSPACE,
+        dry_run: std::ptr::null_mut(),
+    }
 }
 
 fn as_count([count]: [i64; 1]) -> usize {

@@ -13,7 +13,7 @@ namespace {
 // Leaves room to step one stride past the end of an axis.
 constexpr std::int64_t max_reach = std::int64_t{1} << 61;
 
-void require_addressable(const output_view& array, std::string_view role) {
+void require_addressable(const output_view& array, std::string_view role, void* stream) {
   const int element = size_of(array.dtype());
   uint128 reach = 1;
   for (int axis = 0; axis < array.rank() && reach <= max_reach; ++axis) {
@@ -32,7 +32,7 @@ void require_addressable(const output_view& array, std::string_view role) {
          "-byte elements; copy it to memory that is");
   }
   if (array.device().kind == device_kind::cuda)
-    gpu::require_reachable(array.device().index, array.data(), role);
+    gpu::require_reachable(array.device().index, array.data(), role, stream);
 }
 
 }  // namespace
@@ -53,8 +53,8 @@ device_id checked_device(wf_device device, std::string_view role) {
   return device_id::cpu();
 }
 
-output_view checked_array(const wf_array& array, std::string_view role) {
-  if (array.dtype < WF_BOOL || array.dtype > WF_FLOAT64) {
+output_view checked_array(const wf_array& array, std::string_view role, void* stream) {
+  if (traits_of(static_cast<dtype>(array.dtype)).kind == number_kind::unknown) {
     fail(status::unsupported_type, role, " has the unknown dtype ", array.dtype,
          "; use WF_BOOL to WF_FLOAT64");
   }
@@ -71,7 +71,7 @@ output_view checked_array(const wf_array& array, std::string_view role) {
       array.data, static_cast<dtype>(array.dtype), shape,
       array.strides == nullptr ? row_major_strides(shape) : std::span(array.strides, rank),
       checked_device(array.device, role));
-  if (!empty) require_addressable(checked, role);
+  if (!empty) require_addressable(checked, role, stream);
   return checked;
 }
 
@@ -82,8 +82,9 @@ void require_device_of_input(device_id device, std::string_view role, const inpu
   }
 }
 
-output_view checked_beside(const input_view& input, const wf_array& array, std::string_view role) {
-  output_view checked = checked_array(array, role);
+output_view checked_beside(const input_view& input, const wf_array& array, std::string_view role,
+                           void* stream) {
+  output_view checked = checked_array(array, role, stream);
   require_device_of_input(checked.device(), role, input);
   return checked;
 }

@@ -13,13 +13,14 @@ void require_pointer(const void* pointer, std::string_view role);
 // A device that is present.
 device_id checked_device(wf_device device, std::string_view role);
 
-// An array whose every byte has an address on its device.
-output_view checked_array(const wf_array& array, std::string_view role);
+// An array whose every byte has an address on its device, by the time that `stream` runs the call.
+output_view checked_array(const wf_array& array, std::string_view role, void* stream);
 
 void require_device_of_input(device_id device, std::string_view role, const input_view& input);
 
 // A checked array on the device of `input`.
-output_view checked_beside(const input_view& input, const wf_array& array, std::string_view role);
+output_view checked_beside(const input_view& input, const wf_array& array, std::string_view role,
+                           void* stream);
 
 // Copies a struct that starts with its own size, from a program that may know fewer or more fields than we
 // do. Fields that it lacks are zero; fields that we lack must be.

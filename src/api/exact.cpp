@@ -11,6 +11,7 @@
 #include "api/reduce_arguments.hpp"
 #include "api/result_type.hpp"
 #include "api/stored_form.hpp"
+#include "api/workspace.hpp"
 #include "cuda/backend.hpp"
 #include "warpfold/exact/merge.hpp"
 
@@ -42,7 +43,8 @@ exact::format checked_format(wf_exact_kind kind, wf_dtype type) {
 exact_state checked_state(const wf_exact_sum* sum, std::string_view role, void* stream) {
   require_pointer(sum, role);
   const std::int64_t count = checked_format(sum->kind, sum->dtype).words();
-  const output_view words = checked_array({sum->words, sum->device, WF_INT64, 1, &count, nullptr}, role);
+  const output_view words =
+      checked_array({sum->words, sum->device, WF_INT64, 1, &count, nullptr}, role, stream);
   return {sum->words, static_cast<exact_kind>(sum->kind), static_cast<dtype>(sum->dtype), words.device(),
           stream};
 }
@@ -101,10 +103,12 @@ void add(const exact_state& sum, std::span<const input_view> inputs, const wf_re
   read_options(options, op, given, input);
   options.exact = true;
   if (options.where) require_apart(words_of(sum), "the accumulator", *options.where, "where");
+  require_workspace(launch_options_of(given), sum.device, words_of(sum), inputs, options.where);
 
   const output_view no_output(nullptr, dtype::float64, {}, sum.device);
   const reduction_plan plan = plan_reduction(op, inputs, {&no_output, 1}, options);
   if (!on_cpu(sum)) return gpu::exact_add(sum, plan);
+  if (skips_cpu_run(plan.launch, plan.shape)) return;
   require_sound(sum.words, "the accumulator");
   cpu::exact_add(sum, plan);
 }
@@ -152,9 +156,9 @@ wf_status wf_exact_add(const wf_exact_sum* sum, const wf_array* inputs, int32_t 
       fail(status::invalid_argument, "inputs number ", input_count, ", but an accumulator of ",
            facts_of(state.kind).name, " takes ", products ? "1 or 2" : "1");
     }
-    const input_view input = checked_array(inputs[0], input_roles[0]);
+    const input_view input = checked_array(inputs[0], input_roles[0], given.stream);
     if (input_count == 1) return add(state, {&input, 1}, given);
-    const input_view both[] = {input, checked_array(inputs[1], input_roles[1])};
+    const input_view both[] = {input, checked_array(inputs[1], input_roles[1], given.stream)};
     add(state, both, given);
   });
 }
@@ -192,12 +196,13 @@ wf_status wf_exact_round(const wf_exact_sum* sum, wf_reduction reduction, const 
     require_known_flags(given.flags);
     require_correction(op, given.correction);
     require_pointer(output, "output");
-    const output_view result = checked_array(*output, "output");
+    const output_view result = checked_array(*output, "output", given.stream);
     require_beside(state, result.device(), "output");
     require_result_type(op, name(op), state.type, result.dtype());
     if (result.size() != 1)
       fail(status::invalid_argument, "output has shape ", to_string(result.shape()), "; give it one element");
     require_apart(result, "output", words_of(state), "the accumulator");
+    if (given.dry_run != nullptr) return write_plan(*given.dry_run, "one thread rounds the accumulator");
 
     const destination to = {op, result.dtype(), result.data(), nullptr};
     if (!on_cpu(state)) return gpu::exact_round(state, to, given.correction);

@@ -52,7 +52,7 @@ wf_status wf_check_offsets(const wf_array* offsets, int64_t length, void* stream
   using namespace warpfold::detail;
   return guarded([&] {
     require_pointer(offsets, "offsets");
-    const warpfold::input_view checked = checked_array(*offsets, "offsets");
+    const warpfold::input_view checked = checked_array(*offsets, "offsets", stream);
     require_offsets(checked, length);
     if (offsets->device.kind == WF_CUDA) require_on_gpu(checked, length, stream);
   });

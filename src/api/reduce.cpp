@@ -7,6 +7,7 @@
 #include "api/overlap.hpp"
 #include "api/reduce_arguments.hpp"
 #include "api/result_type.hpp"
+#include "api/workspace.hpp"
 #include "cpu/backend.hpp"
 #include "cpu/exact.hpp"
 #include "cuda/backend.hpp"
@@ -65,12 +66,15 @@ void reduce(reduction op, std::span<const input_view> inputs, std::span<const ou
     require_twin(output, role, outputs[0]);
     require_apart(output, role, outputs[0], "the first");
   }
+  const launch_options launch = launch_options_of(given);
+  require_workspace(launch, input.device(), inputs, outputs, options.where, options.offsets);
 
-  if (outputs[0].size() == 0) return;
+  if (outputs[0].size() == 0) return write_empty_plan(launch);
   options.exact = options.exact && is_float(outputs[0].dtype());  // An integer result is never rounded.
   const reduction_plan plan = plan_reduction(op, inputs, outputs, options);
-  if (plan.device.kind == device_kind::cpu) return plan.exact ? cpu::reduce_exactly(plan) : cpu::reduce(plan);
-  plan.exact ? gpu::reduce_exactly(plan) : gpu::reduce(plan);
+  if (plan.device.kind == device_kind::cuda)
+    return plan.exact ? gpu::reduce_exactly(plan) : gpu::reduce(plan);
+  if (!skips_cpu_run(launch, plan.shape)) plan.exact ? cpu::reduce_exactly(plan) : cpu::reduce(plan);
 }
 
 }  // namespace
@@ -84,14 +88,14 @@ wf_status wf_reduce(wf_reduction reduction, const wf_array* inputs, int32_t inpu
     const auto op = static_cast<warpfold::reduction>(reduction);
     require_count(op, inputs, input_count, facts(op).inputs, "inputs");
     require_count(op, outputs, output_count, facts(op).outputs, "outputs");
-    const input_view input = checked_array(inputs[0], input_roles[0]);
-    const output_view output = checked_array(outputs[0], output_roles[0]);
     const wf_reduce_options given = checked_options(options);
+    const input_view input = checked_array(inputs[0], input_roles[0], given.stream);
+    const output_view output = checked_array(outputs[0], output_roles[0], given.stream);
     if (input_count > 1) {
-      const input_view both[] = {input, checked_array(inputs[1], input_roles[1])};
+      const input_view both[] = {input, checked_array(inputs[1], input_roles[1], given.stream)};
       reduce(op, both, {&output, 1}, given);
     } else if (output_count > 1) {
-      const output_view both[] = {output, checked_array(outputs[1], output_roles[1])};
+      const output_view both[] = {output, checked_array(outputs[1], output_roles[1], given.stream)};
       reduce(op, {&input, 1}, both, given);
     } else {
       reduce(op, {&input, 1}, {&output, 1}, given);

@@ -49,15 +49,19 @@ void read_options(reduce_options& options, reduction op, const wf_reduce_options
   options.skip_nan = (given.flags & WF_SKIP_NAN) != 0;
   options.correction = given.correction;
   options.stream = given.stream;
+  options.workspace = given.workspace;
+  options.dry_run = given.dry_run;
 
   if (given.where != nullptr) {
-    const input_view& where = options.where.emplace(checked_beside(input, *given.where, "where"));
+    const input_view& where =
+        options.where.emplace(checked_beside(input, *given.where, "where", given.stream));
     if (where.dtype() != dtype::boolean)
       fail(status::unsupported_type, "where is ", name(where.dtype()), "; use bool");
     static_cast<void>(where.broadcast_to(input.shape(), "where"));
   }
   if (given.offsets != nullptr) {
-    const input_view& offsets = options.offsets.emplace(checked_beside(input, *given.offsets, "offsets"));
+    const input_view& offsets =
+        options.offsets.emplace(checked_beside(input, *given.offsets, "offsets", given.stream));
     reduced_axes(options, input.rank());
     require_offsets(offsets, input.shape()[0]);
   }

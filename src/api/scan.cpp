@@ -6,6 +6,7 @@
 #include "api/offsets.hpp"
 #include "api/overlap.hpp"
 #include "api/result_type.hpp"
+#include "api/workspace.hpp"
 #include "cpu/backend.hpp"
 #include "cuda/backend.hpp"
 #include "plan/scan_plan.hpp"
@@ -40,9 +41,12 @@ void require_compatible(const scan_options& options) {
 void read_options(scan_options& options, const wf_scan_options& given, const input_view& input) {
   read_flags(options, given.flags);
   options.stream = given.stream;
+  options.workspace = given.workspace;
+  options.dry_run = given.dry_run;
   if (given.axis != nullptr) options.axis = *given.axis;
-  if (given.offsets != nullptr) options.offsets.emplace(checked_beside(input, *given.offsets, "offsets"));
-  if (given.keys != nullptr) options.keys.emplace(checked_beside(input, *given.keys, "keys"));
+  if (given.offsets != nullptr)
+    options.offsets.emplace(checked_beside(input, *given.offsets, "offsets", given.stream));
+  if (given.keys != nullptr) options.keys.emplace(checked_beside(input, *given.keys, "keys", given.stream));
   require_compatible(options);
 
   const std::int64_t length = input.shape()[scanned_axis(options, input.rank())];
@@ -68,9 +72,9 @@ void require_output(scan_op op, const input_view& input, const input_view& outpu
 }
 
 void run(scan_op op, const input_view& input, const output_view& output, const scan_options& options) {
-  if (output.size() == 0) return;
   const scan_plan plan = plan_scan(op, input, output, options);
-  plan.device.kind == device_kind::cpu ? cpu::scan(plan) : gpu::scan(plan);
+  if (plan.device.kind == device_kind::cuda) return gpu::scan(plan);
+  if (!skips_cpu_run(plan.launch, plan.shape)) cpu::scan(plan);
 }
 
 // The extra slice gets the identity from an exclusive scan of itself, whatever it holds.
@@ -81,16 +85,23 @@ void run_with_initial(scan_op op, const input_view& input, const output_view& ou
   const std::int64_t first = options.reverse ? 0 : 1;
   const std::int64_t extra = options.reverse ? length : 0;
   const output_view initial = output.slice(axis, extra, extra + 1);
-  run(op, input, output.slice(axis, first, first + length),
-      {.axis = axis, .reverse = options.reverse, .stream = options.stream});
-  run(op, initial, initial, {.axis = axis, .exclusive = true, .stream = options.stream});
+  scan_options part = options;
+  part.include_initial = false;
+  if (length > 0) {
+    run(op, input, output.slice(axis, first, first + length), part);
+    if (options.dry_run != nullptr) return;  // A scan of length 1 needs no workspace.
+  }
+  part.exclusive = true;
+  run(op, initial, initial, part);
 }
 
 void scan(scan_op op, const input_view& input, const output_view& output, const wf_scan_options& given) {
   scan_options options;
   read_options(options, given, input);
   require_output(op, input, output, options);
-  if (output.size() == 0) return;
+  const launch_options launch = launch_options_of(given);
+  require_workspace(launch, input.device(), input, output, options.offsets, options.keys);
+  if (output.size() == 0) return write_empty_plan(launch);
   options.include_initial ? run_with_initial(op, input, output, options) : run(op, input, output, options);
 }
 
@@ -103,8 +114,9 @@ wf_status wf_scan(wf_scan_op op, const wf_array* input, const wf_array* output,
   return guarded([&] {
     require_pointer(input, "input");
     require_pointer(output, "output");
-    const warpfold::input_view values = checked_array(*input, "input");
-    scan(static_cast<warpfold::scan_op>(op), values, checked_beside(values, *output, "output"),
-         checked_options(options));
+    const wf_scan_options given = checked_options(options);
+    const warpfold::input_view values = checked_array(*input, "input", given.stream);
+    scan(static_cast<warpfold::scan_op>(op), values, checked_beside(values, *output, "output", given.stream),
+         given);
   });
 }

@@ -7,6 +7,7 @@
 #include "api/guard.hpp"
 #include "api/offsets.hpp"
 #include "api/overlap.hpp"
+#include "api/workspace.hpp"
 #include "cpu/backend.hpp"
 #include "cuda/backend.hpp"
 #include "plan/scan_plan.hpp"
@@ -31,7 +32,7 @@ void require_target(const input_view& output, std::string_view role, const input
 }
 
 void select(const input_view& input, const input_view& mask, const output_view& output,
-            const output_view& count, void* stream) {
+            const output_view& count, const launch_options& launch) {
   if (mask.dtype() != dtype::boolean)
     fail(status::unsupported_type, "mask is ", name(mask.dtype()), "; use bool");
   if (mask.shape() != input.shape()) {
@@ -47,12 +48,15 @@ void select(const input_view& input, const input_view& mask, const output_view& 
   require_apart(output, "output", mask, "mask");
   require_apart(count, "count", input, "input");
   require_apart(count, "count", mask, "mask");
+  require_workspace(launch, input.device(), input, mask, output, count);
 
-  const select_plan plan = plan_select(input, mask, output, count, stream);
-  input.device().kind == device_kind::cpu ? cpu::select(plan) : gpu::select(plan);
+  const select_plan plan = plan_select(input, mask, output, count, launch);
+  if (input.device().kind == device_kind::cuda) return gpu::select(plan);
+  if (!skips_cpu_run(launch, plan.shape)) cpu::select(plan);
 }
 
-void run_offsets(const input_view& keys, const output_view& offsets, const output_view& count, void* stream) {
+void run_offsets(const input_view& keys, const output_view& offsets, const output_view& count,
+                 const launch_options& launch) {
   require_one_axis(keys, "keys");
   require_offset_type(offsets.dtype());
   if (offsets.dtype() == dtype::int32 && keys.size() > std::numeric_limits<std::int32_t>::max()) {
@@ -61,9 +65,12 @@ void run_offsets(const input_view& keys, const output_view& offsets, const outpu
   require_target(offsets, "offsets", count);
   require_apart(offsets, "offsets", keys, "keys");
   require_apart(count, "count", keys, "keys");
+  require_workspace(launch, keys.device(), keys, offsets, count);
 
-  const run_offsets_plan plan = plan_run_offsets(keys, offsets, count, stream);
-  keys.device().kind == device_kind::cpu ? cpu::run_offsets(plan) : gpu::run_offsets(plan);
+  const run_offsets_plan plan = plan_run_offsets(keys, offsets, count, launch);
+  if (keys.device().kind == device_kind::cuda) return gpu::run_offsets(plan);
+  if (!skips_cpu_run(launch, {.reduced = {{plan.length, {.input = keys.strides()[0]}}}}))
+    cpu::run_offsets(plan);
 }
 
 }  // namespace
@@ -77,9 +84,11 @@ wf_status wf_select(const wf_array* input, const wf_array* mask, const wf_array*
     require_pointer(mask, "mask");
     require_pointer(output, "output");
     require_pointer(count, "count");
-    const warpfold::input_view values = checked_array(*input, "input");
-    select(values, checked_beside(values, *mask, "mask"), checked_beside(values, *output, "output"),
-           checked_beside(values, *count, "count"), checked_options(options).stream);
+    const wf_select_options given = checked_options(options);
+    const warpfold::input_view values = checked_array(*input, "input", given.stream);
+    select(values, checked_beside(values, *mask, "mask", given.stream),
+           checked_beside(values, *output, "output", given.stream),
+           checked_beside(values, *count, "count", given.stream), launch_options_of(given));
   });
 }
 
@@ -90,8 +99,9 @@ wf_status wf_run_offsets(const wf_array* keys, const wf_array* offsets, const wf
     require_pointer(keys, "keys");
     require_pointer(offsets, "offsets");
     require_pointer(count, "count");
-    const warpfold::input_view values = checked_array(*keys, "keys");
-    run_offsets(values, checked_beside(values, *offsets, "offsets"), checked_beside(values, *count, "count"),
-                checked_options(options).stream);
+    const wf_select_options given = checked_options(options);
+    const warpfold::input_view values = checked_array(*keys, "keys", given.stream);
+    run_offsets(values, checked_beside(values, *offsets, "offsets", given.stream),
+                checked_beside(values, *count, "count", given.stream), launch_options_of(given));
   });
 }

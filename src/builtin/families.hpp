@@ -120,13 +120,11 @@ struct minmax_family {
   // That of the result's own type.
   WARPFOLD_INLINE static ops::minmax<std::int64_t>::state integer_identity(dtype type) {
     if (type == dtype::boolean) return {1, 0};
-    if (type >= dtype::uint8) {
-      return {static_cast<std::int64_t>(highest<std::uint64_t> >>
-                                        (64 - (8 << (static_cast<int>(type) - WF_UINT8)))),
-              0};
-    }
-    const std::int64_t top = highest<std::int64_t> >> (64 - (8 << (static_cast<int>(type) - WF_INT8)));
-    return {top, ~top};
+    const dtype_traits traits = traits_of(type);
+    const bool is_signed = traits.kind == number_kind::signed_integer;
+    const auto top =
+        static_cast<std::int64_t>(highest<std::uint64_t> >> (64 - 8 * traits.bytes + (is_signed ? 1 : 0)));
+    return {top, is_signed ? ~top : 0};
   }
 };
 

@@ -13,7 +13,9 @@ namespace {
 
 int device_count() noexcept { return 0; }
 void require_device(int index) { refuse(index); }
-void require_reachable(int index, const void* /*data*/, std::string_view /*role*/) { refuse(index); }
+void require_reachable(int index, const void* /*data*/, std::string_view /*role*/, void* /*stream*/) {
+  refuse(index);
+}
 void describe(int index, wf_device_info& /*info*/) { refuse(index); }
 void* allocate(int index, std::size_t /*bytes*/, void* /*stream*/) { refuse(index); }
 void release(int index, void* /*data*/, void* /*stream*/) { refuse(index); }

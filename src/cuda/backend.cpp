@@ -1,6 +1,9 @@
 // Devices, memory, and the way in to the kernels.
 #include "cuda/backend.hpp"
 
+#include <sys/uio.h>
+#include <unistd.h>
+
 #include <string>
 
 #include "builtin/scans.hpp"
@@ -29,6 +32,16 @@ const census& devices() {
   return found;
 }
 
+// Memory that a graph allocates is mapped when the graph runs, so during the capture CUDA does not know its
+// address. Unlike the CPU's memory, it cannot be read from here.
+bool may_belong_to_graph(const void* data, void* stream) {
+  if (!is_capturing(static_cast<cudaStream_t>(stream))) return false;
+  char byte = 0;
+  const iovec to = {&byte, 1};
+  const iovec from = {const_cast<void*>(data), 1};
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) != 1;
+}
+
 }  // namespace
 
 int device_count() noexcept { return devices().count; }
@@ -46,7 +59,7 @@ void require_device(int index) {
        "; use the CPU, or a machine with a GPU");
 }
 
-void require_reachable(int index, const void* data, std::string_view role) {
+void require_reachable(int index, const void* data, std::string_view role, void* stream) {
   // The driver answers the usual case in a quarter of the runtime's time.
   static const auto ask = driver_function<decltype(&cuPointerGetAttribute)>("cuPointerGetAttribute");
   int owner = -1;
@@ -60,7 +73,7 @@ void require_reachable(int index, const void* data, std::string_view role) {
     fail(status::invalid_argument, role, " is labelled cuda:", index, " but lies on cuda:", where.device,
          "; label it with its own device");
   }
-  if (where.type == cudaMemoryTypeUnregistered) {
+  if (where.type == cudaMemoryTypeUnregistered && !may_belong_to_graph(data, stream)) {
     fail(status::invalid_argument, role, " is labelled cuda:", index,
          " but points into the CPU's memory; label it cpu, or copy it to the GPU");
   }

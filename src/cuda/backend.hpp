@@ -16,8 +16,8 @@ int device_count() noexcept;
 // Throws, with the reason, unless the device can be used. The functions below take that as given.
 void require_device(int index);
 
-// Throws unless kernels on the device can reach `data`. `role` names the argument.
-void require_reachable(int index, const void* data, std::string_view role);
+// Throws unless kernels on the device can reach `data` when `stream` runs. `role` names the argument.
+void require_reachable(int index, const void* data, std::string_view role, void* stream);
 
 void describe(int index, wf_device_info& info);
 void* allocate(int index, std::size_t bytes, void* stream);

@@ -41,7 +41,7 @@ void run_type(exact_kind kind, const reduction_plan& plan, const exact_target& t
 void reduce_exactly(const reduction_plan& plan) {
   const destination& to = plan.results;
   run_type(facts(to.op).exact.value(), plan, {{to.op, to.type, plan.correction}, to.output, nullptr},
-           plan.stream);
+           plan.launch.stream);
 }
 
 void exact_add(const exact_state& sum, const reduction_plan& values) {

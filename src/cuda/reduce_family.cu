@@ -31,7 +31,7 @@ template <class Family, class T, class Op>
 bool reduce_in_registers(const reduction_plan& plan, const operands& arrays, const Op& op) {
   const source<typed_elements<T>, is_paired<Family>> from{arrays, {}};
   const result_writer<Family> write{plan.results};
-  auto* const stream = static_cast<cudaStream_t>(plan.stream);
+  auto* const stream = static_cast<cudaStream_t>(plan.launch.stream);
   if (has_long_rows<Op>(plan.shape, arrays)) {
     reduce_rows(from, op, write, plan.shape, stream);
     return true;
@@ -56,7 +56,7 @@ void reduce_any_layout(const reduction_plan& plan, const operands& arrays, const
   const source<any_elements<Family, Op>, is_paired<Family>, Masked> from{
       arrays, any_elements<Family, Op>(plan.input_type), plan.skip_nan};
   const result_writer<Family> write{plan.results};
-  auto* const stream = static_cast<cudaStream_t>(plan.stream);
+  auto* const stream = static_cast<cudaStream_t>(plan.launch.stream);
   if (plan.segments) return reduce_segments(from, op, write, plan.shape, *plan.segments, stream);
   // The planner has put the other operators' values in memory order.
   if constexpr (!Masked && (!order_free<Op> || std::same_as<Family, arg_family>)) {

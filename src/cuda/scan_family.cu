@@ -50,7 +50,7 @@ bool try_rows(const scan_plan& plan, const Op& op) {
   return size_of(plan.results.type) == sizeof(Out) &&
          try_scan_rows(static_cast<const In*>(plan.input), static_cast<Out*>(plan.results.output), op,
                        unchanged{}, given_state{initial_state(op, plan.results)}, plan.shape, plan.exclusive,
-                       static_cast<cudaStream_t>(plan.stream));
+                       static_cast<cudaStream_t>(plan.launch.stream));
 }
 
 // Long rows get a kernel of their own for the common pairs of types: floats, 32 and 64-bit integers into
@@ -84,7 +84,7 @@ void scan_family(const scan_plan& plan) {
             any_elements<Family, Op>(plan.input_type)};
         const any_sink<state_of<Op>> sink{plan.results.output, plan.results.type};
         const given_state initial{initial_state(op, plan.results)};
-        auto* const stream = static_cast<cudaStream_t>(plan.stream);
+        auto* const stream = static_cast<cudaStream_t>(plan.launch.stream);
         is_ragged ? scan_segments(from, op, sink, initial, plan.shape, plan.segments, plan.keys,
                                   plan.exclusive, stream)
                   : scan_boxes(from, op, sink, initial, plan.shape, plan.exclusive, stream);

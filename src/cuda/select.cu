@@ -57,7 +57,7 @@ void compact_into(const selection_target& target, const Picker& picker, std::int
   const device_scope scope(target.device.index);
   compact<T>(picker, length,
              {static_cast<T*>(target.output), target.stride, target.capacity, target.count, uncounted},
-             static_cast<cudaStream_t>(target.stream));
+             static_cast<cudaStream_t>(target.launch.stream));
 }
 
 template <class T>

@@ -40,7 +40,7 @@ reduction_plan plan_reduction(reduction op, std::span<const input_view> inputs,
   plan.results.op = op;
   plan.results.type = output.dtype();
   plan.device = input.device();
-  plan.stream = options.stream;
+  plan.launch = launch_options_of(options);
 
   // An empty input is never read, so its strides need not make sense.
   const bool empty = input.size() == 0;
@@ -50,7 +50,9 @@ reduction_plan plan_reduction(reduction op, std::span<const input_view> inputs,
     const bool is_reduced = ((reduced >> index) & 1) != 0;
     axis next{input.shape()[index], {}};
     if (!empty)
-      next.stride = {stride_of(&input, index), stride_of(partner, index), stride_of(mask, index), 0, 0};
+      next.stride = {.input = stride_of(&input, index),
+                     .partner = stride_of(partner, index),
+                     .mask = stride_of(mask, index)};
     if (!is_reduced || output.rank() == input.rank()) {
       next.stride.output = stride_of(&output, output_index);
       next.stride.second_output = stride_of(second_output, output_index++);
@@ -70,7 +72,8 @@ reduction_plan plan_reduction(reduction op, std::span<const input_view> inputs,
     if (may_reorder && ignores_order(plan)) origin = origin + sort_into_memory_order(reduced_list);
     merge_axes(reduced_list);
     if (reduced_list.empty())
-      reduced_list.push_back({1, {1, partner != nullptr ? 1 : 0, mask != nullptr ? 1 : 0, 0, 0}});
+      reduced_list.push_back(
+          {1, {.input = 1, .partner = partner != nullptr ? 1 : 0, .mask = mask != nullptr ? 1 : 0}});
   }
 
   plan.input = start_of(&input, origin.input);

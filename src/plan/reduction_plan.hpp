@@ -24,7 +24,7 @@ struct reduction_plan {
   layout shape;  // There is at least one output. A reduced axis of extent 0 stands alone.
   std::optional<segment_offsets> segments;
   device_id device;
-  void* stream;
+  launch_options launch;
 
   [[nodiscard]] bool leaves_values_out() const { return mask != nullptr || skip_nan; }
 };

@@ -12,7 +12,8 @@ key_array to_keys(const input_view& keys, bool reverse) {
   return {start_of(&keys, stride * (keys.size() - 1)), -stride, keys.dtype()};
 }
 
-selection_target to_target(const output_view& output, const output_view& count, void* stream) {
+selection_target to_target(const output_view& output, const output_view& count,
+                           const launch_options& launch) {
   const std::int64_t capacity = output.size();
   return {.output = output.data(),
           .stride = capacity > 1 ? output.strides()[0] : 1,
@@ -20,7 +21,7 @@ selection_target to_target(const output_view& output, const output_view& count, 
           .element_bytes = size_of(output.dtype()),
           .count = static_cast<std::int64_t*>(count.data()),
           .device = output.device(),
-          .stream = stream};
+          .launch = launch};
 }
 
 }  // namespace
@@ -32,14 +33,15 @@ scan_plan plan_scan(scan_op op, const input_view& input, const output_view& outp
   auto& [kept, reduced] = plan.shape;
   for (int index = 0; index < input.rank(); ++index) {
     (index == scanned ? reduced : kept)
-        .push_back({input.shape()[index], {stride_of(&input, index), 0, 0, stride_of(&output, index), 0}});
+        .push_back(
+            {input.shape()[index], {.input = stride_of(&input, index), .output = stride_of(&output, index)}});
   }
   offset_set origin = sort_into_memory_order(kept);
   merge_axes(kept);
 
   axis& along = reduced[0];
   if (options.reverse) origin = origin + turn_round(along);
-  if (along.extent == 1) along.stride = {1, 0, 0, 1, 0};
+  if (along.extent == 1) along.stride = {.input = 1, .output = 1};
   if (options.offsets) {
     const segment_offsets segments = to_segments(*options.offsets);
     plan.segments = options.reverse ? segments.reversed(along.extent) : segments;
@@ -51,32 +53,33 @@ scan_plan plan_scan(scan_op op, const input_view& input, const output_view& outp
   plan.results = {reduction_of(op), output.dtype(), start_of(&output, origin.output), nullptr};
   plan.exclusive = options.exclusive;
   plan.device = input.device();
-  plan.stream = options.stream;
+  plan.launch = launch_options_of(options);
   return plan;
 }
 
 select_plan plan_select(const input_view& input, const input_view& mask, const output_view& output,
-                        const output_view& count, void* stream) {
+                        const output_view& count, const launch_options& launch) {
   select_plan plan;
   plan.input = input.data();
   plan.mask = static_cast<const std::uint8_t*>(mask.data());
-  plan.target = to_target(output, count, stream);
+  plan.target = to_target(output, count, launch);
 
   per_axis<axis>& axes = plan.shape.reduced;
   const std::int64_t size = input.size();
   if (size <= 1) {
-    axes.push_back({size, {1, 0, 1, 0, 0}});
+    axes.push_back({size, {.input = 1, .mask = 1}});
     return plan;
   }
   for (int index = 0; index < input.rank(); ++index)
-    axes.push_back({input.shape()[index], {stride_of(&input, index), 0, stride_of(&mask, index), 0, 0}});
+    axes.push_back(
+        {input.shape()[index], {.input = stride_of(&input, index), .mask = stride_of(&mask, index)}});
   merge_axes(axes);
   return plan;
 }
 
 run_offsets_plan plan_run_offsets(const input_view& keys, const output_view& offsets,
-                                  const output_view& count, void* stream) {
-  return {to_keys(keys, false), keys.size(), to_target(offsets, count, stream)};
+                                  const output_view& count, const launch_options& launch) {
+  return {to_keys(keys, false), keys.size(), to_target(offsets, count, launch)};
 }
 
 }  // namespace warpfold::detail

@@ -24,7 +24,7 @@ struct scan_plan {
   std::optional<segment_offsets> segments;
   key_array keys;  // They exist only without segments.
   device_id device;
-  void* stream;
+  launch_options launch;
 };
 
 // Where a compaction's results go.
@@ -35,7 +35,7 @@ struct selection_target {
   int element_bytes;
   std::int64_t* count;
   device_id device;
-  void* stream;
+  launch_options launch;
 };
 
 struct select_plan {
@@ -57,8 +57,8 @@ scan_plan plan_scan(scan_op op, const input_view& input, const output_view& outp
 
 // These two plan checked calls too. Empty ones still have a count to write.
 select_plan plan_select(const input_view& input, const input_view& mask, const output_view& output,
-                        const output_view& count, void* stream);
+                        const output_view& count, const launch_options& launch);
 run_offsets_plan plan_run_offsets(const input_view& keys, const output_view& offsets,
-                                  const output_view& count, void* stream);
+                                  const output_view& count, const launch_options& launch);
 
 }  // namespace warpfold::detail

@@ -40,19 +40,66 @@ inline constexpr std::array all_dtypes = {dtype::boolean, dtype::int8,    dtype:
                                           dtype::uint64,  dtype::float16, dtype::bfloat16, dtype::float32,
                                           dtype::float64};
 
-// NumPy's name for the type.
-constexpr std::string_view name(dtype type) {
-  constexpr std::array<std::string_view, all_dtypes.size()> names = {
-      "bool",   "int8",   "int16",   "int32",    "int64",   "uint8",  "uint16",
-      "uint32", "uint64", "float16", "bfloat16", "float32", "float64"};
-  const auto index = static_cast<std::size_t>(type) - 1;
-  return index < names.size() ? names[index] : "unknown";
+namespace detail {
+
+enum class number_kind : std::uint8_t { unknown, boolean, signed_integer, unsigned_integer, floating_point };
+
+struct dtype_traits {
+  const char* name;
+  number_kind kind;
+  int bytes;
+  int fraction_bits = 0;  // Of a float, without its hidden bit.
+};
+
+// The one table of the types. It is a switch, so that device code can read it and a missing row is a warning.
+WARPFOLD_INLINE constexpr dtype_traits traits_of(dtype type) {
+  switch (type) {
+    case dtype::boolean: return {"bool", number_kind::boolean, 1};
+    case dtype::int8: return {"int8", number_kind::signed_integer, 1};
+    case dtype::int16: return {"int16", number_kind::signed_integer, 2};
+    case dtype::int32: return {"int32", number_kind::signed_integer, 4};
+    case dtype::int64: return {"int64", number_kind::signed_integer, 8};
+    case dtype::uint8: return {"uint8", number_kind::unsigned_integer, 1};
+    case dtype::uint16: return {"uint16", number_kind::unsigned_integer, 2};
+    case dtype::uint32: return {"uint32", number_kind::unsigned_integer, 4};
+    case dtype::uint64: return {"uint64", number_kind::unsigned_integer, 8};
+    case dtype::float16: return {"float16", number_kind::floating_point, 2, 10};
+    case dtype::bfloat16: return {"bfloat16", number_kind::floating_point, 2, 7};
+    case dtype::float32: return {"float32", number_kind::floating_point, 4, 23};
+    case dtype::float64: return {"float64", number_kind::floating_point, 8, 52};
+  }
+  return {"unknown", number_kind::unknown, 0};
 }
 
-constexpr bool is_float(dtype type) { return type >= dtype::float16 && type <= dtype::float64; }
-constexpr bool is_unsigned(dtype type) { return type >= dtype::uint8 && type <= dtype::uint64; }
+// A set of types, with one bit for each. A kernel tests membership in two instructions.
+using dtype_set = std::uint32_t;
 
-namespace detail {
+WARPFOLD_INLINE constexpr dtype_set set_of(dtype type) {
+  return dtype_set{1} << (static_cast<int>(type) & 31);
+}
+WARPFOLD_INLINE constexpr bool contains(dtype_set types, dtype type) { return (types & set_of(type)) != 0; }
+
+template <class Predicate>
+constexpr dtype_set types_where(const Predicate& holds) {
+  dtype_set types = 0;
+  for (const dtype type : all_dtypes) types |= holds(traits_of(type)) ? set_of(type) : 0;
+  return types;
+}
+
+template <number_kind Kind>
+inline constexpr dtype_set types_of_kind = types_where([](dtype_traits each) { return each.kind == Kind; });
+template <int Bytes>
+inline constexpr dtype_set types_of_size = types_where([](dtype_traits each) { return each.bytes == Bytes; });
+
+inline constexpr dtype_set every_type = types_where([](dtype_traits /*each*/) { return true; });
+inline constexpr dtype_set float_types = types_of_kind<number_kind::floating_point>;
+inline constexpr dtype_set integer_types = types_of_kind<number_kind::boolean> |
+                                           types_of_kind<number_kind::signed_integer> |
+                                           types_of_kind<number_kind::unsigned_integer>;
+
+[[noreturn]] inline void refuse_unknown(dtype type) {
+  fail(status::unsupported_type, "dtype ", static_cast<int>(type), " is unknown; use WF_BOOL to WF_FLOAT64");
+}
 
 template <class T, class... Candidates>
 concept one_of = (std::same_as<T, Candidates> || ...);
@@ -98,13 +145,24 @@ constexpr decltype(auto) visit_dtype(dtype type, Visitor&& visitor) {
     case dtype::float32: return visitor(std::type_identity<float>{});
     case dtype::float64: return visitor(std::type_identity<double>{});
   }
-  detail::fail(status::unsupported_type, "dtype ", static_cast<int>(type),
-               " is unknown; use WF_BOOL to WF_FLOAT64");
+  detail::refuse_unknown(type);
+}
+
+// NumPy's name for the type.
+constexpr std::string_view name(dtype type) { return detail::traits_of(type).name; }
+
+constexpr bool is_float(dtype type) {
+  return detail::traits_of(type).kind == detail::number_kind::floating_point;
+}
+constexpr bool is_unsigned(dtype type) {
+  return detail::traits_of(type).kind == detail::number_kind::unsigned_integer;
 }
 
 // Bytes in one element.
 constexpr int size_of(dtype type) {
-  return visit_dtype(type, []<class T>(std::type_identity<T>) { return static_cast<int>(sizeof(T)); });
+  const int bytes = detail::traits_of(type).bytes;
+  if (bytes == 0) detail::refuse_unknown(type);
+  return bytes;
 }
 
 }  // namespace warpfold

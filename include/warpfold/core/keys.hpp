@@ -13,10 +13,7 @@ class key_array {
   key_array() = default;
   key_array(const void* data, std::int64_t stride, dtype type)
       : data_(data), stride_(stride), bytes_(size_of(type)) {
-    const int fraction_bits = type == dtype::float16    ? 10
-                              : type == dtype::bfloat16 ? 7
-                              : bytes_ == 4             ? 23
-                                                        : 52;
+    const int fraction_bits = traits_of(type).fraction_bits;
     if (is_float(type)) {
       magnitude_ >>= 65 - 8 * bytes_;
       largest_ = magnitude_ >> fraction_bits << fraction_bits;

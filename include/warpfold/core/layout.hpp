@@ -2,46 +2,54 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
-#include "warpfold/core/bits.hpp"
+#include "warpfold/core/operand_list.hpp"
 #include "warpfold/core/per_axis.hpp"
 
 namespace warpfold::detail {
 
-// An offset or a stride, in elements, in each of the arrays that a call may touch. 0 for one that is absent.
+// The operands of a reduction or a scan. Offsets and strides count elements, and are 0 for an absent array.
 struct offset_set {
-  std::int64_t input;
-  std::int64_t partner;  // The second input of `dot`.
-  std::int64_t mask;
-  std::int64_t output;
-  std::int64_t second_output;  // Of `minmax`.
+  static constexpr bool is_operand_list = true;
 
-  WARPFOLD_INLINE friend offset_set operator+(const offset_set& a, const offset_set& b) {
-    return {a.input + b.input, a.partner + b.partner, a.mask + b.mask, a.output + b.output,
-            a.second_output + b.second_output};
-  }
-  WARPFOLD_INLINE friend offset_set operator*(const offset_set& a, std::int64_t steps) {
-    return {a.input * steps, a.partner * steps, a.mask * steps, a.output * steps, a.second_output * steps};
-  }
-  friend bool operator==(const offset_set&, const offset_set&) = default;
+  std::int64_t input = 0;
+  std::int64_t partner = 0;  // The second input of `dot`.
+  std::int64_t mask = 0;
+  std::int64_t output = 0;
+  std::int64_t second_output = 0;  // Of `minmax`.
 };
 
+// Code that serves other lists of operands takes any struct with these two members as its Axis.
 struct axis {
   std::int64_t extent;
-  offset_set stride;
+  offset_set stride = {};
 };
 
-inline std::int64_t index_count(const per_axis<axis>& axes) {
+template <class Axis>
+std::int64_t index_count(const per_axis<Axis>& axes) {
   std::int64_t size = 1;
-  for (const axis& each : axes) size *= each.extent;
+  for (const Axis& each : axes) size *= each.extent;
   return size;
 }
 
 // Both lists run from the outermost axis to the innermost.
 struct layout {
-  per_axis<axis> kept;     // One output for each index. In memory order, and may be empty.
-  per_axis<axis> reduced;  // Row-major order over these is the tree's order. Never empty.
+  per_axis<axis> kept = {};     // One output for each index. In memory order, and may be empty.
+  per_axis<axis> reduced = {};  // Row-major order over these is the tree's order. Never empty.
 };
+
+// Such as "kept (8:1000), reduced (1000:1)": the extent of each axis, and its stride in the input.
+inline std::string to_string(const layout& shape) {
+  const auto listed = [](const per_axis<axis>& axes) {
+    std::string text;
+    for (const axis& each : axes)
+      text +=
+          (text.empty() ? "" : ", ") + std::to_string(each.extent) + ":" + std::to_string(each.stride.input);
+    return text;
+  };
+  return "kept (" + listed(shape.kept) + "), reduced (" + listed(shape.reduced) + ")";
+}
 
 // Offsets that cut the one reduced axis into `count` segments. That axis's output strides step between
 // segments.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "warpfold/core/launch_options.hpp"
 #include "warpfold/core/view.hpp"
 
 namespace warpfold {
@@ -32,6 +33,8 @@ struct reduce_options {
   bool exact = false;      // The true result, rounded once.
   double correction = 0;   // var and std divide by the count less this.
   void* stream = nullptr;  // A cudaStream_t on the arrays' device.
+  workspace_view workspace = {};
+  call_plan* dry_run = nullptr;  // If not null, the call is not run, and its plan is written here.
 };
 
 namespace detail {

@@ -65,7 +65,9 @@ class per_axis {
 
  private:
   int size_ = 0;
-  T values_[max_rank];
+  union {  // So that unused elements are not initialised.
+    T values_[max_rank];
+  };
 };
 
 }  // namespace warpfold

@@ -59,7 +59,7 @@ struct reduction_facts {
 };
 
 // In the order of the enumeration.
-inline constexpr auto reduction_table = std::to_array<reduction_facts>({
+inline constexpr reduction_facts reduction_table[] = {
     {.name = "sum", .result = result_kind::total, .exact = exact_kind::sums},
     {.name = "prod", .result = result_kind::total},
     {.name = "min", .result = result_kind::element, .needs_a_value = true},
@@ -77,11 +77,11 @@ inline constexpr auto reduction_table = std::to_array<reduction_facts>({
     {.name = "all", .result = result_kind::truth},
     {.name = "any", .result = result_kind::truth},
     {.name = "count_nonzero", .result = result_kind::index},
-});
+};
 
 constexpr const reduction_facts& facts(reduction op) {
   const auto row = static_cast<std::size_t>(op) - 1;
-  if (row >= reduction_table.size()) {
+  if (row >= std::size(reduction_table)) {
     fail(status::invalid_argument, "reduction ", static_cast<int>(op),
          " is unknown; use WF_SUM or one of its kin");
   }
@@ -91,7 +91,7 @@ constexpr const reduction_facts& facts(reduction op) {
 }  // namespace detail
 
 inline constexpr auto all_reductions = [] {
-  std::array<reduction, detail::reduction_table.size()> all{};
+  std::array<reduction, std::size(detail::reduction_table)> all{};
   for (std::size_t row = 0; row < all.size(); ++row) all[row] = static_cast<reduction>(row + 1);
   return all;
 }();

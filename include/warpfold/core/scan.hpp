@@ -7,6 +7,7 @@
 #include <optional>
 #include <string_view>
 
+#include "warpfold/core/launch_options.hpp"
 #include "warpfold/core/reduction.hpp"
 #include "warpfold/core/view.hpp"
 
@@ -29,6 +30,8 @@ struct scan_options {
   bool reverse = false;                              // From the far end of the axis, or of each segment.
   bool include_initial = false;                      // The identity, then the inclusive scan.
   void* stream = nullptr;                            // A cudaStream_t on the arrays' device.
+  workspace_view workspace = {};
+  call_plan* dry_run = nullptr;  // If not null, the call is not run, and its plan is written here.
 };
 
 namespace detail {
@@ -39,16 +42,16 @@ struct scan_facts {
 };
 
 // In the order of the enumeration.
-inline constexpr auto scan_table = std::to_array<scan_facts>({
+inline constexpr scan_facts scan_table[] = {
     {.name = "cumulative_sum", .element = reduction::sum},
     {.name = "cumulative_prod", .element = reduction::prod},
     {.name = "cumulative_min", .element = reduction::min},
     {.name = "cumulative_max", .element = reduction::max},
-});
+};
 
 constexpr const scan_facts& facts(scan_op op) {
   const auto row = static_cast<std::size_t>(op) - 1;
-  if (row >= scan_table.size()) {
+  if (row >= std::size(scan_table)) {
     fail(status::invalid_argument, "scan ", static_cast<int>(op),
          " is unknown; use WF_CUMULATIVE_SUM or one of its kin");
   }

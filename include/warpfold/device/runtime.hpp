@@ -66,6 +66,12 @@ inline int multiprocessor_count() {
   });
 }
 
+inline bool is_capturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus capture{};
+  check_cuda(cudaStreamIsCapturing(stream, &capture), "examining the stream");
+  return capture != cudaStreamCaptureStatusNone;
+}
+
 // While one of these lives, this thread may allocate without breaking a graph capture on some other stream.
 class relaxed_capture {
  public:

@@ -41,7 +41,7 @@ struct format {
 
 // The unit is the least subnormal, or its square. The 16-bit floats have float32's format.
 WARPFOLD_INLINE constexpr format format_of(exact_kind kind, dtype type) {
-  const bool integers = type < dtype::float16;
+  const bool integers = contains(integer_types, type);
   const auto pick = [&](int of_integers, int of_float32, int of_float64) {
     if (integers) return of_integers;
     return type == dtype::float64 ? of_float64 : of_float32;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "warpfold/core/storage.hpp"
 #include "warpfold/exact/variance.hpp"
 
 namespace warpfold::detail::exact {
@@ -30,7 +31,7 @@ struct request {
 // and `total` holds their squares.
 WARPFOLD_INLINE std::uint64_t round_total(const std::int64_t* header, const limb_span& total, bool integers,
                                           bool squared, const request& wanted) {
-  if (wanted.type < dtype::float16) {
+  if (contains(integer_types, wanted.type)) {
     std::uint64_t wrapped = 0;
     for (int i = total.begin; i < lesser(total.end, 2); ++i)
       wrapped += static_cast<std::uint64_t>(total.limbs[i]) << (digit_bits * i);
@@ -79,15 +80,7 @@ WARPFOLD_INLINE std::uint64_t round_words(const std::int64_t* words, const forma
 
 // Element `index` of `array` takes as many of the low bits as its type has.
 WARPFOLD_INLINE void store_bits(dtype type, void* array, std::int64_t index, std::uint64_t bits) {
-  if (type == dtype::float64 || type == dtype::int64 || type == dtype::uint64) {
-    static_cast<std::uint64_t*>(array)[index] = bits;
-  } else if (type == dtype::float32 || type == dtype::int32 || type == dtype::uint32) {
-    static_cast<std::uint32_t*>(array)[index] = static_cast<std::uint32_t>(bits);
-  } else if (type == dtype::int8 || type == dtype::uint8) {
-    static_cast<std::uint8_t*>(array)[index] = static_cast<std::uint8_t>(bits);
-  } else {
-    static_cast<std::uint16_t*>(array)[index] = static_cast<std::uint16_t>(bits);
-  }
+  store_as(type, array, index, element_bits{bits});
 }
 
 }  // namespace warpfold::detail::exact

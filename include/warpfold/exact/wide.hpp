@@ -131,11 +131,8 @@ WARPFOLD_INLINE truncated<std::uint64_t> shortened(const truncated<uint128>& val
 // The bit patterns of a float type that is chosen at run time.
 class float_bits {
  public:
-  WARPFOLD_INLINE explicit float_bits(dtype type) {
-    if (type == dtype::float32) set(23, 8);
-    if (type == dtype::bfloat16) set(7, 8);
-    if (type == dtype::float16) set(10, 5);
-  }
+  WARPFOLD_INLINE explicit float_bits(dtype type)
+      : fraction_(traits_of(type).fraction_bits), exponent_(8 * traits_of(type).bytes - 1 - fraction_) {}
 
   [[nodiscard]] WARPFOLD_INLINE std::uint64_t zero(bool negative) const {
     return static_cast<std::uint64_t>(negative) << (fraction_ + exponent_);
@@ -164,13 +161,8 @@ class float_bits {
   }
 
  private:
-  WARPFOLD_INLINE void set(int fraction, int exponent) {
-    fraction_ = fraction;
-    exponent_ = exponent;
-  }
-
-  int fraction_ = 52;
-  int exponent_ = 11;
+  int fraction_;
+  int exponent_;
 };
 
 }  // namespace warpfold::detail::exact

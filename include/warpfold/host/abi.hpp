@@ -1,6 +1,7 @@
 // From the C++ types to those of the C interface.
 #pragma once
 
+#include "warpfold/core/launch_options.hpp"
 #include "warpfold/core/view.hpp"
 #include "warpfold/warpfold.h"
 
@@ -8,6 +9,12 @@ namespace warpfold::detail {
 
 inline void check(wf_status code) {
   if (code != WF_OK) throw error(static_cast<status>(code), wf_last_error());
+}
+
+// For the calls that wait and return their result.
+inline void refuse_dry_run(const call_plan* dry_run) {
+  if (dry_run != nullptr)
+    fail(status::invalid_argument, "dry_run leaves no result to return; call the form that takes an output");
 }
 
 inline wf_device to_c(device_id device) { return {static_cast<wf_device_kind>(device.kind), device.index}; }

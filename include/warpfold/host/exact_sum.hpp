@@ -27,6 +27,8 @@ struct add_options {
   std::optional<input_view> where =
       std::nullopt;  // Bools that broadcast to the input. False leaves a value out.
   bool skip_nan = false;
+  workspace_view workspace = {};
+  call_plan* dry_run = nullptr;  // If not null, nothing is added, and the call's plan is written here.
 };
 
 // The unrounded sum of any number of values, as int64 words whose element-wise sum is a merge. On CUDA its
@@ -159,6 +161,8 @@ class ExactSum {
     wf_reduce_options options = options_on(stream_);
     options.where = given.where ? &where : nullptr;
     options.flags = given.skip_nan ? std::uint64_t{WF_SKIP_NAN} : 0;
+    options.workspace = given.workspace;
+    options.dry_run = given.dry_run;
     detail::check(wf_exact_add(&sum_, inputs.data(), static_cast<std::int32_t>(inputs.size()), &options));
   }
 

@@ -27,7 +27,9 @@ inline void reduce(reduction op, std::span<const wf_array> inputs, std::span<con
                                        .where = options.where ? &where : nullptr,
                                        .correction = options.correction,
                                        .flags = (options.skip_nan ? std::uint64_t{WF_SKIP_NAN} : 0) |
-                                                (options.exact ? std::uint64_t{WF_EXACT} : 0)};
+                                                (options.exact ? std::uint64_t{WF_EXACT} : 0),
+                                       .workspace = options.workspace,
+                                       .dry_run = options.dry_run};
   check(wf_reduce(static_cast<wf_reduction>(op), inputs.data(), static_cast<std::int32_t>(inputs.size()),
                   outputs.data(), static_cast<std::int32_t>(outputs.size()), &c_options));
 }
@@ -36,6 +38,7 @@ inline void reduce(reduction op, std::span<const wf_array> inputs, std::span<con
 template <class Result, std::size_t Count>
 std::array<Result, Count> reduce_to_values(reduction op, std::span<const wf_array> inputs,
                                            const reduce_options& options) {
+  refuse_dry_run(options.dry_run);
   std::array<Result, Count> values{};
   const auto reduce_into = [&](Result* data) {
     std::array<wf_array, Count> outputs{};

@@ -24,7 +24,9 @@ inline void scan(scan_op op, const input_view& input, const output_view& output,
                                      .keys = options.keys ? &keys : nullptr,
                                      .flags = flag(options.exclusive, WF_EXCLUSIVE) |
                                               flag(options.reverse, WF_REVERSE) |
-                                              flag(options.include_initial, WF_INCLUDE_INITIAL)};
+                                              flag(options.include_initial, WF_INCLUDE_INITIAL),
+                                     .workspace = options.workspace,
+                                     .dry_run = options.dry_run};
   detail::check(wf_scan(static_cast<wf_scan_op>(op), &c_input, &c_output, &c_options));
 }
 

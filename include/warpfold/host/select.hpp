@@ -12,18 +12,24 @@ namespace warpfold {
 
 struct select_options {
   void* stream = nullptr;  // A cudaStream_t on the arrays' device.
+  workspace_view workspace = {};
+  call_plan* dry_run = nullptr;  // If not null, the call is not run, and its plan is written here.
 };
 
 namespace detail {
 
 inline wf_select_options to_c(const select_options& options) {
-  return {.size = sizeof(wf_select_options), .stream = options.stream};
+  return {.size = sizeof(wf_select_options),
+          .stream = options.stream,
+          .workspace = options.workspace,
+          .dry_run = options.dry_run};
 }
 
 // Lends `call` a count on `device`, waits, and returns it.
 template <class Call>
-std::int64_t wait_for_count(device_id device, void* stream, const Call& call) {
-  const buffer place(device, sizeof(std::int64_t), stream);
+std::int64_t wait_for_count(device_id device, const select_options& options, const Call& call) {
+  refuse_dry_run(options.dry_run);
+  const buffer place(device, sizeof(std::int64_t), options.stream);
   call(output_view(place.data(), dtype::int64, extents(), device));
   std::int64_t count = 0;
   place.copy_to_host(&count);
@@ -43,7 +49,7 @@ inline void select(const input_view& input, const input_view& mask, const output
 
 [[nodiscard]] inline std::int64_t select(const input_view& input, const input_view& mask,
                                          const output_view& output, const select_options& options = {}) {
-  return detail::wait_for_count(input.device(), options.stream, [&](const output_view& count) {
+  return detail::wait_for_count(input.device(), options, [&](const output_view& count) {
     select(input, mask, output, count, options);
   });
 }
@@ -58,9 +64,8 @@ inline void run_offsets(const input_view& keys, const output_view& offsets, cons
 
 [[nodiscard]] inline std::int64_t run_offsets(const input_view& keys, const output_view& offsets,
                                               const select_options& options = {}) {
-  return detail::wait_for_count(keys.device(), options.stream, [&](const output_view& count) {
-    run_offsets(keys, offsets, count, options);
-  });
+  return detail::wait_for_count(
+      keys.device(), options, [&](const output_view& count) { run_offsets(keys, offsets, count, options); });
 }
 
 }  // namespace warpfold
