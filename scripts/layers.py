@@ -80,7 +80,7 @@ def violations(path: str, sources: Mapping[str, str]) -> Iterator[str]:
         return
     for number, text, target in includes(path, sources):
         # The CUDA back end's interface is plain C++, so that it can be absent.
-        if (layer, target) == ("src/api", "src/cuda/backend.hpp"):
+        if layer == "src/api" and target in ("src/cuda/backend.hpp", "src/cuda/streams.hpp"):
             continue
         if target is not None:
             if reason := objection(layer, target):

@@ -39,7 +39,7 @@ endfunction()
 # The front doors, on each device.
 warpfold_test_program(warpfold_tests
   api/bad_arguments_test.cpp api/bad_offsets_test.cpp api/bad_scan_arguments_test.cpp api/c_caller.c
-  api/c_interface_test.cpp api/cpp_interface_test.cpp
+  api/c_interface_test.cpp api/cpp_interface_test.cpp api/streams_test.cpp
   reduce/accuracy_test.cpp reduce/axes_test.cpp reduce/conversions_test.cpp reduce/edge_rules_test.cpp
   reduce/flat_test.cpp reduce/heavy_test.cpp reduce/known_traps_test.cpp reduce/outside_data_test.cpp
   reduce/property_test.cpp reduce/segments_test.cpp reduce/threads_test.cpp reduce/tour_test.cpp

@@ -256,6 +256,32 @@ WF_API wf_status wf_copy(wf_device to, void* destination, wf_device from, const 
 /* Waits for the work on `stream`, and reports a fault in it. */
 WF_API wf_status wf_synchronize(wf_device device, void* stream);
 
+/* The next six take a CUDA device, and do not wait. They let a language binding that has no CUDA runtime of
+ * its own order its streams and keep its arrays alive. */
+
+/* Sets `is_capturing` to 1 if `stream` is being captured into a graph, and otherwise to 0. */
+WF_API wf_status wf_stream_is_capturing(wf_device device, void* stream, int32_t* is_capturing);
+
+/* The values of cudaStreamCaptureMode. In the relaxed mode, a thread may allocate during a capture. */
+typedef int32_t wf_capture_mode;
+enum { WF_CAPTURE_GLOBAL = 0, WF_CAPTURE_THREAD_LOCAL = 1, WF_CAPTURE_RELAXED = 2 };
+
+/* Swaps `mode` with this thread's capture mode. */
+WF_API wf_status wf_exchange_capture_mode(wf_device device, wf_capture_mode* mode);
+
+/* Makes a cudaEvent_t that completes when `stream` has run the work that is on it now. */
+WF_API wf_status wf_stream_record_event(wf_device device, void* stream, void** event);
+
+/* Makes later work on `stream` wait for `event`, which may be destroyed at once. */
+WF_API wf_status wf_stream_wait_event(wf_device device, void* stream, void* event);
+WF_API wf_status wf_destroy_event(wf_device device, void* event);
+
+/* Calls `callback(argument)` once the work now on `stream` has no more use for its memory: when it has run,
+ * or under capture when the graph and all that was made from it are destroyed. The callback runs on a thread
+ * of CUDA's, and must not block or call CUDA. It never runs if this call fails. */
+WF_API wf_status wf_stream_call_when_done(wf_device device, void* stream, void (*callback)(void*),
+                                          void* argument);
+
 /* Waits for the whole device, then returns the scratch memory that the library keeps on it. On a GPU that the
  * process has not used, it does nothing. */
 WF_API wf_status wf_release_scratch(wf_device device);

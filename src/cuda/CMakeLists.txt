@@ -17,4 +17,5 @@ warpfold_kernels(reduce var sum arg dot squares minmax prod logsumexp norm count
 warpfold_kernels(scan sum prod min max)
 
 warpfold_part(warpfold_cuda ${kernels} backend.cpp check_offsets.cu exact_reduce.cu exact_state.cu select.cu)
+target_sources(warpfold_cuda PRIVATE streams.cpp)
 target_link_libraries(warpfold_cuda PUBLIC CUDA::cudart_static)

@@ -1,5 +1,6 @@
 // The CUDA back end of a build without nvcc.
 #include "cuda/backend.hpp"
+#include "cuda/streams.hpp"
 
 namespace warpfold::detail::gpu {
 namespace {
@@ -37,6 +38,15 @@ void exact_round(const exact_state& sum, const destination& /*result*/, double /
 }
 std::int64_t find_bad_offset(int index, const segment_offsets& /*offsets*/, std::int64_t /*length*/,
                              void* /*stream*/) {
+  refuse(index);
+}
+
+bool is_capturing(int index, void* /*stream*/) { refuse(index); }
+std::int32_t exchange_capture_mode(int index, std::int32_t /*mode*/) { refuse(index); }
+void* record_event(int index, void* /*stream*/) { refuse(index); }
+void wait_for_event(int index, void* /*stream*/, void* /*event*/) { refuse(index); }
+void destroy_event(int index, void* /*event*/) { refuse(index); }
+void call_when_done(int index, void* /*stream*/, void (* /*callback*/)(void*), void* /*argument*/) {
   refuse(index);
 }
 
