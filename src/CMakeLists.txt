@@ -18,7 +18,8 @@ endfunction()
 warpfold_part(warpfold_plan plan/reduction_plan.cpp plan/scan_plan.cpp)
 warpfold_part(warpfold_api
   api/arguments.cpp api/devices.cpp api/exact.cpp api/guard.cpp api/offsets.cpp api/overlap.cpp api/reduce.cpp
-  api/reduce_arguments.cpp api/scan.cpp api/select.cpp api/stored_form.cpp api/streams.cpp api/workspace.cpp)
+  api/reduce_arguments.cpp api/scan.cpp api/select.cpp api/stored_form.cpp api/streams.cpp
+  api/argument_names.cpp api/workspace.cpp)
 target_compile_definitions(warpfold_api PRIVATE WARPFOLD_VERSION="${PROJECT_VERSION}")
 add_subdirectory(cpu)
 add_subdirectory(cuda)

@@ -227,6 +227,19 @@ WF_API wf_status wf_check_offsets(const wf_array* offsets, int64_t length, void*
 /* The message of this thread's last failed call. Valid until the thread's next failure. */
 WF_API const char* wf_last_error(void);
 
+/* What a binding for another language calls the arrays. A null name keeps the usual one. */
+typedef struct wf_argument_names {
+  size_t size; /* sizeof(wf_argument_names) */
+  const char* input;
+  const char* second_input;
+  const char* output;
+  const char* second_output;
+} wf_argument_names;
+
+/* Makes this thread's later messages use these names, until a call with null restores the usual ones. The
+ * strings are not copied. */
+WF_API wf_status wf_set_argument_names(const wf_argument_names* names);
+
 /* Such as "0.1.0". */
 WF_API const char* wf_version(void);
 

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <span>
 
+#include "api/argument_names.hpp"
 #include "cuda/backend.hpp"
 
 namespace warpfold::detail {
@@ -77,8 +78,8 @@ output_view checked_array(const wf_array& array, std::string_view role, void* st
 
 void require_device_of_input(device_id device, std::string_view role, const input_view& input) {
   if (device != input.device()) {
-    fail(status::invalid_argument, role, " is on ", name(device), " but input is on ", name(input.device()),
-         "; put every array on one device");
+    fail(status::invalid_argument, role, " is on ", name(device), " but ", roles().inputs[0], " is on ",
+         name(input.device()), "; put every array on one device");
   }
 }
 

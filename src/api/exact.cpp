@@ -5,6 +5,7 @@
 #include <cstring>
 #include <span>
 
+#include "api/argument_names.hpp"
 #include "api/arguments.hpp"
 #include "api/guard.hpp"
 #include "api/overlap.hpp"
@@ -88,13 +89,13 @@ void refuse_axes(const wf_reduce_options& given, std::string_view function) {
 void add(const exact_state& sum, std::span<const input_view> inputs, const wf_reduce_options& given) {
   const input_view& input = inputs[0];
   if (input.dtype() != sum.type) {
-    fail(status::unsupported_type, "input is ", name(input.dtype()), " but the accumulator holds ",
-         name(sum.type), "; give both one type");
+    fail(status::unsupported_type, roles().inputs[0], " is ", name(input.dtype()),
+         " but the accumulator holds ", name(sum.type), "; give both one type");
   }
-  if (inputs.size() > 1) require_twin(inputs[1], input_roles[1], input);
+  if (inputs.size() > 1) require_twin(inputs[1], roles().inputs[1], input, roles().first_input);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    require_beside(sum, inputs[i].device(), input_roles[i]);
-    require_apart(words_of(sum), "the accumulator", inputs[i], input_roles[i]);
+    require_beside(sum, inputs[i].device(), roles().inputs[i]);
+    require_apart(words_of(sum), "the accumulator", inputs[i], roles().inputs[i]);
   }
   refuse_axes(given, "adding to an accumulator");
   refuse_option(given.correction != 0, "correction", "adding to an accumulator");
@@ -156,9 +157,9 @@ wf_status wf_exact_add(const wf_exact_sum* sum, const wf_array* inputs, int32_t 
       fail(status::invalid_argument, "inputs number ", input_count, ", but an accumulator of ",
            facts_of(state.kind).name, " takes ", products ? "1 or 2" : "1");
     }
-    const input_view input = checked_array(inputs[0], input_roles[0], given.stream);
+    const input_view input = checked_array(inputs[0], roles().inputs[0], given.stream);
     if (input_count == 1) return add(state, {&input, 1}, given);
-    const input_view both[] = {input, checked_array(inputs[1], input_roles[1], given.stream)};
+    const input_view both[] = {input, checked_array(inputs[1], roles().inputs[1], given.stream)};
     add(state, both, given);
   });
 }
@@ -196,12 +197,13 @@ wf_status wf_exact_round(const wf_exact_sum* sum, wf_reduction reduction, const 
     require_known_flags(given.flags);
     require_correction(op, given.correction);
     require_pointer(output, "output");
-    const output_view result = checked_array(*output, "output", given.stream);
-    require_beside(state, result.device(), "output");
+    const output_view result = checked_array(*output, roles().outputs[0], given.stream);
+    require_beside(state, result.device(), roles().outputs[0]);
     require_result_type(op, name(op), state.type, result.dtype());
     if (result.size() != 1)
-      fail(status::invalid_argument, "output has shape ", to_string(result.shape()), "; give it one element");
-    require_apart(result, "output", words_of(state), "the accumulator");
+      fail(status::invalid_argument, roles().outputs[0], " has shape ", to_string(result.shape()),
+           "; give it one element");
+    require_apart(result, roles().outputs[0], words_of(state), "the accumulator");
     if (given.dry_run != nullptr) return write_plan(*given.dry_run, "one thread rounds the accumulator");
 
     const destination to = {op, result.dtype(), result.data(), nullptr};

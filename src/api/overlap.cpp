@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "api/argument_names.hpp"
+
 namespace warpfold::detail {
 namespace {
 
@@ -96,9 +98,9 @@ void require_apart(const input_view& output, std::string_view output_role, const
 
 void require_apart_or_in_place(const input_view& output, const input_view& input) {
   if (!coincide(output, input) && may_overlap(output, input)) {
-    fail(status::invalid_argument,
-         "output overlaps input in part; give it memory of its own, or to scan in place the input's own "
-         "pointer, element size, shape and strides");
+    fail(status::invalid_argument, roles().outputs[0], " overlaps ", roles().inputs[0],
+         " in part; give it memory of its own, or to scan in place ", roles().the_input,
+         "'s own pointer, element size, shape and strides");
   }
 }
 

@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <span>
 
+#include "api/argument_names.hpp"
 #include "api/arguments.hpp"
 #include "api/guard.hpp"
 #include "api/overlap.hpp"
@@ -16,8 +17,6 @@
 namespace warpfold::detail {
 namespace {
 
-constexpr std::string_view output_roles[] = {"output", "the second output"};
-
 void require_count(reduction op, const wf_array* arrays, std::int32_t count, int wanted,
                    std::string_view role) {
   require_pointer(arrays, role);
@@ -29,7 +28,7 @@ void require_result_shape(reduction op, const input_view& input, const output_vi
                           const reduce_options& options) {
   const extents shape = result_shape(input.shape(), options, output.rank() == input.rank());
   if (output.shape() != shape) {
-    fail(status::invalid_argument, "output has shape ", to_string(output.shape()),
+    fail(status::invalid_argument, roles().outputs[0], " has shape ", to_string(output.shape()),
          ", but the result has shape ", to_string(result_shape(input.shape(), options)),
          "; use that, or keep each reduced axis as 1");
   }
@@ -37,7 +36,7 @@ void require_result_shape(reduction op, const input_view& input, const output_vi
   const std::uint64_t reduced = reduced_axes(options, input.rank());
   for (int axis = 0; axis < input.rank(); ++axis) {
     if (((reduced >> axis) & 1) != 0 && input.shape()[axis] == 0) {
-      fail(status::invalid_argument, "input is empty along axis ", axis, ", and ", name(op),
+      fail(status::invalid_argument, roles().inputs[0], " is empty along axis ", axis, ", and ", name(op),
            " of no values has no answer; give it at least one");
     }
   }
@@ -47,8 +46,8 @@ void reduce(reduction op, std::span<const input_view> inputs, std::span<const ou
             const wf_reduce_options& given) {
   const input_view& input = inputs[0];
   if (inputs.size() > 1) {
-    require_device_of_input(inputs[1].device(), input_roles[1], input);
-    require_twin(inputs[1], input_roles[1], input);
+    require_device_of_input(inputs[1].device(), roles().inputs[1], input);
+    require_twin(inputs[1], roles().inputs[1], input, roles().first_input);
   }
   reduce_options options;
   read_options(options, op, given, input);
@@ -56,15 +55,15 @@ void reduce(reduction op, std::span<const input_view> inputs, std::span<const ou
   require_result_shape(op, input, outputs[0], options);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const input_view output = outputs[i];
-    const std::string_view role = output_roles[i];
+    const std::string_view role = roles().outputs[i];
     require_device_of_input(output.device(), role, input);
     require_distinct_elements(output, role);
-    for (std::size_t j = 0; j < inputs.size(); ++j) require_apart(output, role, inputs[j], input_roles[j]);
+    for (std::size_t j = 0; j < inputs.size(); ++j) require_apart(output, role, inputs[j], roles().inputs[j]);
     if (options.where) require_apart(output, role, *options.where, "where");
     if (options.offsets) require_apart(output, role, *options.offsets, "offsets");
     if (i == 0) continue;
-    require_twin(output, role, outputs[0]);
-    require_apart(output, role, outputs[0], "the first");
+    require_twin(output, role, outputs[0], roles().first_output);
+    require_apart(output, role, outputs[0], roles().first_output);
   }
   const launch_options launch = launch_options_of(given);
   require_workspace(launch, input.device(), inputs, outputs, options.where, options.offsets);
@@ -89,13 +88,13 @@ wf_status wf_reduce(wf_reduction reduction, const wf_array* inputs, int32_t inpu
     require_count(op, inputs, input_count, facts(op).inputs, "inputs");
     require_count(op, outputs, output_count, facts(op).outputs, "outputs");
     const wf_reduce_options given = checked_options(options);
-    const input_view input = checked_array(inputs[0], input_roles[0], given.stream);
-    const output_view output = checked_array(outputs[0], output_roles[0], given.stream);
+    const input_view input = checked_array(inputs[0], roles().inputs[0], given.stream);
+    const output_view output = checked_array(outputs[0], roles().outputs[0], given.stream);
     if (input_count > 1) {
-      const input_view both[] = {input, checked_array(inputs[1], input_roles[1], given.stream)};
+      const input_view both[] = {input, checked_array(inputs[1], roles().inputs[1], given.stream)};
       reduce(op, both, {&output, 1}, given);
     } else if (output_count > 1) {
-      const output_view both[] = {output, checked_array(outputs[1], output_roles[1], given.stream)};
+      const output_view both[] = {output, checked_array(outputs[1], roles().outputs[1], given.stream)};
       reduce(op, {&input, 1}, both, given);
     } else {
       reduce(op, {&input, 1}, {&output, 1}, given);

@@ -8,14 +8,15 @@
 
 namespace warpfold::detail {
 
-void require_twin(const input_view& second, std::string_view role, const input_view& first) {
+void require_twin(const input_view& second, std::string_view role, const input_view& first,
+                  std::string_view first_role) {
   if (second.dtype() != first.dtype()) {
-    fail(status::unsupported_type, role, " is ", name(second.dtype()), " but the first is ",
+    fail(status::unsupported_type, role, " is ", name(second.dtype()), " but ", first_role, " is ",
          name(first.dtype()), "; give both one type");
   }
   if (second.shape() != first.shape()) {
-    fail(status::invalid_argument, role, " has shape ", to_string(second.shape()), " but the first has ",
-         to_string(first.shape()), "; give both one shape");
+    fail(status::invalid_argument, role, " has shape ", to_string(second.shape()), " but ", first_role,
+         " has ", to_string(first.shape()), "; give both one shape");
   }
 }
 

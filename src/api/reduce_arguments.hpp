@@ -9,10 +9,9 @@
 
 namespace warpfold::detail {
 
-inline constexpr std::string_view input_roles[] = {"input", "the second input"};
-
 // Throws unless `second` has the type and shape of `first`.
-void require_twin(const input_view& second, std::string_view role, const input_view& first);
+void require_twin(const input_view& second, std::string_view role, const input_view& first,
+                  std::string_view first_role);
 
 void require_known_flags(std::uint64_t flags);
 void require_correction(reduction op, double correction);

@@ -3,17 +3,19 @@
 
 #include <string_view>
 
+#include "api/argument_names.hpp"
 #include "warpfold/core/reduction.hpp"
 
 namespace warpfold::detail {
 
 // `operation` is the name that the caller used: that of `op`, or of its scan.
 inline void require_result_type(reduction op, std::string_view operation, dtype input, dtype result) {
+  require_input_type(op, input, roles().inputs[0]);
   const dtype usual = result_dtype(op, input);
   if (result == usual) return;
   const auto refuse = [&](const auto&... allowed) {
-    fail(status::unsupported_type, "output is ", name(result), ", but ", operation, " of ", name(input),
-         " gives ", allowed...);
+    fail(status::unsupported_type, roles().outputs[0], " is ", name(result), ", but ", operation, " of ",
+         name(input), " gives ", allowed...);
   };
   const result_kind kind = facts(op).result;
   if (kind != result_kind::total && kind != result_kind::real) refuse(name(usual));

@@ -1,6 +1,7 @@
 // wf_scan: checks every argument, plans, and hands the plan to the back end of the arrays' device.
 #include <cstdint>
 
+#include "api/argument_names.hpp"
 #include "api/arguments.hpp"
 #include "api/guard.hpp"
 #include "api/offsets.hpp"
@@ -62,13 +63,13 @@ void require_output(scan_op op, const input_view& input, const input_view& outpu
   require_result_type(reduction_of(op), name(op), input.dtype(), output.dtype());
   const extents shape = scan_shape(input.shape(), options);
   if (output.shape() != shape) {
-    fail(status::invalid_argument, "output has shape ", to_string(output.shape()),
+    fail(status::invalid_argument, roles().outputs[0], " has shape ", to_string(output.shape()),
          ", but the result has shape ", to_string(shape), "; use that");
   }
-  require_distinct_elements(output, "output");
+  require_distinct_elements(output, roles().outputs[0]);
   require_apart_or_in_place(output, input);
-  if (options.offsets) require_apart(output, "output", *options.offsets, "offsets");
-  if (options.keys) require_apart(output, "output", *options.keys, "keys");
+  if (options.offsets) require_apart(output, roles().outputs[0], *options.offsets, "offsets");
+  if (options.keys) require_apart(output, roles().outputs[0], *options.keys, "keys");
 }
 
 void run(scan_op op, const input_view& input, const output_view& output, const scan_options& options) {
@@ -115,8 +116,8 @@ wf_status wf_scan(wf_scan_op op, const wf_array* input, const wf_array* output,
     require_pointer(input, "input");
     require_pointer(output, "output");
     const wf_scan_options given = checked_options(options);
-    const warpfold::input_view values = checked_array(*input, "input", given.stream);
-    scan(static_cast<warpfold::scan_op>(op), values, checked_beside(values, *output, "output", given.stream),
-         given);
+    const warpfold::input_view values = checked_array(*input, roles().inputs[0], given.stream);
+    scan(static_cast<warpfold::scan_op>(op), values,
+         checked_beside(values, *output, roles().outputs[0], given.stream), given);
   });
 }

@@ -3,6 +3,7 @@
 #include <limits>
 #include <string_view>
 
+#include "api/argument_names.hpp"
 #include "api/arguments.hpp"
 #include "api/guard.hpp"
 #include "api/offsets.hpp"
@@ -36,17 +37,17 @@ void select(const input_view& input, const input_view& mask, const output_view& 
   if (mask.dtype() != dtype::boolean)
     fail(status::unsupported_type, "mask is ", name(mask.dtype()), "; use bool");
   if (mask.shape() != input.shape()) {
-    fail(status::invalid_argument, "mask has shape ", to_string(mask.shape()), " but input has ",
-         to_string(input.shape()), "; give both one shape");
+    fail(status::invalid_argument, "mask has shape ", to_string(mask.shape()), " but ", roles().inputs[0],
+         " has ", to_string(input.shape()), "; give both one shape");
   }
   if (output.dtype() != input.dtype()) {
-    fail(status::unsupported_type, "output is ", name(output.dtype()), " but input is ", name(input.dtype()),
-         "; give both one type");
+    fail(status::unsupported_type, roles().outputs[0], " is ", name(output.dtype()), " but ",
+         roles().inputs[0], " is ", name(input.dtype()), "; give both one type");
   }
-  require_target(output, "output", count);
-  require_apart(output, "output", input, "input");
-  require_apart(output, "output", mask, "mask");
-  require_apart(count, "count", input, "input");
+  require_target(output, roles().outputs[0], count);
+  require_apart(output, roles().outputs[0], input, roles().inputs[0]);
+  require_apart(output, roles().outputs[0], mask, "mask");
+  require_apart(count, "count", input, roles().inputs[0]);
   require_apart(count, "count", mask, "mask");
   require_workspace(launch, input.device(), input, mask, output, count);
 
@@ -85,9 +86,9 @@ wf_status wf_select(const wf_array* input, const wf_array* mask, const wf_array*
     require_pointer(output, "output");
     require_pointer(count, "count");
     const wf_select_options given = checked_options(options);
-    const warpfold::input_view values = checked_array(*input, "input", given.stream);
+    const warpfold::input_view values = checked_array(*input, roles().inputs[0], given.stream);
     select(values, checked_beside(values, *mask, "mask", given.stream),
-           checked_beside(values, *output, "output", given.stream),
+           checked_beside(values, *output, roles().outputs[0], given.stream),
            checked_beside(values, *count, "count", given.stream), launch_options_of(given));
   });
 }

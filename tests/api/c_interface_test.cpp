@@ -86,6 +86,23 @@ TEST_P(CInterface, TheMessageBelongsToItsThreadUntilItsNextFailure) {
   EXPECT_EQ(wf_last_error(), mine);
 }
 
+TEST_P(CInterface, MessagesUseTheThreadsArgumentNames) {
+  const auto message = [] {
+    const wf_array inputs[] = {detail::to_c(input_view(nullptr, dtype::float32, {0}, device())),
+                               detail::to_c(input_view(nullptr, dtype::float64, {0}, device()))};
+    const wf_array output = inputs[0];
+    EXPECT_EQ(wf_reduce(WF_DOT, inputs, 2, &output, 1, nullptr), WF_UNSUPPORTED_TYPE);
+    return std::string(wf_last_error());
+  };
+  const std::string usual = "the second input is float64 but the first is float32; give both one type";
+  const wf_argument_names names = {sizeof(wf_argument_names), "a", "b", nullptr, nullptr};
+  ASSERT_EQ(wf_set_argument_names(&names), WF_OK);
+  EXPECT_EQ(message(), "b is float64 but a is float32; give both one type");
+  std::jthread([&] { EXPECT_EQ(message(), usual); }).join();
+  ASSERT_EQ(wf_set_argument_names(nullptr), WF_OK);
+  EXPECT_EQ(message(), usual);
+}
+
 TEST_P(CInterface, DefaultResultTypes) {
   wf_dtype result = 0;
   for (const signature types : default_signatures()) {

@@ -88,6 +88,14 @@ constexpr const reduction_facts& facts(reduction op) {
   return reduction_table[row];
 }
 
+// `role` names the input in the error.
+constexpr void require_input_type(reduction op, dtype input, std::string_view role) {
+  if (facts(op).floats_only && !is_float(input)) {
+    fail(status::unsupported_type, role, " is ", name(input), ", but ", facts(op).name,
+         " takes floats only; convert it first");
+  }
+}
+
 }  // namespace detail
 
 inline constexpr auto all_reductions = [] {
@@ -105,10 +113,7 @@ constexpr bool has_exact_form(reduction op) { return detail::facts(op).exact.has
 constexpr dtype result_dtype(reduction op, dtype input) {
   using enum detail::result_kind;
   const detail::reduction_facts& facts = detail::facts(op);
-  if (facts.floats_only && !is_float(input)) {
-    detail::fail(status::unsupported_type, "input is ", name(input), ", but ", facts.name,
-                 " takes floats only; convert it first");
-  }
+  detail::require_input_type(op, input, "input");
   if (facts.result == index) return dtype::int64;
   if (facts.result == truth) return dtype::boolean;
   if (facts.result == element || is_float(input)) return input;
