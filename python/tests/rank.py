@@ -42,7 +42,8 @@ def main(engine, kind, rank=None, size=None, file=None):
         return check(kind_named(kind), MPI.COMM_WORLD.rank, MPI.COMM_WORLD.size, MPI.COMM_WORLD)
     import torch.distributed as dist
 
-    dist.init_process_group(engine, f"file://{file}", rank=int(rank), world_size=int(size))
+    backend = None if engine == "default" else engine
+    dist.init_process_group(backend, f"file://{file}", rank=int(rank), world_size=int(size))
     check(kind_named(kind), int(rank), int(size), None)
     return dist.destroy_process_group()
 

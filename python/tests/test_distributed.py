@@ -67,10 +67,16 @@ def test_mpi(kind, size):
         ("gloo", "torch-cuda", 2),
         ("nccl", "torch-cuda", 1),
         ("nccl", "cupy-cuda", 1),
+        ("default", "numpy", 1),
+        ("default", "torch-cuda", 1),
+        ("cuda:nccl", "numpy", 1),
+        ("cpu:gloo,cuda:nccl", "numpy", 1),
     ],
 )
 def test_torch(backend, kind, size, tmp_path):
     kind_named(kind), require("torch")
+    if "nccl" in backend:
+        kind_named("torch-cuda")
     meeting = tmp_path / "meeting"
     expect_agreement(
         [[sys.executable, RANK, backend, kind, str(rank), str(size), meeting] for rank in range(size)], size
@@ -90,6 +96,39 @@ def test_dask(scheduler):
         lazy.append(warpfold.distributed.dot(spread, da.from_array(y, 11), where=y[0] > 0))
         expected.append(warpfold.dot(x, y, where=y[0] > 0, exact=True))
     assert_same_bits(da.compute(*lazy, scheduler=scheduler, num_workers=2), expected)
+
+
+def test_dask_arrays_may_have_chunks_of_unknown_size():
+    da = require("dask.array")
+    x, y = (cancelling_values(seed, 3000).reshape(60, 50) for seed in (1, 2))
+    rows = x[:, 0] > 0
+    lazy_rows = da.from_array(rows, 7)
+    lazy_x, lazy_y = da.from_array(x, (7, 9))[lazy_rows], da.from_array(y, (7, 20))[lazy_rows]
+    assert np.isnan(lazy_x.shape[0])
+    for lazy_where, where in (
+        (None, None),
+        (lazy_y > 0, y[rows] > 0),
+        (lazy_y[:, :1] > 0, y[rows, :1] > 0),
+        (y[0] > 0, y[0] > 0),
+        (True, True),
+    ):
+        assert_same_bits(
+            warpfold.distributed.dot(lazy_x, lazy_y, where=lazy_where).compute(),
+            warpfold.dot(x[rows], y[rows], where=where, exact=True),
+        )
+
+
+def test_dask_chunks_of_unknown_size_must_match():
+    da = require("dask.array")
+    values = da.arange(4, chunks=2)
+    x, shorter = values[values >= 0], values[values % 2 == 0]
+    for lazy in (
+        lambda: warpfold.distributed.dot(x, np.arange(4)),
+        lambda: warpfold.distributed.dot(x, shorter),
+        lambda: warpfold.distributed.sum(x, where=shorter >= 0),
+    ):
+        with pytest.raises(ValueError, match=r"is chunked differently from x.*compute_chunk_sizes"):
+            lazy().compute()
 
 
 def test_bad_input_is_refused_before_any_rank_waits():

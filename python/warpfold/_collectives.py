@@ -36,14 +36,16 @@ def _with_torch(accumulator: ExactSum, group: Any) -> None:
     import torch
     import torch.distributed as dist
 
-    backend = dist.get_backend(group)
+    # The configuration reads like "cpu:gloo,cuda:nccl", however the group's backend was given.
+    backends = dict(pair.split(":") for pair in dist.get_backend_config(group).split(","))
+    device = "cpu" if "cpu" in backends else next(iter(backends))
 
     def add_up(words: Array) -> None:
-        tensor = torch.from_numpy(words).to("cuda" if backend == "nccl" else "cpu")
+        tensor = torch.from_numpy(words).to(device)
         dist.all_reduce(tensor, group=group)
         words[:] = tensor.cpu().numpy()
 
-    if "nccl" in backend and getattr(accumulator._state.words, "is_cuda", False):
+    if "nccl" in backends.get("cuda", "") and getattr(accumulator._state.words, "is_cuda", False):
         dist.all_reduce(accumulator.words, group=group)
     else:
         _through_cpu(accumulator, add_up)
@@ -52,11 +54,11 @@ def _with_torch(accumulator: ExactSum, group: Any) -> None:
 def _through_cpu(accumulator: ExactSum, add_up: Callable[[Array], None]) -> None:
     import numpy as np
 
-    # Words of different lengths would hang or abort the job, so the ranks first count their formats.
-    votes = np.array([each == (accumulator.kind, accumulator.dtype) for each in _FORMATS], np.int64)
-    add_up(votes)
-    if np.count_nonzero(votes) > 1:
-        held = " and ".join(" of ".join(_FORMATS[index]) for index in np.flatnonzero(votes))
+    # Words of different lengths would hang or abort the job, so the ranks first compare their formats.
+    format_counts = np.array([each == (accumulator.kind, accumulator.dtype) for each in _FORMATS], np.int64)
+    add_up(format_counts)
+    if np.count_nonzero(format_counts) > 1:
+        held = " and ".join(" of ".join(_FORMATS[index]) for index in np.flatnonzero(format_counts))
         raise TypeError(f"the ranks hold {held}; give every shard one type, empty shards too")
     total = ExactSum.from_bytes(accumulator.to_bytes())
     add_up(total.words)

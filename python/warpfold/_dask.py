@@ -1,8 +1,10 @@
 """Exact reductions of Dask arrays, as a graph of accumulators."""
 
+import math
 from typing import Any
 
 import dask.array as da
+import numpy as np
 from dask.delayed import delayed
 
 from ._exact import ExactSum, Kind, Operation
@@ -21,23 +23,14 @@ def reduce(
     dtype: DType | None,
     correction: float,
 ) -> Any:
-    if y is not None:
-        y = da.asarray(y)
-        if y.shape != x.shape:
-            raise ValueError(f"y has shape {y.shape} but x has {x.shape}; give both one shape")
-    if where is not None:
-        where = da.broadcast_to(da.asarray(where), x.shape)
+    y_blocks = _blocks_matching(x, y, "y", may_broadcast=False)
+    where_blocks = _blocks_matching(x, where, "where", may_broadcast=True)
     # An empty accumulator refuses bad arguments now, and knows the result's type.
     result_type = ExactSum(x.dtype, kind).result(operation, dtype=dtype, correction=correction).dtype
 
-    blocks = x.to_delayed().ravel()
-    beside = [
-        [None] * len(blocks) if each is None else each.rechunk(x.chunks).to_delayed().ravel()
-        for each in (y, where)
-    ]
     parts = [
         delayed(_accumulate, pure=True)(kind, x.dtype, *each, skip_nan)
-        for each in zip(blocks, *beside, strict=True)
+        for each in zip(x.to_delayed().ravel(), y_blocks, where_blocks, strict=True)
     ]
     while len(parts) > 1:
         parts = [
@@ -46,6 +39,48 @@ def reduce(
         ]
     result = delayed(ExactSum.result, pure=True)(parts[0], operation, dtype=dtype, correction=correction)
     return da.from_delayed(result, (), result_type)
+
+
+def _blocks_matching(x: Any, other: Any, role: str, may_broadcast: bool) -> list[Any]:
+    """The block of `other` that goes with each block of x. Dask gives an unknown extent as NaN."""
+    if other is None:
+        return [None] * x.npartitions
+    other = da.asarray(other)
+    advice = "make it broadcast to x" if may_broadcast else "give both one shape"
+    mismatch = f"{role} has shape {other.shape} but x has {x.shape}; {advice}"
+    if other.ndim > x.ndim or (other.ndim < x.ndim and not may_broadcast):
+        raise ValueError(mismatch)
+
+    chunks, unknown_axes = {}, []
+    for axis in range(-other.ndim, 0):
+        if may_broadcast and other.shape[axis] == 1:
+            chunks[axis] = -1
+        elif math.isnan(other.shape[axis]) or math.isnan(x.shape[axis]):
+            if other.numblocks[axis] != x.numblocks[axis]:
+                raise _different_chunks(role)
+            unknown_axes.append(axis)
+        elif other.shape[axis] == x.shape[axis]:
+            chunks[axis] = x.chunks[axis]
+        else:
+            raise ValueError(mismatch)
+    blocks = np.broadcast_to((other.rechunk(chunks) if chunks else other).to_delayed(), x.numblocks).ravel()
+    if not unknown_axes:
+        return list(blocks)
+    checked = delayed(_with_same_extents, pure=True)
+    return [checked(*pair, role, unknown_axes) for pair in zip(blocks, x.to_delayed().ravel(), strict=True)]
+
+
+def _with_same_extents(block: Array, x: Array, role: str, axes: list[int]) -> Array:
+    """Without this check, a chunk of `where` that happened to have one element would be broadcast."""
+    if any(block.shape[axis] != x.shape[axis] for axis in axes):
+        raise _different_chunks(role)
+    return block
+
+
+def _different_chunks(role: str) -> ValueError:
+    return ValueError(
+        f"{role} is chunked differently from x, with unknown sizes; call compute_chunk_sizes() on both"
+    )
 
 
 def _accumulate(
@@ -57,7 +92,7 @@ def _accumulate(
 
 
 def _merged(*parts: ExactSum) -> ExactSum:
-    """A new one, since Dask may use a task's inputs again."""
+    """Returns a new accumulator, since Dask may use a task's inputs again."""
     total = ExactSum(parts[0].dtype, parts[0].kind)
     for part in parts:
         total.merge(part)
