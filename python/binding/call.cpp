@@ -1,95 +1,117 @@
 #include "call.hpp"
 
+#include <span>
+#include <utility>
+
 #include "arguments.hpp"
 
 namespace warpfold::python {
 namespace {
 
-nb::module_ streams() { return nb::module_::import_("warpfold._streams"); }
+// Set by `call::plan`, and taken by the next call that this thread makes.
+thread_local std::optional<call_plan>* plan_request = nullptr;
+
+nb::object handle_of(nb::handle stream) {
+  return stream.is_none() ? nb::none() : call_python(import_name("warpfold._streams", "handle_of"), stream);
+}
 
 }  // namespace
 
 call::call(nb::handle first, const char* role, nb::handle stream, access use)
-    : framework_(framework::of(first)),
+    : requested_plan_(std::exchange(plan_request, nullptr)),
+      framework_(framework::of(first)),
       first_role_(role),
-      chosen_stream_(stream.is_none() ? nb::none() : streams().attr("handle_of")(stream)),
+      chosen_stream_(handle_of(stream)),
       stream_(stream.is_none() ? nullptr : to_stream(chosen_stream_)),
-      first_(framework_.borrow(first, role, use, stream_, loans_[0])) {
+      first_(framework_.view_of(first, role, use, stream_, operands_[0].reference)),
+      writes_to_caller_(use == access::write) {
+  operands_[0].owner = &framework_;
+  operands_[0].is_written = writes_to_caller_;
   if (!is_on_gpu()) {
     if (!stream.is_none())
       refuse(PyExc_ValueError, "stream is given but {} is on the CPU; leave it out", role);
-  } else if (const auto current = framework_.current_stream(first_.device()); current && stream.is_none()) {
+    return;
+  }
+  release_finished_arrays();
+  if (const auto current = framework_.current_stream(first_.device()); current && stream.is_none()) {
     stream_ = *current;
   } else {
-    follow(framework_);
+    wait_for_owner(operands_[0]);
   }
+  is_capturing_ = gpu_stream().is_capturing();
 }
 
 // An array that belongs to another stream must be ready before our work starts, and stay until it ends.
-void call::follow(const framework& owner) {
-  const std::optional<void*> theirs = owner.current_stream(first_.device());
+void call::wait_for_owner(const operand& array) {
+  const std::optional<void*> theirs = array.owner->current_stream(first_.device());
   if (!theirs) {
-    has_streamless_array_ = true;
+    streamless_ = &array;  // Exporting it has already made our stream wait.
   } else if (*theirs != stream_) {
-    crosses_streams_ = true;
-    streams().attr("order")(first_.device().index, to_python(*theirs), to_python(stream_));
+    order_streams({first_.device().index, *theirs}, gpu_stream());
+    keep_until_done(array.reference.array);
   }
 }
 
-void call::keep_arrays() const {
-  nb::list arrays;
-  for (int i = 0; i < loan_count_; ++i) arrays.append(loans_[i].array);
-  streams().attr("keep")(first_.device().index, to_python(stream_), arrays);
+void call::keep_until_done(nb::handle array) {
+  if (!kept_) kept_.emplace();
+  kept_->append(array);
 }
 
-output_view call::borrow(nb::handle array, const char* role, access use) {
-  loan& held = loans_.at(loan_count_++);
-  const framework* owner = &framework::of(array);
-  output_view view = owner->borrow(array, role, use, stream_, held);
-  if (owner->has_no_device() && is_on_gpu()) {
-    const nb::object placed = framework_.place(held.array, loans_[0].array);
-    owner = &framework::of(placed);
-    view = owner->borrow(placed, role, use, stream_, held);
+output_view call::add(nb::handle array, const char* role, access use) {
+  operand& added = operands_.at(operand_count_++);
+  added.owner = &framework::of(array);
+  output_view view = added.owner->view_of(array, role, use, stream_, added.reference);
+  if (added.owner->has_no_device() && is_on_gpu()) {
+    const nb::object copy = framework_.to_device(added.reference.array, operands_[0].reference.array);
+    added.owner = &framework::of(copy);
+    view = added.owner->view_of(copy, role, use, stream_, added.reference);
   }
   if (view.device() != first_.device()) {
     refuse(PyExc_ValueError, "{0} is on {1} but {2} is on {3}; move {0} to {3}", role, name(view.device()),
            first_role_, name(first_.device()));
   }
-  if (is_on_gpu()) follow(*owner);
-  has_out_ = has_out_ || use == access::write;
+  if (is_on_gpu()) wait_for_owner(added);
+  added.is_written = use == access::write;
+  writes_to_caller_ = writes_to_caller_ || added.is_written;
   return view;
 }
 
-std::optional<input_view> call::borrow_optional(nb::handle array, const char* role) {
+std::optional<input_view> call::add_optional(nb::handle array, const char* role) {
   if (array.is_none()) return std::nullopt;
-  return borrow(array, role);
+  return add(array, role);
 }
 
-std::optional<input_view> call::borrow_offsets(nb::handle offsets) {
-  // A GPU cannot report bad offsets, but a list of them is still at hand.
+std::optional<input_view> call::add_offsets(nb::handle offsets) {
+  // A GPU cannot report bad offsets, but a list can be checked on the CPU before it is copied.
   if (!offsets.is_none() && is_on_gpu() && first_.rank() > 0 && framework::of(offsets).has_no_device())
     check_offsets(call(offsets, "offsets", nb::none()).first(), first_.shape()[0]);
-  return borrow_optional(offsets, "offsets");
+  return add_optional(offsets, "offsets");
 }
 
-destination call::make(const extents& shape, dtype type) {
+destination call::add_out(nb::handle out, const char* role) {
+  if (output_role_ == nullptr) output_role_ = role;
+  return {nb::borrow(out), add(out, role, access::write), true};
+}
+
+destination call::add_new(const extents& shape, dtype type) {
   if (const nb::object scalar = shape.empty() ? framework_.empty_scalar(type) : nb::object();
       scalar.is_valid())
     return {scalar, {framework::scalar_value(scalar), type, shape}, true};
-  const nb::object array = framework_.empty(loans_[0].array, shape, type, chosen_stream_);
-  loan& held = loans_.at(loan_count_++);
-  return {array, framework::of(array).borrow(array, "the result", access::fill, stream_, held), false};
+  const nb::object array = framework_.empty(operands_[0].reference.array, shape, type, chosen_stream_);
+  array_reference& reference = operands_.at(operand_count_++).reference;
+  return {array, framework::of(array).view_of(array, "the result", access::write_new, stream_, reference),
+          false};
 }
 
-destination call::result(nb::handle out, const char* role, const extents& shape, nb::handle asked,
-                         dtype usual) {
+destination call::add_result(nb::handle out, const char* role, const extents& shape, nb::handle asked,
+                             dtype usual) {
   const std::optional<dtype> type =
-      asked.is_none() ? std::nullopt : std::optional(framework_.admit_dtype(asked));
+      asked.is_none() ? std::nullopt : std::optional(framework_.to_dtype(asked));
   if (out.is_none()) {
-    joins_ = has_streamless_array_ && !framework_.current_stream(first_.device());
-    return make(shape, type.value_or(usual));
+    finish_will_wait_ = streamless_ != nullptr && !framework_.current_stream(first_.device());
+    return add_new(shape, type.value_or(usual));
   }
-  destination given = adopt(out, role);
+  destination given = add_out(out, role);
   if (given.view.shape() != shape) {
     refuse(PyExc_ValueError, "{} has shape {}, but the result has shape {}; use that", role,
            to_python(given.view.shape()), to_python(shape));
@@ -101,23 +123,97 @@ destination call::result(nb::handle out, const char* role, const extents& shape,
   return given;
 }
 
+void call::serialize(nb::handle array, shared_array& shared) {
+  if (!is_on_gpu()) return;
+  if (stream_ != shared.allocation_stream) keep_until_done(array);
+  if (is_capturing_) return;  // A graph and the work outside it cannot wait for each other's events.
+  if (shared.last_use) shared.last_use->precede(gpu_stream());
+  shared_.at(shared_count_++) = &shared;
+}
+
+// A captured workspace lives as long as the graph. Were it freed, an allocator that knows nothing of the
+// capture, such as CuPy's, would hand it out again while replays still write to it.
+workspace_view call::add_workspace(const call_plan& plan) {
+  if (plan.workspace_bytes == 0) return {};
+  const relaxed_capture_mode relaxed(first_.device().index);
+  const destination memory = add_new({static_cast<std::int64_t>(plan.workspace_bytes)}, dtype::uint8);
+  if (is_capturing_) keep_until_done(memory.array);
+  return {.data = memory.view.data(), .bytes = plan.workspace_bytes};
+}
+
+// Each framework has its own exception for a lack of memory, so the library's `fault` is thrown in its place.
+workspace_view call::add_workspace_or_throw(const call_plan& plan, const error& fault) {
+  try {
+    return add_workspace(plan);
+  } catch (const nb::python_error& raised) {
+    if (!raised.matches(PyExc_Exception)) throw;
+    throw fault;
+  }
+}
+
+void call::complete() {
+  if (shared_count_ > 0) {
+    const auto done = std::make_shared<const event>(gpu_stream());
+    for (shared_array* const shared : std::span(shared_).first(shared_count_)) shared->last_use = done;
+  }
+  if (kept_) keep_alive(gpu_stream(), *kept_);
+  if (!writes_to_caller_ && streamless_ == nullptr) return;
+
+  // A Ctrl-C during the work would raise in the next Python code. It is held back until the frameworks are
+  // told.
+  std::optional<nb::python_error> interrupt;
+  if (PyErr_CheckSignals() != 0) interrupt.emplace();
+  notify_frameworks();
+  if (interrupt) throw *std::move(interrupt);
+}
+
+void call::notify_frameworks() const {
+  for (const operand& each : std::span(operands_).first(operand_count_)) {
+    if (each.is_written) each.owner->mark_written(each.reference.array);
+  }
+  if (streamless_ != nullptr && !finish_will_wait_ && !is_capturing_)
+    streamless_->owner->wait_for_stream(streamless_->reference.array, stream_);
+}
+
 nb::object call::finish(const destination& result) const {
   return result.is_final ? result.array : framework_.finish(result.array);
 }
 
-void call::require_waiting(const char* operation, const char* remedy) const {
-  if (is_on_gpu() &&
-      nb::cast<bool>(streams().attr("is_capturing")(first_.device().index, to_python(stream_))))
+void call::refuse_capture(const char* operation, const char* remedy) const {
+  if (is_capturing_)
     refuse(PyExc_RuntimeError, "{} must wait for the GPU, which a graph cannot capture; {}", operation,
            remedy);
 }
 
-void call::raise(const error& fault, const char* output_role) {
-  const nb::object exception =
-      nb::module_::import_("warpfold._errors")
-          .attr("exception_for")(static_cast<int>(fault.code()), fault.what(), output_role);
-  PyErr_SetObject(exception.type().ptr(), exception.ptr());
-  nb::raise_python_error();
+nb::str call::plan(nb::handle function) {
+  std::optional<call_plan> found;
+  plan_request = &found;
+  try {
+    call_python(function);
+  } catch (const nb::python_error&) {
+    plan_request = nullptr;
+    if (!found) throw;
+  }
+  plan_request = nullptr;
+  return nb::str(found.value().text);
 }
+
+// The exception only unwinds to `plan`, which discards it.
+void call::stop_with(const call_plan& plan) const {
+  *requested_plan_ = plan;
+  refuse(PyExc_BaseException, "the call was planned and not run");
+}
+
+// Without `out`, only `dtype` can make the output wrong.
+call::python_names::python_names(const char* output_role) {
+  const wf_argument_names names = {.size = sizeof(wf_argument_names),
+                                   .input = "x",
+                                   .second_input = "y",
+                                   .output = output_role != nullptr ? output_role : "dtype",
+                                   .second_output = "out[1]"};
+  wf_set_argument_names(&names);
+}
+
+call::python_names::~python_names() { wf_set_argument_names(nullptr); }
 
 }  // namespace warpfold::python

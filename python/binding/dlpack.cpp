@@ -58,7 +58,8 @@ output_view to_view(const nb::dlpack::dltensor& tensor, const char* role) {
   void* const data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
   if (tensor.strides == nullptr) return {data, type, shape, device};
 
-  // CuPy divides a negative stride as if it had no sign. Going back to bytes restores it.
+  // CuPy turns a stride in bytes into elements by unsigned division, which spoils a negative one. Multiplying
+  // back and dividing with the sign restores it.
   const int size = size_of(type);
   extents strides = std::span(tensor.strides, rank);
   for (std::int64_t& stride : strides)

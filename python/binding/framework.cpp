@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "arguments.hpp"
+#include "streams.hpp"
 
 namespace warpfold::python {
 namespace {
@@ -31,8 +32,8 @@ std::optional<dtype> from_format(const char* format) {
   }
 }
 
-// A NumPy array that can be used as it is: NumPy gives a native format only to an aligned one. Its memory
-// lasts as long as the array, so the buffer need not be held.
+// The view of a NumPy array that needs no copy. NumPy gives a native format only to an aligned array. The
+// memory lasts as long as the array, so the buffer need not be held.
 std::optional<output_view> plain_buffer(nb::handle array, access use) {
   Py_buffer buffer;
   if (PyObject_GetBuffer(array.ptr(), &buffer, use == access::read ? PyBUF_RECORDS_RO : PyBUF_RECORDS) != 0) {
@@ -51,18 +52,24 @@ std::optional<output_view> plain_buffer(nb::handle array, access use) {
   return output_view(buffer.buf, *type, shape, strides);
 }
 
+bool is_misaligned_on_cpu(const output_view& view) {
+  return reinterpret_cast<std::uintptr_t>(view.data()) % size_of(view.dtype()) != 0 &&
+         view.device().kind == device_kind::cpu;
+}
+
 }  // namespace
 
 framework::framework(nb::handle type)
     : type_(nb::borrow(type)),
-      rules_(nb::module_::import_("warpfold._frameworks").attr("framework_of")(type)),
-      admit_(rules_.attr("admit")),
-      empty_(rules_.attr("empty")),
-      finish_(rules_.attr("finish")),
-      scalar_types_(rules_.attr("scalar_types")),
-      exchange_(find_exchange_table(rules_.attr("exchange_table"))),
-      has_buffer_(nb::cast<bool>(rules_.attr("has_buffer"))),
-      has_no_device_(nb::cast<bool>(rules_.attr("has_no_device"))) {}
+      adapter_(call_python(import_name("warpfold._frameworks", "framework_of"), type)),
+      validate_(adapter_.attr("validate")),
+      empty_(adapter_.attr("empty")),
+      finish_(adapter_.attr("finish")),
+      mark_written_(adapter_.attr("mark_written")),
+      scalar_types_(adapter_.attr("scalar_types")),
+      exchange_(find_exchange_table(adapter_.attr("exchange_table"))),
+      has_buffer_(nb::cast<bool>(adapter_.attr("has_buffer"))),
+      has_no_device_(nb::cast<bool>(adapter_.attr("has_no_device"))) {}
 
 const framework& framework::of(nb::handle array) {
   // Never destroyed: at exit the interpreter is gone already. The GIL guards it.
@@ -72,20 +79,30 @@ const framework& framework::of(nb::handle array) {
   return found != known->end() ? found->second : known->emplace(type.ptr(), framework(type)).first->second;
 }
 
-output_view framework::borrow(nb::handle array, const char* role, access use, void* stream,
-                              loan& held) const {
-  held.array = nb::borrow(array);
+output_view framework::view_of(nb::handle array, const char* role, access use, void* stream,
+                               array_reference& reference) const {
+  reference.array = nb::borrow(array);
   if (has_buffer_) {
     if (const auto plain = plain_buffer(array, use)) return *plain;
   }
-  if (use != access::fill) held.array = admit_(array, role, use == access::write);
+  if (use != access::write_new) reference.array = call_python(validate_, array, role, use == access::write);
+  output_view view = export_view(role, stream, reference);
+  if (use == access::read && is_misaligned_on_cpu(view)) {
+    reference.array = call_python(adapter_.attr("aligned_copy"), reference.array);
+    view = export_view(role, stream, reference);
+  }
+  return view;
+}
+
+output_view framework::export_view(const char* role, void* stream, array_reference& reference) const {
   if (exchange_ != nullptr) {
     nb::dlpack::dltensor tensor;
-    if (exchange_->describe(held.array.ptr(), &tensor) == 0) return to_view(tensor, role);
-    PyErr_Clear();  // The long way says why.
+    if (exchange_->describe(reference.array.ptr(), &tensor) == 0) return to_view(tensor, role);
+    PyErr_Clear();  // The adapter's `export` fails too, with a better message.
   }
-  held.tensor = nb::cast<imported_tensor>(rules_.attr("export")(held.array, role, to_python(stream)), false);
-  return to_view(*held.tensor, role);
+  const nb::object exported = call_python(adapter_.attr("export"), reference.array, role, to_python(stream));
+  reference.tensor = nb::cast<imported_tensor>(exported, false);
+  return to_view(*reference.tensor, role);
 }
 
 std::optional<void*> framework::current_stream(device_id device) const {
@@ -95,12 +112,16 @@ std::optional<void*> framework::current_stream(device_id device) const {
       nb::raise_python_error();
     return stream;
   }
-  const nb::object stream = rules_.attr("current_stream")(device.index);
+  const nb::object stream = call_python(adapter_.attr("current_stream"), device.index);
   return stream.is_none() ? std::nullopt : std::optional(to_stream(stream));
 }
 
-dtype framework::admit_dtype(nb::handle type) const {
-  const nb::object text = rules_.attr("admit_dtype")(type);
+void framework::wait_for_stream(nb::handle like, void* stream) const {
+  call_python(adapter_.attr("wait_for_stream"), like, to_python(stream));
+}
+
+dtype framework::to_dtype(nb::handle type) const {
+  const nb::object text = call_python(adapter_.attr("validate_dtype"), type);
   return named(all_dtypes, nb::cast<std::string_view>(text), "dtype");
 }
 
@@ -115,7 +136,7 @@ nb::object framework::empty_scalar(dtype type) const {
 }
 
 nb::object framework::empty(nb::handle like, const extents& shape, dtype type, nb::handle stream) const {
-  return empty_(like, to_python(shape), to_python(type), stream);
+  return call_python(empty_, like, to_python(shape), to_python(type), stream);
 }
 
 }  // namespace warpfold::python

@@ -1,16 +1,18 @@
-// How arrays of one Python type are read and made. The rules are in warpfold/_frameworks; this is a cache of
-// them, with short cuts that let a small call on a NumPy array or a PyTorch tensor stay out of Python.
+// How arrays of one Python type are read and made. This wraps an adapter from warpfold/_frameworks, whose
+// base.py describes the methods. Its fast paths keep a small call on a NumPy array or a PyTorch tensor mostly
+// in C++.
 #pragma once
 
 #include <optional>
 #include <warpfold/warpfold.hpp>
 
 #include "dlpack.hpp"
+#include "interpreter.hpp"
 
 namespace warpfold::python {
 
-// What keeps the memory of a view valid.
-struct loan {
+// The references that keep the memory of a view valid.
+struct array_reference {
   nb::object array;
   std::optional<imported_tensor> tensor;
 };
@@ -18,29 +20,34 @@ struct loan {
 enum class access : std::uint8_t {
   read,
   write,
-  fill,  // Write to an array that `empty` has just made, and which so needs no checks.
+  write_new,  // To an array that `empty` has just made, which needs no validation.
 };
 
 class framework {
  public:
   static const framework& of(nb::handle array);
 
-  // `stream` is the one that will use the array, should its framework have no current stream.
-  output_view borrow(nb::handle array, const char* role, access use, void* stream, loan& held) const;
+  // The view is valid as long as `reference`. A framework that has no current stream makes `stream` wait for
+  // it.
+  output_view view_of(nb::handle array, const char* role, access use, void* stream,
+                      array_reference& reference) const;
 
-  // The stream on which the framework is queueing work, if it has such a thing.
   std::optional<void*> current_stream(device_id device) const;
+  void wait_for_stream(nb::handle like, void* stream) const;
 
-  // Lists and numbers, which go to the device of the array beside them.
+  // True of lists and numbers, which are copied to the device of the call's first array.
   bool has_no_device() const { return has_no_device_; }
-  nb::object place(nb::handle values, nb::handle like) const { return rules_.attr("place")(values, like); }
+  nb::object to_device(nb::handle values, nb::handle like) const {
+    return call_python(adapter_.attr("to_device"), values, like);
+  }
 
   // The type that a caller asks for, as any framework spells it.
-  dtype admit_dtype(nb::handle type) const;
+  dtype to_dtype(nb::handle type) const;
 
   // `stream` is a handle, or None for the current one.
   nb::object empty(nb::handle like, const extents& shape, dtype type, nb::handle stream) const;
-  nb::object finish(nb::handle result) const { return finish_(result); }
+  nb::object finish(nb::handle result) const { return call_python(finish_, result); }
+  void mark_written(nb::handle array) const { call_python(mark_written_, array); }
 
   // A new scalar, whose value is at scalar_value, or null if a result with no axes is an array.
   nb::object empty_scalar(dtype type) const;
@@ -49,14 +56,13 @@ class framework {
  private:
   explicit framework(nb::handle type);
 
+  output_view export_view(const char* role, void* stream, array_reference& reference) const;
+
   nb::object type_;  // Held, so that no other type can take its address.
-  nb::object rules_, admit_, empty_, finish_;
+  nb::object adapter_, validate_, empty_, finish_, mark_written_;
   nb::dict scalar_types_;
   const exchange_table* exchange_;
   bool has_buffer_, has_no_device_;
 };
-
-inline nb::int_ to_python(void* stream) { return nb::int_(reinterpret_cast<std::uintptr_t>(stream)); }
-inline void* to_stream(nb::handle handle) { return PyLong_AsVoidPtr(nb::int_(handle).ptr()); }
 
 }  // namespace warpfold::python

@@ -7,16 +7,34 @@
 namespace warpfold::python {
 namespace {
 
+// The exception that NumPy's users expect.
+nb::object exception_type(status code) {
+  switch (code) {
+    case status::invalid_argument: return nb::borrow(PyExc_ValueError);
+    case status::invalid_axis: return import_name("numpy.exceptions", "AxisError");
+    case status::unsupported_type: return nb::borrow(PyExc_TypeError);
+    case status::out_of_memory: return nb::borrow(PyExc_MemoryError);
+    case status::no_device:
+    case status::device_error:
+    case status::internal_error: break;
+  }
+  return nb::borrow(PyExc_RuntimeError);
+}
+
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const error& fault) {
     try {
-      call::raise(fault, "out");
+      PyErr_SetString(exception_type(fault.code()).ptr(), fault.what());
     } catch (nb::python_error& raised) {
       raised.restore();
     }
   }
+}
+
+void order_handles(std::int32_t device, nb::handle first, nb::handle then) {
+  order_streams({device, to_stream(first)}, {device, to_stream(then)});
 }
 
 std::string_view dtype_name(nb::handle x) { return name(call(x, "x", nb::none()).first().dtype()); }
@@ -28,7 +46,7 @@ nb::list device_names() {
 }
 
 void release_all_scratch() {
-  const nb::gil_scoped_release unlocked;
+  const without_gil unlocked;
   for (const device_id device : devices()) release_scratch(device);
 }
 
@@ -39,10 +57,13 @@ NB_MODULE(_core, module) {
   using namespace warpfold::python;
   nb::set_leak_warnings(false);  // The cache of frameworks keeps the package alive to the end.
   nb::register_exception_translator(translate);
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(stop_waking_main_thread));
   define_reductions(module);
   define_scans(module);
   define_compaction(module);
   define_accumulator(module);
+  module.def("plan", call::plan);
+  module.def("order_streams", order_handles);
   module.def("dtype_of", dtype_name, any("x"));
   module.def("retype", retype, nb::arg("source").noconvert(), nb::arg("dtype"), any("shape") = nb::none());
   module.def("version", warpfold::version);

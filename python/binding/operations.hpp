@@ -1,5 +1,5 @@
-// Each adds its functions to the module. They are private: the package's own wrap them, and _core.pyi lists
-// them.
+// Each of these adds functions to warpfold._core. The package's public functions wrap them, and _core.pyi has
+// their signatures.
 #pragma once
 
 #include "errors.hpp"

@@ -9,16 +9,17 @@ namespace warpfold::python {
 namespace {
 
 nb::object reduce_to_pair(call& arrays, reduction op, const extents& shape, nb::handle out,
-                          const reduce_options& options) {
+                          reduce_options& options) {
   const bool given = !out.is_none();
   if (given && (!nb::isinstance<nb::tuple>(out) || nb::len(out) != 2))
     refuse(PyExc_TypeError, "{} has two results; make out a tuple of two arrays", name(op));
   const input_view x = arrays.first();
-  const auto place = [&](int index, const char* role) {
-    return arrays.result(given ? nb::object(out[index]) : nb::none(), role, shape, nb::none(), x.dtype());
+  const auto result = [&](int index, const char* role) {
+    return arrays.add_result(given ? nb::object(out[index]) : nb::none(), role, shape, nb::none(), x.dtype());
   };
-  const std::array results = {place(0, "out[0]"), place(1, "out[1]")};
-  arrays.run([&] { warpfold::reduce(op, {&x, 1}, std::array{results[0].view, results[1].view}, options); });
+  const std::array results = {result(0, "out[0]"), result(1, "out[1]")};
+  arrays.run(options,
+             [&] { warpfold::reduce(op, {&x, 1}, std::array{results[0].view, results[1].view}, options); });
   return nb::make_tuple(arrays.finish(results[0]), arrays.finish(results[1]));
 }
 
@@ -28,26 +29,28 @@ nb::object reduce(std::string_view operation, nb::handle x, nb::handle axis, nb:
   const reduction op = named(all_reductions, operation, "operation");
   call arrays(x, "x", stream);
   const input_view first = arrays.first();
-  const std::array<input_view, 2> inputs = {first, input_count(op) == 2 ? arrays.borrow(y, "y") : first};
-  const reduce_options options = {.axes = to_axes(axis),
-                                  .offsets = arrays.borrow_offsets(offsets),
-                                  .where = arrays.borrow_optional(where, "where"),
-                                  .skip_nan = to_flag(skip_nan, "skip_nan"),
-                                  .exact = to_flag(exact, "exact"),
-                                  .correction = to_real(correction, "correction"),
-                                  .stream = arrays.stream()};
+  const std::array<input_view, 2> inputs = {first, input_count(op) == 2 ? arrays.add(y, "y") : first};
+  reduce_options options = {.axes = to_axes(axis),
+                            .offsets = arrays.add_offsets(offsets),
+                            .where = arrays.add_optional(where, "where"),
+                            .skip_nan = to_flag(skip_nan, "skip_nan"),
+                            .exact = to_flag(exact, "exact"),
+                            .correction = to_real(correction, "correction"),
+                            .stream = arrays.stream()};
   const extents shape = result_shape(first.shape(), options, to_flag(keepdims, "keepdims"));
   if (output_count(op) == 2) return reduce_to_pair(arrays, op, shape, out, options);
 
-  const destination result = arrays.result(out, "out", shape, type, result_dtype(op, first.dtype()));
-  arrays.run(
-      [&] { warpfold::reduce(op, std::span(inputs).first(input_count(op)), {&result.view, 1}, options); });
+  detail::require_input_type(op, first.dtype(), "x");
+  const destination result = arrays.add_result(out, "out", shape, type, result_dtype(op, first.dtype()));
+  arrays.run(options, [&] {
+    warpfold::reduce(op, std::span(inputs).first(input_count(op)), {&result.view, 1}, options);
+  });
   return arrays.finish(result);
 }
 
 void check_offsets(nb::handle offsets, std::int64_t length, nb::handle stream) {
-  const call arrays(offsets, "offsets", stream);
-  arrays.require_waiting("check_offsets", "check them beforehand");
+  call arrays(offsets, "offsets", stream);
+  arrays.refuse_capture("check_offsets", "check them beforehand");
   arrays.run([&] { warpfold::check_offsets(arrays.first(), length, arrays.stream()); });
 }
 

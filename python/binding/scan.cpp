@@ -14,16 +14,16 @@ nb::object scan(std::string_view operation, nb::handle x, nb::handle axis, nb::h
   const scan_op op = named(all_scans, operation, "operation");
   call arrays(x, "x", stream);
   const input_view input = arrays.first();
-  const scan_options options = {.axis = axis.is_none() ? std::nullopt : std::optional(to_axis(axis)),
-                                .offsets = arrays.borrow_offsets(offsets),
-                                .keys = arrays.borrow_optional(keys, "keys"),
-                                .exclusive = to_flag(exclusive, "exclusive"),
-                                .reverse = to_flag(reverse, "reverse"),
-                                .include_initial = to_flag(include_initial, "include_initial"),
-                                .stream = arrays.stream()};
-  const destination result =
-      arrays.result(out, "out", scan_shape(input.shape(), options), type, result_dtype(op, input.dtype()));
-  arrays.run([&] { warpfold::scan(op, input, result.view, options); });
+  scan_options options = {.axis = axis.is_none() ? std::nullopt : std::optional(to_axis(axis)),
+                          .offsets = arrays.add_offsets(offsets),
+                          .keys = arrays.add_optional(keys, "keys"),
+                          .exclusive = to_flag(exclusive, "exclusive"),
+                          .reverse = to_flag(reverse, "reverse"),
+                          .include_initial = to_flag(include_initial, "include_initial"),
+                          .stream = arrays.stream()};
+  const destination result = arrays.add_result(out, "out", scan_shape(input.shape(), options), type,
+                                               result_dtype(op, input.dtype()));
+  arrays.run(options, [&] { warpfold::scan(op, input, result.view, options); });
   return arrays.finish(result);
 }
 

@@ -14,6 +14,7 @@ def main() -> None:
     assert torch.equal(running[:, -1], totals)
     assert warpfold.sum(x[7]) == totals[7]
     assert warpfold.sum([1e30, 1, -1e30], exact=True) == 1
+    print(warpfold.plan(warpfold.sum, x, axis=1))
 
     *batches, last = x.chunk(4)
     elsewhere = warpfold.ExactSum("float32", kind="moments")

@@ -1,7 +1,9 @@
 """Each kind of array, behind the few functions that the tests need."""
 
 import os
+import signal
 from collections.abc import Callable
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 
@@ -33,6 +35,19 @@ def require(module):
     if os.environ.get("WARPFOLD_REQUIRE_FRAMEWORKS") and module != "cupy":
         return __import__(module, fromlist=["_"])
     return pytest.importorskip(module)
+
+
+@contextmanager
+def interrupted():
+    """Acts as Ctrl-C after 10 ms of CPU time, so that a busy machine cannot make it come too early."""
+    previous = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
+            yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
 
 
 @cache

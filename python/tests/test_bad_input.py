@@ -1,6 +1,7 @@
 """Each refusal has the type that NumPy's users expect, names the argument, and gives the way forward."""
 
 import contextlib
+import functools
 import inspect
 
 import numpy as np
@@ -72,6 +73,18 @@ BAD_CALLS = [
     (lambda: warpfold.sum(X, stream=Stream()), ValueError, "stream is given but x is on the CPU"),
     (lambda: warpfold.min([]), ValueError, "x is empty along axis 0"),
     (lambda: warpfold.minmax(X, out=np.zeros(2)), TypeError, "make out a tuple of two arrays"),
+    (
+        lambda: warpfold.minmax(ROW, out=(X[1, 0, ...], np.zeros(()))),
+        TypeError,
+        r"out\[1\] is float64 but out\[0\] is",
+    ),
+    (lambda: warpfold.minmax(ROW, out=(X[1, 0, ...],) * 2), ValueError, r"out\[1\] overlaps out\[0\];"),
+    (
+        lambda: warpfold.cumulative_sum(ROW, out=ROW[::-1]),
+        ValueError,
+        "out overlaps x in part; .* place x's own",
+    ),
+    (lambda: warpfold.select(ROW, ROW > 0, out=np.zeros(3)), TypeError, "out is float64 but x is float32"),
     (lambda: warpfold.var(X, correction="1"), TypeError, "correction is '1'; use a real number"),
     (lambda: warpfold.var(X, correction=np.inf), ValueError, "correction is not finite"),
     (lambda: warpfold.logsumexp([1, 2]), TypeError, "x is int64, but logsumexp takes floats"),
@@ -156,7 +169,10 @@ ODDITIES = st.sampled_from(
 )
 def test_no_mix_of_arguments_gives_another_kind_of_failure(name, data):
     function = getattr(warpfold, name)
-    parameters = inspect.signature(function).parameters.values()
+    if name == "plan":
+        name = data.draw(st.sampled_from(["sum", "minmax", "cumulative_sum", "select"]))
+        function = functools.partial(warpfold.plan, getattr(warpfold, name))
+    parameters = inspect.signature(getattr(warpfold, name)).parameters.values()
     needed = [data.draw(st.just(X) | ODDITIES) for each in parameters if each.default is each.empty]
     names = [each.name for each in parameters if each.default is not each.empty]
     options = data.draw(st.dictionaries(st.sampled_from(names), ODDITIES, max_size=3)) if names else {}

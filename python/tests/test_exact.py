@@ -11,7 +11,7 @@ import pytest
 import warpfold
 from hypothesis import given
 from hypothesis import strategies as st
-from kinds import kind_named
+from kinds import interrupted, kind_named
 from reference import FLOATS, assert_same_bits, cancelling_values, random_values
 from warpfold import ExactSum
 
@@ -86,6 +86,40 @@ def test_words_taken_before_the_first_add_stay_the_state():
 
 def test_a_pickle_names_only_the_public_class():
     assert b"_exact" not in pickle.dumps(ExactSum("float64"))
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_every_pickle_protocol_works(protocol):
+    original = filled(VALUES, "moments")
+    assert pickle.loads(pickle.dumps(original, protocol)).to_bytes() == original.to_bytes()
+
+
+def test_a_pickle_that_calls_from_bytes_still_opens():
+    written_by_0_1 = bytes.fromhex(
+        "80049574000000000000008c086275696c74696e73948c07676574617474729493948c0877617270666f6c64948c084578"
+        "61637453756d9493948c0a66726f6d5f62797465739486945294432c5746455801000102020000000000000008000000"
+        "0700000000000000000000000000000000000000ea77d24394859452942e"
+    )
+    loaded = pickle.loads(written_by_0_1)
+    assert (loaded.dtype, loaded.count, loaded.result()) == ("int8", 2, 7)
+
+
+def test_an_interrupted_add_is_complete_whether_or_not_it_is_the_first():
+    x = np.broadcast_to(np.ones(2**16, np.float32), (2**12, 2**16))
+    filled(x[0])  # Imports all that a call needs.
+    total = ExactSum("float32")
+    for adds in (1, 2):
+        with interrupted():
+            total.add(x)
+        assert total.result() == total.count == adds * x.size
+
+
+def test_a_refused_add_does_not_settle_the_framework(kind):
+    total = ExactSum("float32")
+    with pytest.raises(TypeError, match="x is float64"):
+        total.add(VALUES)
+    total.add(kind.array(np.float32([1])))
+    assert kind.owns(total.result())
 
 
 def test_lists_are_never_rounded_or_mistyped_on_the_way_in():

@@ -61,3 +61,37 @@ def test_a_sharded_array_is_refused():
     x = jax.device_put(np.ones(4), jax.NamedSharding(mesh, jax.sharding.PartitionSpec("parts")))
     with pytest.raises(ValueError, match="x is spread over several devices"):
         warpfold.sum(x)
+
+
+def mesh_of(kind, axis_type="Auto"):
+    devices = jax.devices(kind.array(0).device.platform)
+    return jax.make_mesh((len(devices),), ("parts",), axis_types=(getattr(jax.sharding.AxisType, axis_type),))
+
+
+def test_a_result_is_committed_only_if_its_input_is(kind):
+    committed, mesh = kind.array([1.0, 2.0]), mesh_of(kind)
+    with jax.default_device(committed.device):
+        uncommitted = jax.numpy.array([1.0, 2.0])
+    assert warpfold.sum(committed).committed
+    accumulator = warpfold.ExactSum(uncommitted.dtype)
+    accumulator.add(uncommitted)
+    sharded = jax.device_put(np.ones(mesh.size), jax.NamedSharding(mesh, jax.sharding.PartitionSpec("parts")))
+    for total in (warpfold.sum(uncommitted), accumulator.result()):
+        assert kind.owns(total) and not total.committed
+        assert (sharded * total).tolist() == [3] * mesh.size
+        assert jax.jit(lambda x: x + 1, donate_argnums=0)(total) == 4
+
+
+@pytest.mark.parametrize("axis_type", ["Auto", "Explicit"])
+def test_a_call_works_inside_a_mesh(kind, axis_type):
+    mesh = mesh_of(kind, axis_type)
+    with jax.default_device(mesh.devices[0]):
+        outer = jax.numpy.array([1.0, 2.0])
+    with jax.set_mesh(mesh):
+        replicated = jax.numpy.arange(1.0, 3.0)
+        sharded = jax.device_put(np.ones(mesh.size), jax.sharding.PartitionSpec("parts"))
+        for x in (outer, replicated):
+            assert (sharded * warpfold.sum(x, where=[True, True])).tolist() == [3] * mesh.size
+            assert jax.jit(lambda y, x=x: y + warpfold.sum(x))(1.0) == 4
+        assert warpfold.sum(replicated).sharding.is_equivalent_to(jax.numpy.sum(replicated).sharding, 0)
+    assert (sharded * warpfold.cumulative_sum(replicated)[1]).tolist() == [3] * mesh.size

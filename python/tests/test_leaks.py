@@ -37,7 +37,7 @@ def test_100_000_calls_leak_nothing(kind):
             last = warpfold.cumulative_sum(x, axis=1)
         assert kind.numpy(last)[-1, -1] == 256
         del last
-        time.sleep(0.2)  # Arrays of another stream are let go by a thread.
+        time.sleep(0.2)  # Arrays of another stream are released once that stream is done.
         gc.collect()
         return np.array(
             [sys.getrefcount(x), sys.getallocatedblocks(), device_bytes(kind, x), resident_bytes()]

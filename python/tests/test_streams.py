@@ -1,14 +1,14 @@
-"""Streams, graphs and lifetimes on a GPU."""
+"""Streams and lifetimes on a GPU."""
 
 import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
 import pytest
 import warpfold
 from kinds import kind_named, require
-from reference import assert_same_bits, random_values, tree_sum
 
 SIZE = 2**22
 ONES = np.ones(SIZE, np.float32)
@@ -138,29 +138,69 @@ def test_jax_waits_for_a_result_and_before_it_overwrites_an_input(torch):
         assert float(double(total)) == 2 * SIZE
 
 
-def test_a_graph_replays_on_new_values(torch):
-    kind = kind_named("torch-cuda")
-    x, mask = kind.array(ONES), kind.array(ONES > 0)
-    out = torch.empty_like(x)
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        total, prefixes, rows = (
-            warpfold.sum(x),
-            warpfold.cumulative_sum(x),
-            warpfold.argmax(x.view(-1, 16), axis=1),
-        )
-        _, count = warpfold.select(x, mask, out=out)
-        with pytest.raises(RuntimeError, match=r"select must wait.*out="):
-            warpfold.select(x, mask)
-    for seed in range(3):
-        values = random_values(seed, SIZE, np.float32)
-        x.copy_(kind.array(values))
-        mask.copy_(x > 0)
-        graph.replay()
-        assert_same_bits(kind.numpy(total), tree_sum(values))
-        assert_same_bits(kind.numpy(prefixes), warpfold.cumulative_sum(values))
-        assert_same_bits(kind.numpy(rows), values.reshape(-1, 16).argmax(1))
-        assert_same_bits(kind.numpy(out[:count]), values[values > 0])
+@pytest.mark.parametrize("fate", ["donated", "deleted"])
+@pytest.mark.parametrize("use", ["out", "second input", "accumulator"])
+def test_a_jax_input_is_safe_though_the_result_is_not_jaxs(torch, use, fate):
+    kind, jax = kind_named("jax-cuda"), require("jax")
+    overwrite, multiply = jax.jit(lambda x: x * 7, donate_argnums=0), jax.jit(lambda x: x * 7)
+    other, ones, stream = kind.array(ONES), torch.ones(SIZE, device="cuda"), torch.cuda.Stream()
+    for delayed in (False, True):  # The first round loads the kernels.
+        x, total = kind.array(ONES).block_until_ready(), torch.zeros((), device="cuda")
+        accumulator = warpfold.ExactSum("float32")
+        accumulator.add(ones[:0])
+        torch.cuda.synchronize()
+        if delayed:
+            stall(torch, stream)
+        if use == "out":
+            warpfold.sum(x, out=total, stream=stream)
+        elif use == "second input":
+            total = warpfold.dot(ones, x, stream=stream)
+        else:
+            with torch.cuda.stream(stream):
+                accumulator.add(x)
+                total = accumulator.result()
+        if fate == "donated":
+            later = [overwrite(x)]
+        else:
+            x.delete()
+            later = [multiply(other) for _ in range(4)]  # One takes the memory of x, if that is free.
+        stream.synchronize()
+        assert float(total) == SIZE
+        assert float(later[0][0]) == 7
+
+
+def test_threads_on_their_own_streams_update_an_accumulator_in_turn(torch, streamed):
+    kind, side, current = streamed
+    x, total = kind.array(ONES), warpfold.ExactSum("float32")
+    total.add(x), total.result()
+    with current:
+        total.add(x)
+    torch.cuda.synchronize()
+
+    def add_on_the_stalled_stream():
+        with current:
+            stalled = stall(torch, side)
+            total.add(x)
+        return stalled
+
+    with ThreadPoolExecutor(1) as pool:
+        stalled = pool.submit(add_on_the_stalled_stream).result()
+    total.add(x)
+    result = total.result()
+    assert not stalled.query()
+    assert float(result) == total.count == 4 * SIZE
+
+
+def test_an_accumulator_that_is_merged_is_read_in_turn(torch, streamed):
+    kind, side, current = streamed
+    x, part, total = kind.array(ONES), warpfold.ExactSum("float32"), warpfold.ExactSum("float32")
+    part.add(x), total.add(x), total.merge(part)
+    torch.cuda.synchronize()
+    with current:
+        stall(torch, side)
+        total.merge(part)
+    part.reset()
+    assert (total.count, part.count) == (3 * SIZE, 0)
 
 
 def test_compaction_into_out_does_not_wait(torch, streamed):

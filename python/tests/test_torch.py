@@ -1,9 +1,12 @@
 """What is particular to PyTorch."""
 
+import io
+
 import numpy as np
 import pytest
 import warpfold
-from kinds import require
+from kinds import interrupted, kind_named, require
+from reference import FLOATS, assert_same_bits, random_values, tree_sum
 
 torch = require("torch")
 
@@ -22,6 +25,128 @@ def test_autograd_notices_a_write_to_out():
     warpfold.cumulative_sum(x, out=x)
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         loss.backward()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda out: warpfold.cumulative_sum(torch.ones(4), out=out),
+        lambda out: warpfold.cumulative_sum(torch.ones(3, dtype=torch.float64), out=out),
+        lambda out: warpfold.minmax(torch.ones(2, 3), axis=0, out=(out, out)),
+        lambda out: warpfold.select(torch.ones(3), torch.ones(3), out=out),
+    ],
+)
+def test_a_refused_call_leaves_the_version_of_out_alone(call):
+    weight, x = torch.ones(3, requires_grad=True), torch.full([3], 2.0)
+    loss = (weight * x).sum()
+    with pytest.raises((TypeError, ValueError)):
+        call(x)
+    warpfold.plan(warpfold.cumulative_sum, x, out=x)
+    loss.backward()
+    assert weight.grad.tolist() == [2, 2, 2]
+
+
+def test_autograd_notices_a_write_that_was_interrupted():
+    weight, out = torch.ones((), requires_grad=True), torch.zeros(())
+    loss, x = weight * out, torch.ones(2**16).expand(2**12, -1)
+    warpfold.sum(x[0])  # Imports all that a call needs.
+    with interrupted():
+        warpfold.sum(x, exact=True, out=out)
+    assert out == x.numel()
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("tracer", ["jit.trace", "make_fx", "make_fx before dispatch"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        warpfold.sum,
+        lambda x: warpfold.cumulative_sum([1.0, 2.0], out=x),
+        lambda x: warpfold.ExactSum("float64").add(x),
+    ],
+)
+def test_a_call_that_a_trace_would_miss_is_refused(tracer, call):
+    x = torch.ones(2, dtype=torch.float64)
+    with pytest.raises(TypeError, match=r"is being traced.*custom operator"):
+        if tracer == "jit.trace":
+            torch.jit.trace(lambda x: call(x), x)
+        else:
+            make_fx = require("torch.fx.experimental.proxy_tensor").make_fx
+            make_fx(lambda x: call(x), pre_dispatch=tracer != "make_fx")(x)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_custom_operator_can_be_traced():
+    @torch.library.custom_op("warpfold_tests::total", mutates_args=())
+    def total(x: torch.Tensor) -> torch.Tensor:
+        return warpfold.sum(x)
+
+    make_fx = require("torch.fx.experimental.proxy_tensor").make_fx
+    for traced in (
+        make_fx(lambda x: total(x))(torch.ones(2)),
+        torch.jit.trace(lambda x: total(x), torch.ones(2)),
+    ):
+        assert traced(torch.tensor([3.0, 4.0])) == 7
+
+
+def test_a_mode_that_does_not_trace_is_accepted():
+    with torch.device("cpu"), require("torch.utils.flop_counter").FlopCounterMode(display=False):
+        assert warpfold.sum(torch.ones(3)) == 3
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_tangent_is_refused_outside_an_autograd_function():
+    class Total(torch.autograd.Function):
+        @staticmethod
+        def forward(context, x):
+            return warpfold.sum(x)
+
+        @staticmethod
+        def jvp(context, tangent):
+            return warpfold.sum(tangent)
+
+    forward_ad = torch.autograd.forward_ad
+    with forward_ad.dual_level():
+        x = forward_ad.make_dual(torch.ones(3), torch.full([3], 2.0))
+        with pytest.raises(TypeError, match=r"x has a forward-mode tangent.*x\.detach\(\)"):
+            warpfold.sum(x)
+        assert warpfold.sum(x.detach()) == 3
+        assert tuple(forward_ad.unpack_dual(Total.apply(x))) == (3, 6)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+def test_a_misaligned_tensor_is_copied_unless_it_is_out(dtype):
+    kind, values = kind_named("torch-cpu"), random_values(1, (6, 50), dtype)
+    x = torch.frombuffer(bytearray(b"-" + values.tobytes()), dtype=getattr(torch, dtype.name), offset=1).view(
+        6, 50
+    )
+    assert x.data_ptr() % 2 == 1
+    assert_same_bits(kind.numpy(warpfold.sum(x, axis=1)), tree_sum(values, [1]))
+    assert_same_bits(kind.numpy(warpfold.sum(x.T[::2])), tree_sum(values.T[::2]))
+    assert_same_bits(kind.numpy(warpfold.dot(x.clone(), x)), warpfold.dot(values, values))
+    with pytest.raises(ValueError, match="out is not aligned"):
+        warpfold.cumulative_sum(x, axis=1, out=x)
+
+
+def test_a_checkpoint_may_hold_an_accumulator():
+    total, file = warpfold.ExactSum("float32", "moments"), io.BytesIO()
+    total.add(torch.arange(5.0))
+    torch.save({"total": total}, file)
+    file.seek(0)
+    with torch.serialization.safe_globals([warpfold.ExactSum]):
+        loaded = torch.load(file, weights_only=True)["total"]
+    assert (loaded.count, loaded.result("var")) == (5, 2)
+
+
+def test_an_old_pytorch_is_refused_by_its_version(monkeypatch):
+    class Unseen(torch.Tensor):
+        """The version is checked once for each type."""
+
+    monkeypatch.setattr(torch, "__version__", "2.2.2+cpu")
+    with pytest.raises(TypeError, match=r"x is a tensor of PyTorch 2\.2\.2\+cpu; install PyTorch 2\.3"):
+        warpfold.sum(torch.ones(3).as_subclass(Unseen))
 
 
 def test_inference_tensors_work():

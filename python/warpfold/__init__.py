@@ -12,6 +12,7 @@ from ._arithmetic import dot, logsumexp, norm, prod, sum, sum_of_squares
 from ._devices import devices, release_scratch, set_thread_count
 from ._exact import ExactSum
 from ._extremes import argmax, argmin, max, min, minmax
+from ._plan import plan
 from ._scans import (
     check_offsets,
     cumulative_max,
@@ -46,6 +47,7 @@ __all__ = [
     "min",
     "minmax",
     "norm",
+    "plan",
     "prod",
     "release_scratch",
     "run_offsets",

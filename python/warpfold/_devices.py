@@ -25,7 +25,7 @@ def set_thread_count(count: int) -> None:
 
 
 def release_scratch() -> None:
-    """Waits for each GPU, and returns the memory that the library keeps on it between calls.
+    """Waits for each GPU that the library has used, and returns the memory that it keeps there.
 
     >>> warpfold.release_scratch()
     """

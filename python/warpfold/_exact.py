@@ -1,9 +1,10 @@
 """The exact accumulator."""
 
-from collections.abc import Callable
+import os
 from contextlib import nullcontext
 from threading import Lock
-from typing import Literal, TypeAlias
+from typing import Literal, NoReturn, TypeAlias
+from weakref import WeakValueDictionary
 
 from . import _core
 from ._dtypes import name_of
@@ -12,7 +13,9 @@ from ._types import Array, DType
 Kind: TypeAlias = Literal["sums", "products", "moments"]
 Operation: TypeAlias = Literal["sum", "mean", "var", "std", "sum_of_squares", "dot", "norm"]
 
-_ON_THE_CPU = 0  # A number, and so an array of NumPy's.
+_ON_THE_CPU = 0  # Given in place of an array, a number selects NumPy and the CPU.
+
+_instances: "WeakValueDictionary[int, ExactSum]" = WeakValueDictionary()
 
 
 class ExactSum:
@@ -25,7 +28,8 @@ class ExactSum:
         moments   sum, mean, var, std, sum_of_squares, norm
 
     It takes the framework and device of the first array that is added. On a GPU it works on that framework's
-    current stream, and waits only to be counted, stored, or merged across devices.
+    current stream, and waits only to be counted, stored, or merged across devices. Threads and streams may
+    share one. Ctrl-C does not stop an `add` that has begun: all its values are added before the exception.
 
     >>> total, part = warpfold.ExactSum("float64"), warpfold.ExactSum("float64")
     >>> total.add([1e30, 1.0])
@@ -39,16 +43,15 @@ class ExactSum:
 
     def __init__(self, dtype: DType, kind: Kind = "sums") -> None:
         self._state = _core.Accumulator.empty(_ON_THE_CPU, name_of(dtype), kind)
-        self._is_placed = False
-        self._is_empty = True
-        self._lock = Lock()  # Calls release the GIL.
+        self._lock: Lock | _LockLostInFork = Lock()  # Calls release the GIL.
+        _instances[id(self)] = self
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "ExactSum":
         """What `to_bytes` gave, here or in any other language. It is on the CPU until an array is added."""
         state = _core.Accumulator.from_bytes(_ON_THE_CPU, bytes(memoryview(stored)))
         loaded = cls(state.dtype, state.kind)
-        loaded._state, loaded._is_empty = state, False
+        loaded._state = state
         return loaded
 
     @property
@@ -74,17 +77,19 @@ class ExactSum:
         JAX's arrays cannot change, so for JAX this is an object with `__dlpack__`.
         """
         with self._lock:
-            self._is_placed, self._is_empty = True, False
-            return self._state.words
+            return self._state.share_words()
 
     def add(
         self, x: Array, y: Array | None = None, /, *, where: Array | None = None, skip_nan: bool = False
     ) -> None:
         """Adds every value of x. An accumulator of products adds x * y, or without y the squares."""
         with self._lock:
-            state = self._state_beside(x)
-            state.add(x, y, where, skip_nan)
-            self._state, self._is_placed, self._is_empty = state, True, False
+            state = self._state_on_device_of(x)
+            try:
+                state.add(x, y, where, skip_nan)
+            finally:  # Ctrl-C raises after the values are added, whereas a refusal leaves a copy unplaced.
+                if state.is_placed:
+                    self._state = state
 
     def merge(self, other: "ExactSum") -> None:
         """Adds the values of another of the same kind and type, which may be on any device."""
@@ -92,10 +97,13 @@ class ExactSum:
             raise TypeError(f"other is a {type(other).__name__}; pass an ExactSum, or use add for an array")
         first, second = sorted((self._lock, other._lock), key=id)
         with first, nullcontext() if first is second else second:
-            state = self._state_beside(other._state.words) if other._is_placed else self._state
-            state.merge(other._state)
-            self._state, self._is_empty = state, False
-            self._is_placed |= other._is_placed
+            theirs = other._state
+            state = self._state_on_device_of(theirs.words) if theirs.is_placed else self._state
+            try:
+                state.merge(theirs)
+            finally:
+                if state.is_placed:
+                    self._state = state
 
     def result(
         self, operation: Operation | None = None, *, dtype: DType | None = None, correction: float = 0
@@ -116,16 +124,45 @@ class ExactSum:
         with self._lock:
             return self._state.to_bytes()
 
-    def __reduce__(self) -> tuple[Callable[[bytes], "ExactSum"], tuple[bytes]]:
-        return type(self).from_bytes, (self.to_bytes(),)
+    # The pickle refers to no global but the class, so that torch.load needs no other among its safe globals.
+    def __reduce__(self) -> tuple[type["ExactSum"], tuple[str, Kind], bytes]:
+        return type(self), (self.dtype, self.kind), self.to_bytes()
+
+    def __setstate__(self, stored: bytes) -> None:
+        self._state = _core.Accumulator.from_bytes(_ON_THE_CPU, stored)
 
     def __repr__(self) -> str:
         return f"<ExactSum: {self.kind} of {self.dtype} on {self._state.device}>"
 
-    def _state_beside(self, array: Array) -> _core.Accumulator:
-        if self._is_placed:
+    def _state_on_device_of(self, array: Array) -> _core.Accumulator:
+        """The state, or before it is placed a copy with the framework and device of `array`."""
+        if self._state.is_placed:
             return self._state
         moved = _core.Accumulator.empty(array, self.dtype, self.kind)
-        if not self._is_empty:  # Copying waits, which a first call under capture must not.
+        if not self._state.is_empty:  # Copying waits for the GPU, which a graph could not capture.
             moved.merge(self._state)
         return moved
+
+
+class _LockLostInFork:
+    """Replaces a lock that another thread held at a fork, when the words may have been half updated."""
+
+    def __enter__(self) -> NoReturn:
+        raise RuntimeError(
+            "the accumulator was in use by another thread when this process was forked; make a new one"
+        )
+
+    def __exit__(self, *details: object) -> None:
+        pass
+
+
+def _replace_lost_locks() -> None:
+    for accumulator in _instances.values():
+        lock = accumulator._lock
+        if isinstance(lock, _LockLostInFork) or not lock.acquire(blocking=False):
+            accumulator._lock = _LockLostInFork()
+        else:
+            lock.release()
+
+
+os.register_at_fork(after_in_child=_replace_lost_locks)

@@ -1,4 +1,4 @@
-"""The rules for each kind of array. A framework's module is loaded when the first of its arrays arrives."""
+"""The adapter for each kind of array. One is imported when the first of its arrays arrives."""
 
 import sys
 from importlib import import_module

@@ -7,46 +7,71 @@ from .._types import Array, DType
 
 
 class Framework:
-    """`role` is an argument's name, for errors. A stream is a handle, and a type is its name."""
+    """An adapter for one kind of array.
+
+    Throughout, `role` is the argument's name for error messages, a stream is a cudaStream_t as an integer,
+    and a dtype is NumPy's name for it.
+    """
 
     has_buffer = False
-    """Whether an array with a native, aligned buffer may be used without `admit` and `export`."""
+    """Whether an array with a native, aligned buffer may be used without `validate` and `export`."""
 
     has_no_device = False
-    """Whether values are to follow a call's first array to its GPU, through that array's `place`."""
+    """Whether the values are copied to the GPU of a call's first array, by that array's `to_device`."""
 
     exchange_table: object = None
-    """DLPack's `__dlpack_c_exchange_api__`, which then stands in for `export` and `current_stream`."""
+    """DLPack's `__dlpack_c_exchange_api__`, which then replaces `export` and `current_stream`."""
 
     scalar_types: ClassVar[dict[str, type]] = {}
-    """NumPy's scalar types, of which the extension itself makes a result with no axes."""
+    """NumPy's scalar types. The extension makes a result with no axes directly as one of these."""
 
-    def admit(self, array: Array, role: str, writes: bool) -> Array:
+    def validate(self, array: Array, role: str, writes: bool) -> Array:
         """Refuses an argument, or returns it in a form that can be exported."""
         return array
 
-    def admit_dtype(self, dtype: DType) -> str:
+    def validate_dtype(self, dtype: DType) -> str:
         """Refuses a type that the caller asks for, or returns its name."""
         return name_of(dtype)
 
     def export(self, array: Array, role: str, stream: int) -> object:
-        """A DLPack capsule or a buffer. Without a current stream, this must make `stream` wait for it."""
+        """Returns a DLPack capsule or a buffer.
+
+        A framework that has no current stream must make `stream` wait until the array is ready.
+        """
         raise NotImplementedError
 
+    def aligned_copy(self, array: Array) -> Array:
+        """Replaces a misaligned input on the CPU. If it is returned as it is, the library refuses it."""
+        return array
+
     def current_stream(self, device: int) -> int | None:
+        """The stream on which the framework queues work, or None if it does not show its streams."""
         return None
 
-    def place(self, values: Array, like: Array) -> Array:
-        """A NumPy array, copied to the GPU of `like`."""
+    def wait_for_stream(self, like: Array, stream: int) -> None:
+        """Makes the framework's later work on the GPU of `like` wait for what is on `stream` now.
+
+        Only a framework that has no current stream is asked.
+        """
+        raise NotImplementedError
+
+    def to_device(self, values: Array, like: Array) -> Array:
+        """Copies a NumPy array to the GPU of `like`."""
         raise NotImplementedError
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: str, stream: int | None) -> Array:
-        """Memory for a result on the device of `like`, for use on `stream`, or else on the current stream."""
+        """Allocates on the device of `like`, for use on `stream`, or else on the current stream."""
         raise NotImplementedError
 
     def finish(self, result: Array) -> Array:
-        """What the caller gets for an array from `empty`, once the work that fills it is on its stream."""
+        """Turns an array from `empty` into the caller's result, once the work that fills it is queued.
+
+        A framework that has no current stream also does here what `wait_for_stream` does.
+        """
         return result
+
+    def mark_written(self, array: Array) -> None:
+        """Tells the framework that a call has written to one of the caller's arrays."""
 
 
 class Refused(Framework):
@@ -55,7 +80,7 @@ class Refused(Framework):
     def __init__(self, reason: str) -> None:
         self._reason = reason
 
-    def admit(self, array: Array, role: str, writes: bool) -> Array:
+    def validate(self, array: Array, role: str, writes: bool) -> Array:
         raise TypeError(self._reason.format(role))
 
 

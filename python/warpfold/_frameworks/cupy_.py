@@ -8,7 +8,7 @@ from .._dtypes import require_supported
 from .._types import Array
 from .base import Framework, capsule_of
 
-_NO_HANDSHAKE = -1
+_NO_SYNCHRONIZATION = -1  # As the stream of __dlpack__.
 
 
 @dataclass
@@ -20,7 +20,7 @@ class _Handle:
 
 
 class CuPy(Framework):
-    def admit(self, array: Array, role: str, writes: bool) -> Array:
+    def validate(self, array: Array, role: str, writes: bool) -> Array:
         require_supported(array.dtype, role)
         # DLPack counts strides in elements, and CuPy would round these down.
         if any(stride % array.itemsize for stride in array.strides):
@@ -28,12 +28,12 @@ class CuPy(Framework):
         return array
 
     def export(self, array: Array, role: str, stream: int) -> object:
-        return capsule_of(array, _NO_HANDSHAKE)
+        return capsule_of(array, _NO_SYNCHRONIZATION)
 
     def current_stream(self, device: int) -> int:
         return int(cupy.cuda.get_current_stream(device).ptr)
 
-    def place(self, values: Array, like: Array) -> Array:
+    def to_device(self, values: Array, like: Array) -> Array:
         with like.device:
             return cupy.asarray(values)
 

@@ -1,14 +1,17 @@
-"""JAX's arrays. They cannot be written to, and JAX keeps its streams to itself."""
+"""JAX's arrays. They cannot be written to, and JAX does not show its streams."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
+from jax.sharding import NamedSharding, PartitionSpec
 
-from .. import _core, _streams
+from .. import _core
 from .._dtypes import require_supported
 from .._types import Array, DType
 from .base import Framework, Refused, capsule_of
@@ -17,14 +20,24 @@ _DLPACK_LEGACY_STREAM = 1
 
 
 @dataclass(frozen=True)
-class Storage:
-    """A result that is not yet JAX's: bytes from JAX's allocator that no one else has seen, with a type.
+class Placement:
+    """Where an array is, and so where JAX would put a result that is computed from it."""
 
-    That allocator knows when JAX has finished reading them, which one of ours could not.
+    device: Any
+    is_committed: bool
+    mesh: Any
+    """The mesh over which the array is replicated, or None."""
+
+
+@dataclass(frozen=True)
+class Storage:
+    """Writable memory that becomes a JAX array once it is filled.
+
+    It comes from JAX's allocator, since only that knows when JAX has finished reading it.
     """
 
     tensor: Any
-    device: Any
+    placement: Placement
     stream: int
     """The stream that is filling it."""
 
@@ -33,60 +46,109 @@ class Storage:
 
     def __dlpack__(self, *, stream: int | None = None, **options: object) -> Any:
         if stream is not None:
-            _streams.order(self.__dlpack_device__()[1], self.stream, stream)
+            _core.order_streams(self.__dlpack_device__()[1], self.stream, stream)
         return self.tensor.__dlpack__(**options)
 
 
 class Jax(Framework):
-    def admit(self, array: Array, role: str, writes: bool) -> Array:
+    def validate(self, array: Array, role: str, writes: bool) -> Array:
         if writes:
             raise ValueError(f"{role} is a JAX array, and so read-only; leave it out")
         require_supported(array.dtype, role)
         if array.is_deleted():
             raise ValueError(f"{role} has been deleted or donated; pass a live array")
-        if len(array.devices()) > 1:
+        if len(array.devices()) > 1 and not _is_replicated_on_mesh(array):
             raise ValueError(f"{role} is spread over several devices; put it on one with jax.device_put")
         return array
 
-    def admit_dtype(self, dtype: DType) -> str:
-        name = super().admit_dtype(dtype)
+    def validate_dtype(self, dtype: DType) -> str:
+        name = super().validate_dtype(dtype)
         if jax.dtypes.canonicalize_dtype(name) != name:
             raise TypeError(f"dtype is {name}, which JAX would narrow; set jax_enable_x64")
         return name
 
     def export(self, array: Array, role: str, stream: int) -> object:
-        return capsule_of(array, None if _is_cpu(array.device) else stream or _DLPACK_LEGACY_STREAM)
+        local = _first_replica(array)
+        return capsule_of(local, None if _is_cpu(local.device) else stream or _DLPACK_LEGACY_STREAM)
 
-    def place(self, values: Array, like: Array) -> Array:
-        return jax.device_put(values, like.device)
+    def wait_for_stream(self, like: Array, stream: int) -> None:
+        _import(self.empty(like, (), "uint8", stream))
+
+    def to_device(self, values: Array, like: Array) -> Array:
+        with _eagerly_on_one_device():
+            return jax.device_put(values, _placement_of(like).device)
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: str, stream: int | None) -> Array:
+        placement = _placement_of(like)
         size = _size_class(math.prod(shape) * jnp.dtype(dtype).itemsize)
-        with jax.ensure_compile_time_eval(), jax.default_device(like.device):
+        with _eagerly_on_one_device(), jax.default_device(placement.device):
             memory = _allocate(size)
         capsule = Jax.export(self, memory, "the result", stream or 0)
-        return Storage(_core.retype(capsule, dtype, shape), like.device, stream or 0)
+        return Storage(_core.retype(capsule, dtype, shape), placement, stream or 0)
 
     def finish(self, result: Array) -> Array:
-        with jax.ensure_compile_time_eval():
-            if _is_cpu(result.device):
-                return jax.dlpack.from_dlpack(result, result.device)
-            array = jax.dlpack.from_dlpack(result)
-            _wait_for(array)
+        array, placement = _import(result), result.placement
+        if placement.mesh is not None:
+            with _eagerly_on_one_device():
+                return jax.device_put(array, NamedSharding(placement.mesh, PartitionSpec()))
+        if placement.is_committed:
             return array
+        # from_dlpack commits an array to its device, and JAX has no function that undoes that without a copy.
+        return type(array)(array.aval, array.sharding, [array], committed=False)
 
 
 class Storages(Jax):
-    def admit(self, array: Array, role: str, writes: bool) -> Array:
+    def validate(self, array: Array, role: str, writes: bool) -> Array:
         return array
 
     def export(self, array: Array, role: str, stream: int) -> object:
         return array.tensor
 
 
+def _is_replicated_on_mesh(array: Array) -> bool:
+    on_mesh = isinstance(array.sharding, NamedSharding)
+    return bool(on_mesh and array.is_fully_replicated and array.is_fully_addressable)
+
+
+def _first_replica(array: Array) -> Array:
+    return array.addressable_data(0) if isinstance(array.sharding, NamedSharding) else array
+
+
+def _placement_of(array: Array) -> Placement:
+    if isinstance(array, Storage):
+        return array.placement
+    mesh = array.sharding.mesh if isinstance(array.sharding, NamedSharding) else None
+    return Placement(_first_replica(array).device, getattr(array, "committed", True), mesh)
+
+
+@contextmanager
+def _eagerly_on_one_device() -> Iterator[None]:
+    """Suspends the caller's trace, and the mesh of jax.set_mesh, over which jit would replicate arrays."""
+    with jax.core.eval_context():
+        if hasattr(jax, "set_mesh") and not jax.sharding.get_abstract_mesh().empty:
+            with jax.set_mesh(None):
+                yield
+        else:
+            yield
+
+
+def _import(storage: Storage) -> Array:
+    """Makes a JAX array of the storage, and on a GPU makes all of JAX's later work wait for its stream.
+
+    That work may overwrite an input which has been donated or deleted, and which the stream has yet to read.
+    """
+    device = storage.placement.device
+    with _eagerly_on_one_device():
+        if _is_cpu(device):
+            return jax.dlpack.from_dlpack(storage, device)
+        array = jax.dlpack.from_dlpack(storage)
+        _wait_for(array)
+        return array
+
+
 @partial(jax.jit, keep_unused=True)
 def _wait_for(array: Array) -> Array:
-    """Puts JAX's later work behind ours on the GPU, since it may overwrite an input that was donated."""
+    """Makes JAX's compute stream wait until the array is ready."""
     return jnp.zeros((), bool)
 
 
@@ -95,7 +157,7 @@ def _is_cpu(device: Any) -> bool:
 
 
 def _size_class(size: int) -> int:
-    """JAX compiles once for each size, so there are only eight for each power of two."""
+    """Rounds up to one of eight sizes for each power of two, since JAX compiles `_allocate` for each size."""
     step = 1 << max(size.bit_length() - 4, 8)
     return (size // step + 1) * step
 

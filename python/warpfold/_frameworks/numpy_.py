@@ -1,4 +1,4 @@
-"""NumPy's arrays, and all else that gives NumPy results: lists, numbers, buffers and other hosts' arrays."""
+"""NumPy's arrays, and all else that gives NumPy results: lists, numbers, buffers and other CPU arrays."""
 
 import sys
 from typing import Any, ClassVar
@@ -11,7 +11,7 @@ from .._types import Array
 from .base import Framework, Refused
 
 _DLPACK_CPU = 1
-_MOST_DIMENSIONS = 32
+_MAX_RANK = 32
 _SEQUENCES = (list, tuple, range)
 _NUMBERS = (int, float, complex, np.generic)
 _DTYPES = {name: np.dtype(name) for name in NAMES if name != "bfloat16"}
@@ -19,15 +19,15 @@ _DTYPES = {name: np.dtype(name) for name in NAMES if name != "bfloat16"}
 
 class NumPy(Framework):
     has_buffer = True
-    # NumPy has just two bools.
+    # numpy.True_ and numpy.False_ are singletons, so a new bool cannot be made and then filled.
     scalar_types: ClassVar = {name: dtype.type for name, dtype in _DTYPES.items() if name != "bool"}
 
-    def admit(self, array: Array, role: str, writes: bool) -> Array:
+    def validate(self, array: Array, role: str, writes: bool) -> Array:
         array = np.asarray(array)
         dtype = array.dtype
         require_supported(dtype, role)
-        if array.ndim > _MOST_DIMENSIONS:
-            raise ValueError(f"{role} has {array.ndim} dimensions; reshape it to {_MOST_DIMENSIONS} or fewer")
+        if array.ndim > _MAX_RANK:
+            raise ValueError(f"{role} has {array.ndim} dimensions; reshape it to {_MAX_RANK} or fewer")
         if writes and not array.flags.writeable:
             raise ValueError(f"{role} is read-only; pass a writable array, or leave it out")
         if dtype.isnative and array.flags.aligned:
@@ -62,11 +62,11 @@ class Numbers(NumPy):
     has_buffer = False
     has_no_device = True
 
-    def admit(self, array: Array, role: str, writes: bool) -> Array:
+    def validate(self, array: Array, role: str, writes: bool) -> Array:
         if writes:
             raise TypeError(f"{role} is a {type(array).__name__}; pass an array, or leave it out")
         if isinstance(array, _SEQUENCES):
-            _refuse_arrays_in(array, role, _MOST_DIMENSIONS)
+            _refuse_arrays_in(array, role, _MAX_RANK)
         try:
             values = np.asarray(array)
         except ValueError as error:
@@ -77,7 +77,7 @@ class Numbers(NumPy):
             values = values.astype(bool)
         if values.dtype.kind == "f" and values.size > 0 and _all_integers(array):
             raise TypeError(f"{role} has integers that fit neither int64 nor uint64; convert them to floats")
-        return super().admit(values, role, writes)
+        return super().validate(values, role, writes)
 
 
 class Foreign(NumPy):
@@ -85,7 +85,7 @@ class Foreign(NumPy):
 
     has_buffer = False
 
-    def admit(self, array: Array, role: str, writes: bool) -> Array:
+    def validate(self, array: Array, role: str, writes: bool) -> Array:
         kind = type(array).__name__
         device = array.__dlpack_device__()[0] if hasattr(array, "__dlpack_device__") else _DLPACK_CPU
         if device != _DLPACK_CPU or hasattr(array, "__cuda_array_interface__"):
@@ -97,13 +97,13 @@ class Foreign(NumPy):
                 wanted = "a writable array" if writes else "an array, a buffer or a list of numbers"
                 raise TypeError(f"{role} is a {kind}; pass {wanted}") from None
             values = np.asarray(array) if hasattr(array, "__array__") else np.from_dlpack(array)
-        return super().admit(values, role, writes)
+        return super().validate(values, role, writes)
 
 
 def _refuse_arrays_in(values: Any, role: str, depth: int) -> None:
-    """NumPy would stack them, copying from a GPU or dropping a mask on the way."""
+    """NumPy would stack a list of arrays, and silently copy them from a GPU or drop their masks."""
     if depth == 0:
-        raise ValueError(f"{role} is nested too deeply; use {_MOST_DIMENSIONS} dimensions or fewer")
+        raise ValueError(f"{role} is nested too deeply; use {_MAX_RANK} dimensions or fewer")
     kinds = set(map(type, values))
     if any(hasattr(kind, "__array__") and not issubclass(kind, _NUMBERS) for kind in kinds):
         raise TypeError(f"{role} is a list of arrays; stack them, or concatenate them and pass offsets=")

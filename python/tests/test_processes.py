@@ -1,0 +1,170 @@
+"""Exit, fork and CUDA's process-wide state, each in an interpreter of its own."""
+
+import os
+import subprocess
+import sys
+from textwrap import dedent
+
+import pytest
+from kinds import kind_named
+
+
+def output_of(script, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", dedent(script)],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        env=os.environ | environment,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        pytest.param("warpfold.sum(numpy.ones(1000))", id="in the library"),
+        pytest.param("warpfold.ExactSum(float).add(numpy.ones(1000))", id="in an accumulator"),
+        pytest.param("warpfold.sum(Slow())", id="in Python code that the call runs"),
+    ],
+)
+def test_the_interpreter_may_exit_while_a_daemon_thread_is_in_a_call(call):
+    script = f"""
+        import functools, sys, threading, time, types, numpy, warpfold
+
+        class Slow:
+            def __array__(self, dtype=None, copy=None):
+                time.sleep(0.01)
+                return numpy.ones(3)
+
+        def work():
+            while True:
+                {call}
+                has_called.set()
+
+        # The interpreter destroys this module as it exits, which gives the threads time to want the GIL.
+        linger = type("Linger", (), {{"__del__": staticmethod(functools.partial(time.sleep, 0.1))}})
+        sys.modules["linger"] = types.ModuleType("linger")
+        sys.modules["linger"].instance = linger()
+
+        has_called = threading.Event()
+        for _ in range(4):
+            threading.Thread(target=work, daemon=True).start()
+        has_called.wait()
+        print("exits")
+    """
+    assert output_of(script) == "exits\n"
+
+
+def test_the_child_of_a_fork_does_not_hang_on_an_accumulator_that_was_in_use():
+    script = """
+        import os, signal, threading, numpy, warpfold
+
+        class Paused:
+            def __array__(self, dtype=None, copy=None):
+                has_begun.set()
+                may_finish.wait()
+                return numpy.ones(3)
+
+        has_begun, may_finish = threading.Event(), threading.Event()
+        busy, idle = warpfold.ExactSum(float), warpfold.ExactSum(float)
+        adder = threading.Thread(target=busy.add, args=[Paused()])
+        adder.start()
+        has_begun.wait()
+        if os.fork() == 0:
+            signal.alarm(60)
+            idle.add([5.0])
+            print(idle.result(), flush=True)
+            for use in (lambda: busy.add([1.0]), busy.result, lambda: idle.merge(busy)):
+                try:
+                    use()
+                except RuntimeError as error:
+                    print("was forked" in str(error), flush=True)
+            print(idle.result(), flush=True)
+            os._exit(0)
+        os.wait()
+        may_finish.set()
+        adder.join()
+        print(busy.result())
+    """
+    assert output_of(script).split() == ["5.0", "True", "True", "True", "5.0", "3.0"]
+
+
+def test_a_thread_that_outlives_the_main_script_may_call_across_streams():
+    kind_named("torch-cuda")
+    script = """
+        import threading, torch, warpfold
+
+        def work():
+            threading.main_thread().join()
+            total = warpfold.sum(torch.ones(1000, device="cuda"), stream=stream)
+            stream.synchronize()
+            print(total.item())
+
+        stream = torch.cuda.Stream()
+        threading.Thread(target=work).start()
+    """
+    assert output_of(script) == "1000.0\n"
+
+
+def test_the_interpreter_may_exit_while_a_stream_still_holds_an_array():
+    kind_named("torch-cuda")
+    script = """
+        import torch, warpfold
+
+        x, stream = torch.ones(1000, device="cuda"), torch.cuda.Stream()
+        warpfold.sum(x, stream=stream)
+        with torch.cuda.stream(stream):
+            torch.cuda._sleep(200_000_000)
+        warpfold.sum(x, stream=stream)
+        print("exits")
+    """
+    assert output_of(script) == "exits\n"
+
+
+def test_a_tensor_from_a_graphs_own_allocation_works():
+    kind_named("torch-cuda")
+    script = """
+        import torch, warpfold
+
+        assert torch.cuda.get_allocator_backend() == "cudaMallocAsync"
+        x, graph = torch.zeros(2**20, device="cuda"), torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            total = warpfold.sum(x * 2)
+        for value in (1, 3):
+            x.fill_(value)
+            graph.replay()
+            print(total.item() / len(x))
+    """
+    assert output_of(script, PYTORCH_CUDA_ALLOC_CONF="backend:cudaMallocAsync").split() == ["2.0", "6.0"]
+
+
+def test_only_a_gpu_that_is_used_gets_a_context():
+    kind_named("torch-cuda")
+    script = """
+        import ctypes, warpfold
+
+        driver, gpus = ctypes.CDLL("libcuda.so.1"), range(len(warpfold.devices()) - 1)
+
+        def has_context(index):
+            device, flags, is_active = ctypes.c_int(), ctypes.c_uint(), ctypes.c_int()
+            assert driver.cuInit(0) == driver.cuDeviceGet(ctypes.byref(device), index) == 0
+            state = ctypes.byref(flags), ctypes.byref(is_active)
+            assert driver.cuDevicePrimaryCtxGetState(device, *state) == 0
+            return is_active.value
+
+        warpfold.sum([1.0])
+        warpfold.ExactSum(float).add([1.0])
+        warpfold.release_scratch()
+        assert not any(map(has_context, gpus))
+
+        import torch
+
+        x = torch.ones(2**20, device=gpus[-1])
+        warpfold.ExactSum(x.dtype).add(x)
+        warpfold.sum(x, stream=torch.cuda.Stream(x.device))
+        warpfold.release_scratch()
+        print(list(filter(has_context, gpus)) == [gpus[-1]])
+    """
+    assert output_of(script) == "True\n"
