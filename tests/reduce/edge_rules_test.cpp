@@ -66,6 +66,8 @@ array all_but_one(dtype type, int64_t length, number usual, int64_t index, numbe
   return result;
 }
 
+number largest_of(dtype type) { return decode(type, format_of(type).infinity() - 1); }
+
 values of_no_values(reduction op, dtype type) {
   switch (op) {
     case prod:
@@ -283,9 +285,44 @@ TEST_P(EdgeRules, IntegerMomentsNeverWrap) {
 
 TEST_P(EdgeRules, ConstantDataHasNoVariance) {
   for (const dtype type : all_dtypes) {
-    const number largest = is_float(type) ? decode(type, format_of(type).infinity() - 1) : highest_of(type);
+    const number largest = is_float(type) ? largest_of(type) : highest_of(type);
     for (const reduction op : {var, std}) expect_everywhere({op, filled(type, dense({1031}), largest)}, {0});
   }
+}
+
+// The distance between these values overflows, which makes the merges above it subtract infinities.
+TEST_P(EdgeRules, AVarianceThatOverflowsIsInfiniteUnlessAValueIsNotFinite) {
+  for (const dtype type : {dtype::bfloat16, dtype::float32, dtype::float64}) {
+    for (const int64_t length : {2, 3, 8, 1031}) {
+      array input = filled(type, dense({length}), largest_of(type));
+      for (int64_t i = 1; i < length; i += 3) input.set(i, encode(type, -largest_of(type)));
+      for (const reduction op : {var, std}) {
+        expect_everywhere({op, input}, {inf});
+        expect_everywhere({.op = op, .input = input, .skip_nan = true, .correction = 1}, {inf});
+      }
+      for (const int64_t place : {int64_t{0}, length / 2, length - 1}) {
+        for (const number special : {inf, -inf, nan}) {
+          array spoiled = input;
+          spoiled.set(place, encode(type, special));
+          expect_everywhere({var, spoiled}, {nan});
+        }
+      }
+    }
+    expect_everywhere(
+        {.op = var, .input = array_of(type, {nan, largest_of(type), -largest_of(type)}), .skip_nan = true},
+        {inf});
+  }
+}
+
+TEST_P(EdgeRules, ASubtreeCanOverflowWhereAWiderAccumulatorDoesNot) {
+  const auto expect_narrow_and_wide = [&](reduction op, const values& input, number narrow, number wide) {
+    expect_everywhere({op, array_of(dtype::float32, input)}, {narrow});
+    expect_everywhere({.op = op, .input = array_of(dtype::float32, input), .result = dtype::float64}, {wide});
+  };
+  expect_narrow_and_wide(std, {0x1p127, -0x1p127}, inf, 0x1p127);
+  expect_narrow_and_wide(var, {0x1p64, -0x1p64, 0, 0}, inf, 0x1p127);
+  expect_narrow_and_wide(mean, {0x1p127, 0x1p127}, inf, 0x1p127);
+  expect_narrow_and_wide(prod, {0, 1, 0x1p70, 0x1p70}, nan, 0);
 }
 
 TEST_P(EdgeRules, VarianceNeedsMoreValuesThanItsCorrection) {
@@ -303,7 +340,7 @@ TEST_P(EdgeRules, NormAndLogsumexpReachTheEndsOfTheRange) {
       const number unit = std::ldexp(1.0L, exponent);
       expect_result({norm, array_of(type, {3 * unit, 0, -4 * unit})}, {5 * unit});
     }
-    const number largest = decode(type, format_of(type).infinity() - 1);
+    const number largest = largest_of(type);
     expect_everywhere({norm, array_of(type, {0, -largest})}, {largest});
     expect_everywhere({norm, array_of(type, {largest, largest})}, {inf});
     expect_everywhere({logsumexp, array_of(type, {largest, -largest, largest})}, {largest});

@@ -40,6 +40,12 @@ WARPFOLD_PTX_UNARY(to_bfloat16, "cvt.rn.bf16.f64", std::uint16_t, "h", double, "
 #undef WARPFOLD_PTX_UNARY
 #undef WARPFOLD_PTX_BINARY
 
+WARPFOLD_DEVICE float multiply_add(float a, float b, float c) {
+  float result;
+  asm("fma.rn.f32 %0, %1, %2, %3;" : "=f"(result) : "f"(a), "f"(b), "f"(c));
+  return result;
+}
+
 WARPFOLD_DEVICE bool less_equal(float a, float b) {
   int result;
   asm("{ .reg .pred p; setp.le.f32 p, %1, %2; selp.s32 %0, 1, 0, p; }" : "=r"(result) : "f"(a), "f"(b));

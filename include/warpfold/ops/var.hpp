@@ -16,6 +16,24 @@ WARPFOLD_INLINE double corrected(double variance, std::int64_t count, double cor
   return n <= correction ? quiet_nan<double> : multiply(variance, divide(n, subtract(n, correction)));
 }
 
+// `value`, or NaN if `other` is infinite or NaN. A product with zero is exact, so fusing changes no bit.
+template <class T>
+WARPFOLD_INLINE T nan_unless_finite(T value, T other) {
+  if constexpr (std::integral<T>) {
+    return value;
+  } else {
+#ifdef __CUDA_ARCH__
+    if constexpr (std::same_as<T, float>) {
+      return ptx::multiply_add(other, 0, value);
+    } else {
+      return __fma_rn(other, 0, value);
+    }
+#else
+    return add(multiply(other, T{0}), value);
+#endif
+  }
+}
+
 }  // namespace warpfold::detail
 
 namespace warpfold::ops {
@@ -24,6 +42,9 @@ namespace warpfold::ops {
 // then cancels exactly in the difference of two pivots, and constant data gives exactly 0. It keeps the
 // variance, not the sum of squared distances, which would overflow first. Integers too wide for `A` can be
 // their own `Pivot`.
+//
+// An overflow and an infinite value both leave an infinite or NaN variance. The pivot tells them apart: it is
+// finite exactly when every value of the subtree is.
 template <std::floating_point A, class Pivot = A>
 struct var {
   struct state {
@@ -54,8 +75,8 @@ struct var {
     const A right_share = multiply(right.weight, inverse);
     const A shift = multiply(gap, right_share);
     const A within = add(multiply(left.variance, left_share), multiply(right.variance, right_share));
-    return {left.pivot, add(left.mean, shift), add(within, multiply(shift, multiply(gap, left_share))),
-            weight};
+    return {detail::nan_unless_finite(left.pivot, right.pivot), add(left.mean, shift),
+            add(within, multiply(shift, multiply(gap, left_share))), weight};
   }
 
   [[nodiscard]] WARPFOLD_INLINE double finish(state moments, std::int64_t count) const {
@@ -63,9 +84,9 @@ struct var {
   }
 
   WARPFOLD_INLINE static A uncorrected(state moments) {
-    // An infinite value leaves no mean to measure from.
-    const bool defined = detail::is_finite(detail::add(detail::convert<A>(moments.pivot), moments.mean));
-    return defined ? detail::canonical(moments.variance) : detail::quiet_nan<A>;
+    // Among finite values, a NaN is the difference of two distances that overflowed.
+    const A variance = detail::is_nan(moments.variance) ? detail::infinity<A> : moments.variance;
+    return detail::is_finite(detail::convert<A>(moments.pivot)) ? variance : detail::quiet_nan<A>;
   }
 
   // Nearly every node of the tree, and the case that needs no division.
@@ -73,7 +94,8 @@ struct var {
     using detail::add, detail::multiply;
     const A shift = multiply(gap_between(left, right), A{0.5});
     const A within = multiply(add(left.variance, right.variance), A{0.5});
-    return {left.pivot, add(left.mean, shift), add(within, multiply(shift, shift)), left.weight * 2};
+    return {detail::nan_unless_finite(left.pivot, right.pivot), add(left.mean, shift),
+            add(within, multiply(shift, shift)), left.weight * 2};
   }
 
   // From the left mean to the right one.
@@ -118,9 +140,10 @@ struct shortcut<ops::var<A, Pivot>> {
   template <int N, class T>
     requires(N == 2)
   WARPFOLD_INLINE static auto fold(const ops::var<A, Pivot>& op, const T* values, std::int64_t /*first*/) {
-    const auto pivot = convert<Pivot>(values[0]);
-    const A shift = multiply(op.distance(pivot, convert<Pivot>(values[1])), A{0.5});
-    return state{pivot, shift, multiply(shift, shift), 2};
+    const auto left = convert<Pivot>(values[0]);
+    const auto right = convert<Pivot>(values[1]);
+    const A shift = multiply(op.distance(left, right), A{0.5});
+    return state{nan_unless_finite(left, right), shift, multiply(shift, shift), 2};
   }
 };
 
