@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 
 warpfold_part(warpfold_cpu
   axes.cpp backend.cpp boxes.cpp reader.cpp scratch.cpp segments.cpp targets.cpp threads.cpp tiling.cpp writer.cpp
-  exact.cpp restarts.cpp scan.cpp scan_kernels.cpp scan_tiling.cpp scatter.cpp select.cpp)
+  default_threads.cpp exact.cpp restarts.cpp scan.cpp scan_kernels.cpp scan_tiling.cpp scatter.cpp select.cpp)
 target_link_libraries(warpfold_cpu PRIVATE Threads::Threads)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # The pool's threads never end, so their code must outlast a dlclose.

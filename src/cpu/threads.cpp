@@ -1,21 +1,18 @@
 #include "cpu/threads.hpp"
 
 #include <pthread.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
-#include <charconv>
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
-#include <cstdlib>
-#include <cstring>
+#include <cstddef>
 #include <mutex>
 #include <thread>
 
+#include "cpu/default_threads.hpp"
 #include "cpu/float_environment.hpp"
-#include "warpfold/core/error.hpp"
 
 namespace warpfold::detail::cpu {
 namespace {
@@ -44,11 +41,13 @@ class pool {
   // If the system has no more threads to give, those we have do the work.
   void hire(int wanted) {
     if (workers_ >= wanted) return;
-    // Workers inherit a full mask, which leaves signals to the program's own threads.
-    sigset_t all;
+    // Workers inherit this mask, which leaves asynchronous signals to the program's own threads. A fault goes
+    // to the thread that caused it, and if it is blocked there it kills the process without any handler.
+    sigset_t blocked;
     sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sigfillset(&blocked);
+    for (const int fault : {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP}) sigdelset(&blocked, fault);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
     const auto start = [](void* self) -> void* { static_cast<pool*>(self)->serve(); };
     for (pthread_t thread{}; workers_ < wanted && pthread_create(&thread, nullptr, start, this) == 0;
          ++workers_)
@@ -125,24 +124,6 @@ void start_afresh() {
   pthread_atfork(nullptr, nullptr, start_afresh);
 }
 
-int usable_cores() {
-#ifdef __linux__
-  if (cpu_set_t cores; sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
-#endif
-  return std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
-}
-
-int find_default_count() {
-  const char* text = std::getenv("WARPFOLD_NUM_THREADS");
-  if (text == nullptr || *text == '\0') return usable_cores();
-  int count = 0;
-  const auto [end, problem] = std::from_chars(text, text + std::strlen(text), count);
-  if (problem != std::errc{} || *end != '\0' || count < 0)
-    fail(status::invalid_argument, "WARPFOLD_NUM_THREADS is \"", text,
-         "\"; use 1 or more, or 0 for every core");
-  return count == 0 ? usable_cores() : count;
-}
-
 }  // namespace
 
 void set_thread_count(int count) {
@@ -153,7 +134,7 @@ void set_thread_count(int count) {
 int thread_count() {
   int count = chosen_count;
   if (count == 0) count = default_count;
-  if (count == 0) default_count = count = find_default_count();
+  if (count == 0) default_count = count = default_thread_count();
   return std::min(count, max_threads);
 }
 

@@ -7,7 +7,7 @@ namespace warpfold::detail::cpu {
 
 inline constexpr int max_threads = 1024;
 
-// 0 restores the default: WARPFOLD_NUM_THREADS, else every core in the affinity mask.
+// 0 restores the default, which is then read from the environment again.
 void set_thread_count(int count);
 int thread_count();
 

@@ -2,15 +2,22 @@
 
 #include <gtest/gtest.h>
 #include <sched.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <csignal>
+#include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <map>
 #include <numeric>
 #include <thread>
 #include <vector>
 
+#include "cpu/default_threads.hpp"
 #include "warpfold/core/error.hpp"
 
 namespace warpfold::detail::cpu {
@@ -51,6 +58,34 @@ TEST(Pool, WakesSleepingWorkers) {
   }
 }
 
+// Only a worker reads the page that the file no longer has.
+void read_truncated_mapping_on_a_worker() {
+  std::signal(SIGBUS, [](int /*signal*/) { std::_Exit(42); });
+  const auto* page =
+      static_cast<const volatile char*>(mmap(nullptr, 1, PROT_READ, MAP_SHARED, fileno(std::tmpfile()), 0));
+  parallel_for(2, 2, [&](std::int64_t /*task*/, int seat) {
+    if (seat != 0) std::_Exit(*page);
+    std::this_thread::sleep_for(std::chrono::seconds(30));
+  });
+}
+
+TEST(WorkerSignals, AFaultReachesTheProgramsHandler) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(read_truncated_mapping_on_a_worker(), testing::ExitedWithCode(42), "");
+}
+
+TEST(WorkerSignals, OnlyAsynchronousOnesAreBlocked) {
+  std::atomic<int> arrived = 0;
+  sigset_t blocked{};
+  parallel_for(2, 2, [&](std::int64_t /*task*/, int seat) {
+    if (seat != 0) pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+    for (++arrived; arrived < 2;) std::this_thread::yield();
+  });
+  for (const int signal : {SIGINT, SIGTERM, SIGCHLD}) EXPECT_EQ(sigismember(&blocked, signal), 1) << signal;
+  for (const int fault : {SIGBUS, SIGFPE, SIGILL, SIGSEGV})
+    EXPECT_EQ(sigismember(&blocked, fault), 0) << fault;
+}
+
 int default_count_with(const char* variable) {
   setenv("WARPFOLD_NUM_THREADS", variable, 1);
   set_thread_count(0);
@@ -71,6 +106,53 @@ TEST(ThreadCount, ComesFromTheSettingThenTheVariableThenTheAffinityMask) {
   }).join();
 #endif
   default_count_with("");
+}
+
+TEST(ThreadCount, OpenMpsVariableOnlyLowersTheDefault) {
+  const int cores = default_count_with("0");
+  for (const char* one : {"1", " 1", "1,4"}) {
+    setenv("OMP_NUM_THREADS", one, 1);
+    EXPECT_EQ(default_count_with(""), 1) << one;
+  }
+  EXPECT_EQ(default_count_with("7"), 7);
+  EXPECT_EQ(default_count_with("0"), cores);
+  for (const char* ignored : {"100000", "0", "-1", "all", ""}) {
+    setenv("OMP_NUM_THREADS", ignored, 1);
+    EXPECT_EQ(default_count_with(""), cores) << ignored;
+  }
+  unsetenv("OMP_NUM_THREADS");
+}
+
+// The quota of a process that is in the listed cgroups, where the mount holds these files.
+std::optional<int> quota_of(const std::string& cgroups, std::map<std::string, std::string> files) {
+  std::string mount = testing::TempDir() + "cgroup-XXXXXX";
+  const std::filesystem::path root = mkdtemp(mount.data());
+  files["membership"] = cgroups;
+  for (const auto& [name, text] : files) {
+    create_directories((root / name).parent_path());
+    std::ofstream(root / name) << text << '\n';
+  }
+  const std::optional<int> quota = cgroup_quota(root / "membership", root);
+  remove_all(root);
+  return quota;
+}
+
+TEST(ThreadCount, TheQuotaIsTheTightestOfTheCgroupsAboveTheProcess) {
+  EXPECT_EQ(quota_of("0::/", {{"cpu.max", "max 100000"}}), std::nullopt);
+  EXPECT_EQ(quota_of("0::/", {{"cpu.max", "20000 100000"}}), 1);
+  EXPECT_EQ(quota_of("0::/pod/a:b", {{"pod/a:b/cpu.max", "800000 100000"},
+                                     {"pod/cpu.max", "250000 100000"},
+                                     {"other/cpu.max", "100000 100000"}}),
+            3);
+  EXPECT_EQ(
+      quota_of("5:cpuset:/other\n4:cpu,cpuacct:/docker/id\n0::/", {{"cpu/cpu.cfs_quota_us", "200000"},
+                                                                   {"cpu/cpu.cfs_period_us", "50000"},
+                                                                   {"cpu/other/cpu.cfs_quota_us", "50000"},
+                                                                   {"cpu/other/cpu.cfs_period_us", "50000"}}),
+      4);
+  EXPECT_EQ(quota_of("1:cpu:/", {{"cpu/cpu.cfs_quota_us", "-1"}, {"cpu/cpu.cfs_period_us", "100000"}}),
+            std::nullopt);
+  EXPECT_EQ(quota_of("", {}), std::nullopt);
 }
 
 }  // namespace
