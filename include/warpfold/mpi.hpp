@@ -25,9 +25,10 @@ inline void check_mpi(int code) {
   fail(status::device_error, "MPI failed in an exact all-reduce: ", std::string_view(text, length));
 }
 
-// Each state travels after a tag for its kind and type, and the tag's square. Over n ranks they sum to n t
-// and n t^2 only if every tag is t, so all ranks reach one verdict without a second message.
-inline constexpr std::size_t tag_words = 2;
+// Each state travels after four words that let all ranks reach one verdict without a second message. The
+// first two are a tag for its kind and type, and the tag's square: over n ranks they sum to n t and n t^2
+// only if every tag is t. The others are the halves of its count, whose sums cannot wrap as the count can.
+inline constexpr std::size_t tag_words = 4;
 
 inline std::int64_t tag_of(const ExactSum& sum) {
   return static_cast<std::int64_t>(sum.kind()) * 256 + static_cast<std::int64_t>(sum.dtype());
@@ -44,10 +45,21 @@ inline void check_merged(const std::int64_t* tagged, const ExactSum& sum, std::s
     fail(status::invalid_argument, "sum ", index, " would hold ", states, " states, past the headroom of ",
          +WF_EXACT_HEADROOM, "; call normalize between all-reduces");
   }
+  if (tagged[2] + (tagged[3] >> 32) > std::numeric_limits<std::int32_t>::max()) {
+    fail(status::invalid_argument, "sum ", index,
+         " would pass the headroom of 2^63 - 1 values; spread them over several sums");
+  }
 }
 
 // The words pass through the CPU's memory. That makes one message of them, and serves a GPU with any MPI.
 inline void mpi_all_reduce(MPI_Comm communicator, const std::vector<ExactSum*>& sums) {
+  int has_two_groups = 0;
+  check_mpi(MPI_Comm_test_inter(communicator, &has_two_groups));
+  if (has_two_groups != 0) {
+    fail(status::invalid_argument,
+         "communicator is an inter-communicator; join its two groups with MPI_Intercomm_merge first");
+  }
+
   constexpr wf_device cpu = {WF_CPU, 0};
   std::vector<std::int64_t> message;
   std::vector<std::size_t> starts;
@@ -55,10 +67,15 @@ inline void mpi_all_reduce(MPI_Comm communicator, const std::vector<ExactSum*>& 
     const view<std::int64_t> words = sum->words();
     const std::int64_t tag = tag_of(*sum);
     starts.push_back(message.size());
-    message.insert(message.end(), {tag, tag * tag});
-    message.resize(message.size() + words.size());
-    check(wf_copy(cpu, &message[starts.back() + tag_words], to_c(words.device()), words.data(),
+    message.resize(message.size() + tag_words + words.size());
+    std::int64_t* const tagged = &message[starts.back()];
+    check(wf_copy(cpu, tagged + tag_words, to_c(words.device()), words.data(),
                   words.size() * sizeof(std::int64_t), sum->stream()));
+    const auto count = static_cast<std::uint64_t>(tagged[tag_words + WF_EXACT_COUNT_WORD]);
+    tagged[0] = tag;
+    tagged[1] = tag * tag;
+    tagged[2] = static_cast<std::int64_t>(count >> 32);
+    tagged[3] = static_cast<std::uint32_t>(count);
   }
   if (message.size() > std::numeric_limits<int>::max())
     fail(status::invalid_argument, "the sums have more words than MPI can count; use several calls");
@@ -81,8 +98,8 @@ inline void mpi_all_reduce(MPI_Comm communicator, const std::vector<ExactSum*>& 
 namespace mpi {
 
 // Merges each of `sums` with its like on every other rank, in one MPI_Allreduce. All ranks then hold the same
-// words. A sum on a GPU waits for its stream. If the ranks' kinds or types differ, or a sum would pass the
-// headroom, every rank throws and no sum changes.
+// words. A sum on a GPU waits for its stream. If the ranks' kinds or types differ, a sum would pass the
+// headroom, or `communicator` is an inter-communicator, every rank throws and no sum changes.
 inline void all_reduce(MPI_Comm communicator, std::span<ExactSum> sums) {
   std::vector<ExactSum*> each;
   for (ExactSum& sum : sums) each.push_back(&sum);

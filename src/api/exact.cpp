@@ -111,7 +111,10 @@ void add(const exact_state& sum, std::span<const input_view> inputs, const wf_re
   if (!on_cpu(sum)) return gpu::exact_add(sum, plan);
   if (skips_cpu_run(plan.launch, plan.shape)) return;
   require_sound(sum.words, "the accumulator");
-  cpu::exact_add(sum, plan);
+  if (!cpu::exact_add(sum, plan)) {
+    fail(status::invalid_argument, "the accumulator holds ", sum.words[exact::word::count],
+         " values, and input would take it past the headroom of 2^63 - 1; add input to another accumulator");
+  }
 }
 
 // Waits for the stream.

@@ -190,13 +190,15 @@ void reduce_exactly(const reduction_plan& plan, const target& simd) {
   exact_job(plan, *facts(plan.results.op).exact, simd).reduce();
 }
 
-void exact_add(const exact_state& sum, const reduction_plan& values, const target& simd) {
+bool exact_add(const exact_state& sum, const reduction_plan& values, const target& simd) {
   const default_float_environment environment;
   const std::int64_t* const added = exact_job(values, sum.kind, simd).total();
+  if (added[exact::word::count] > highest<std::int64_t> - sum.words[exact::word::count]) return false;
   // Even at the edge of the headroom, a limb has room for one state from each thread.
   for (int i = exact::word::count; i < sum.format().words(); ++i)
     sum.words[i] = detail::add(sum.words[i], added[i]);
   exact::normalize(sum.words, sum.format());
+  return true;
 }
 
 void exact_round(const exact_state& sum, const destination& result, double correction) {

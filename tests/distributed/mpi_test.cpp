@@ -113,6 +113,36 @@ TEST_P(Mpi, RefusesOnEveryRankPastTheHeadroom) {
   EXPECT_EQ(sum.result<double>(), states * rank_count());
 }
 
+TEST_P(Mpi, RefusesOnEveryRankPastTheLargestCount) {
+  if (rank_count() == 1) GTEST_SKIP() << "one rank adds no values";
+  constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
+  const auto counting = [&](std::int64_t count) {
+    const ExactSum sum = sum_of(std::array{1.0}, exact_kind::sums);
+    sum.words().data()[WF_EXACT_COUNT_WORD] = count;
+    return ExactSum::from_bytes(sum.to_bytes(), device());
+  };
+  ExactSum fitting = counting(this_rank() == 0 ? most - (rank_count() - 1) : 1);
+  mpi::all_reduce(MPI_COMM_WORLD, fitting);
+  EXPECT_EQ(fitting.count(), most);
+  // The sum of an odd number of such counts wraps to a positive one.
+  EXPECT_THAT([&] { mpi::all_reduce(MPI_COMM_WORLD, fitting); }, ThrowsMessage<error>(HasSubstr("2^63 - 1")));
+  EXPECT_EQ(fitting.result<double>(), rank_count());
+}
+
+TEST_P(Mpi, RefusesAnInterCommunicator) {
+  if (rank_count() == 1) GTEST_SKIP() << "one rank makes no two groups";
+  const int group = this_rank() % 2;
+  MPI_Comm half = MPI_COMM_NULL;
+  MPI_Comm between = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, group, 0, &half);
+  MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - group, 0, &between);
+  ExactSum sum = sum_of(std::array{1.0F}, exact_kind::sums, device());
+  EXPECT_THAT([&] { mpi::all_reduce(between, sum); }, ThrowsMessage<error>(HasSubstr("MPI_Intercomm_merge")));
+  EXPECT_EQ(sum.count(), 1);
+  MPI_Comm_free(&between);
+  MPI_Comm_free(&half);
+}
+
 TEST_P(Mpi, ThrowsAnErrorThatMpiReturns) {
   MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
   MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);

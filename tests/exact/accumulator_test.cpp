@@ -188,6 +188,25 @@ TEST_P(ExactAccumulator, AMergePastTheHeadroomIsRefusedOrRoundsToNan) {
   EXPECT_TRUE(throws([&] { return total.result<float>(); }, WF_INVALID_ARGUMENT, {"headroom"}));
 }
 
+TEST_P(ExactAccumulator, AnAdditionPastTheLargestCountIsRefusedOrRoundsToNan) {
+  constexpr int64_t most = std::numeric_limits<int64_t>::max();
+  ExactSum total = holding(array_of(dtype::float32, {1}));
+  std::vector<int64_t> words = words_of(total);
+  words[WF_EXACT_COUNT_WORD] = most - 2;
+  set_words(total, words);
+  const output_view values = upload(array_of(dtype::float32, {2, nan, 4}));
+  total.add(values, {.skip_nan = true});  // A value that is left out does not count.
+  EXPECT_EQ(total.count(), most);
+  if (device() == device_id::cpu()) {
+    EXPECT_TRUE(throws([&] { total.add(values.slice(0, 0, 1)); }, WF_INVALID_ARGUMENT, {"2^63 - 1"}));
+    EXPECT_EQ(total.count(), most);
+    EXPECT_EQ(total.result<float>(), 7);
+  } else {
+    total.add(values.slice(0, 0, 1));
+    EXPECT_EQ(rounded(total, sum, dtype::float32), encode(dtype::float32, nan));
+  }
+}
+
 TEST_P(ExactAccumulator, WordsThatWereSummedPastTheHeadroomAreNeverTrusted) {
   for (const auto& [word, value] : {std::pair{WF_EXACT_STATES_WORD, WF_EXACT_HEADROOM + 1},
                                     {WF_EXACT_STATES_WORD, -1},
