@@ -30,12 +30,16 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
 `;
 
 // WGSL does not say which invocations share a subgroup, so threads are numbered from their subgroup and lane.
+// That needs every subgroup to be full, which a driver decides for each kernel. Where they are not, a width of 1
+// sends every exchange through workgroup memory.
 const subgroupEntry = /* wgsl */ `
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u,
+        @builtin(local_invocation_index) thread: u32, @builtin(num_subgroups) subgroups: u32,
         @builtin(subgroup_id) subgroup: u32, @builtin(subgroup_invocation_id) lane: u32,
         @builtin(subgroup_size) width: u32) {
-  run(group.x, groups.x, subgroup * width + lane, width);
+  let full = subgroups * width == THREADS;
+  run(group.x, groups.x, select(thread, subgroup * width + lane, full), select(1u, width, full));
 }
 `;
 

@@ -25,6 +25,35 @@ def test_both_paths_are_taken(script):
     assert script("return [gpu.subgroups, withoutSubgroups.subgroups];") == [True, False]
 
 
+def test_subgroups_that_are_half_full_give_the_same_bits(script, library):
+    """The driver is made to report subgroups of twice the size that it fills."""
+    body = """
+      const { device } = gpu;
+      let changed = 0;
+      device.createShaderModule = ({ code, ...rest }) => {
+        const halfFull = code.replace(/@builtin\\(subgroup_size\\) (\\w+): u32\\) \\{/, (_, name) => {
+          changed++;
+          return `@builtin(subgroup_size) filled: u32) { let ${name} = 2u * filled;`;
+        });
+        return GPUDevice.prototype.createShaderModule.call(device, { code: halfFull, ...rest });
+      };
+      try {
+        const fresh = await Warpfold.create({ device });
+        const values = Float32Array.from(argument);
+        const scanned = Array.from(await fresh.cumulative_sum(values));
+        return [await fresh.sum(values), await fresh.argmax(values), scanned, changed];
+      } finally {
+        delete device.createShaderModule;
+      }
+    """
+    values = np.random.default_rng(1).standard_normal(9001, np.float32)
+    total, index, scanned, changed = script(body, values.tolist())
+    assert changed >= 3
+    assert [total, index] == [library.reduce("sum", values), values.argmax()]
+    for length in (5, 300, 4097, 9001):
+        assert scanned[length - 1] == library.reduce("sum", values[:length])
+
+
 @pytest.mark.parametrize("length", [case.length for case in PAST_DEFAULT_LIMITS])
 def test_a_sum_past_the_default_limits(script, library, length):
     values = np.arange(1, length + 1, dtype=np.uint32) * np.uint32(2654435761) >> 3
