@@ -18,8 +18,9 @@ declare -A packages=(
   [hip]="hipcc"
   [fuzz]="clang-22 libclang-rt-22-dev"
   [ci]="ccache"
+  [oldest-nvcc]=""
 )
-readonly least_cmake=3.25 least_gcc=12 ruff=0.14.0 mypy=1.18.2 nanobind=3.1.0
+readonly least_cmake=3.25 least_gcc=12 least_cuda=12.0 ruff=0.14.0 mypy=1.18.2 nanobind=3.1.0
 readonly biome=2.4.10 typescript=5.9.3
 
 say() { echo "setup: $*" >&2; }
@@ -146,6 +147,19 @@ require_web_linters() {
   chmod +x "$tools/bin/tsc"
 }
 
+# The compiler and the runtime alone. It uses the system's g++.
+require_oldest_nvcc() {
+  local home=$tools/oldest-nvcc
+  [[ ! -x $home/bin/nvcc ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    say "going on without nvcc $least_cuda, since there is no micromamba to fetch it"
+    return
+  fi
+  say "installing nvcc $least_cuda with micromamba, into $home"
+  micromamba create --yes --quiet --prefix "$home" --channel conda-forge \
+    "cuda-version=$least_cuda" cuda-nvcc-impl cuda-cudart-static
+}
+
 tools=$1
 shift
 PATH=$tools/bin:$PATH
@@ -160,6 +174,7 @@ for group; do
     python) make_venv ;;
     frameworks) require_frameworks ;;
     lint) require_python_linters; require_web_linters ;;
+    oldest-nvcc) require_oldest_nvcc ;;
     rust) require_rust ;;
     web) require_web ;;
     browser) command -v "${CHROMIUM:-chromium}" >/dev/null || apt_install chromium ;;
