@@ -71,7 +71,7 @@ if(WARPFOLD_HAS_CUDA)
   warpfold_test_run(cuda.memory warpfold_cuda_tests "Heavy.*" RUN_SERIAL ON)
 endif()
 
-foreach(part cpu exact cli ladder distributed package kernels hardening fuzz)
+foreach(part cpu exact cli ladder compatibility distributed package kernels hardening fuzz)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
     add_subdirectory(${part})
   endif()

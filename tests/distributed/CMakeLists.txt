@@ -32,6 +32,10 @@ if(TARGET example_conjugate_gradient)
     -DSOLVER=$<TARGET_FILE:example_conjugate_gradient> -P "${CMAKE_CURRENT_SOURCE_DIR}/same_iterates.cmake")
 endif()
 
+foreach(name conjugate_gradient ranks)
+  warpfold_ranks_test(released.${name} ${launch} 3 $<TARGET_FILE:released_${name}>)
+endforeach()
+
 if(NOT WARPFOLD_HAS_CUDA)
   return()
 endif()
