@@ -7,8 +7,11 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
+import batches
 import layers
 import snippets
 import tidy
@@ -20,6 +23,9 @@ PYTHON = (".py", ".pyi")
 RUFF = ("ruff", "--config=scripts/ruff.toml")
 BIOME = ("biome", "check", "--error-on-warnings")
 SLOW_SECONDS = 30
+
+# Sources by their paths, and the compiler's flags for all of them.
+TidyGroup = tuple[dict[str, str], tuple[str, ...]]
 
 
 def project_files() -> list[str]:
@@ -77,19 +83,29 @@ def quick_commands(files: list[str]) -> list[list[str]]:
     ]
 
 
-def tidy_commands(files: list[str], sources: dict[str, str], build: Path) -> list[list[str]]:
+def tidy_groups(files: list[str], sources: dict[str, str], build: Path) -> list[TidyGroup]:
+    """The files of a folder that can be joined form one group. The largest groups come first."""
     # A header is checked as part of a file that includes it, and alone only if there is none.
     included = {target for file in files for _, _, target in layers.includes(file, sources)}
     database = tidy.read_database(build)
-    commands = []
+    groups: dict[tuple[Path, tuple[str, ...]], dict[str, str]] = {}
     for file in files:
         if file in included:
             continue
-        if command := tidy.command(Path(file), database):
-            commands.append(command)
+        path = Path(file)
+        if flags := tidy.flags_for(path, database):
+            joins = file.endswith(UNITS) and batches.can_join(sources[file]) and not tidy.has_own_checks(path)
+            groups.setdefault((path.parent if joins else path, flags), {})[file] = sources[file]
         else:
             print(f"{file}: not checked by clang-tidy, since there is no nvcc")
-    return commands
+    return sorted(((group, flags) for (_, flags), group in groups.items()), key=lambda each: -len(each[0]))
+
+
+def tidy_commands(group: TidyGroup) -> list[list[str]]:
+    """Checks a group as one unit, and gives a command for each file that has not passed so."""
+    sources, flags = group
+    check = partial(tidy.faulty_lines, like=Path(next(iter(sources))), flags=flags)
+    return [tidy.command(file, flags) for file in batches.suspects(sources, check)]
 
 
 def main() -> int:
@@ -122,7 +138,8 @@ def main() -> int:
     for message in violations:
         print(message, flush=True)
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        results = list(pool.map(run, quick_commands(files) + tidy_commands(cpp, sources, build)))
+        alone = chain.from_iterable(pool.map(tidy_commands, tidy_groups(cpp, sources, build)))
+        results = list(pool.map(run, [*quick_commands(files), *alone]))
     failures = len(violations) + results.count(False)
     print(f"lint: {len(files)} files, {failures} failed checks")
     return 1 if failures else 0

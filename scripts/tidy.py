@@ -2,9 +2,12 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
+import subprocess
 import sysconfig
+import tempfile
 from itertools import pairwise
 from pathlib import Path
 
@@ -50,11 +53,32 @@ def binding_flags(path: Path) -> list[str]:
     return [f"-isystem{folder}" for folder in (nanobind.include_dir(), sysconfig.get_path("include"))]
 
 
-def command(path: Path, database: dict[str, list[str]]) -> list[str] | None:
+def flags_for(path: Path, database: dict[str, list[str]]) -> tuple[str, ...] | None:
     language = language_flags(path)
     if language is None:
         return None
     # A header, or a file that this build leaves out, borrows the flags of the file with the closest path.
     file = str(path.resolve())
     closest = max(database, key=lambda other: len(os.path.commonprefix([file, other])))
-    return ["clang-tidy-22", "--quiet", str(path), "--", *database[closest], *binding_flags(path), *language]
+    return (*database[closest], *binding_flags(path), *language)
+
+
+def command(file: str, flags: tuple[str, ...], *options: str) -> list[str]:
+    return ["clang-tidy-22", "--quiet", *options, file, "--", *flags]
+
+
+def has_own_checks(path: Path) -> bool:
+    return any((folder / ".clang-tidy").exists() for folder in path.parents[:-1])
+
+
+def faulty_lines(text: str, like: Path, flags: tuple[str, ...]) -> list[int] | None:
+    """Checks `text` as if it lay beside the file `like`. None if it passes."""
+    with tempfile.NamedTemporaryFile("w", suffix=like.suffix) as unit:
+        unit.write(text)
+        unit.flush()
+        words = command(
+            unit.name, (*flags, f"-iquote{like.parent}", "-ferror-limit=0"), "--config-file=.clang-tidy"
+        )
+        done = subprocess.run(words, capture_output=True, text=True)
+    lines = re.findall(rf"^{re.escape(unit.name)}:(\d+):\d+: error:", done.stdout, re.MULTILINE)
+    return None if done.returncode == 0 else [int(line) for line in lines]
