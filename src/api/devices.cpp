@@ -11,7 +11,6 @@
 #include "api/arguments.hpp"
 #include "api/guard.hpp"
 #include "cpu/backend.hpp"
-#include "cpu/scratch.hpp"
 #include "cuda/backend.hpp"
 
 namespace {

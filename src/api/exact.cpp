@@ -1,6 +1,4 @@
 // The C interface's exact accumulators.
-#include "cpu/exact.hpp"
-
 #include <algorithm>
 #include <cstring>
 #include <span>
@@ -13,6 +11,7 @@
 #include "api/result_type.hpp"
 #include "api/stored_form.hpp"
 #include "api/workspace.hpp"
+#include "cpu/backend.hpp"
 #include "cuda/backend.hpp"
 #include "warpfold/exact/merge.hpp"
 

@@ -10,7 +10,6 @@
 #include "api/result_type.hpp"
 #include "api/workspace.hpp"
 #include "cpu/backend.hpp"
-#include "cpu/exact.hpp"
 #include "cuda/backend.hpp"
 #include "plan/reduction_plan.hpp"
 

@@ -2,8 +2,11 @@ include(highway)
 find_package(Threads REQUIRED)
 
 warpfold_part(warpfold_cpu
-  axes.cpp backend.cpp boxes.cpp reader.cpp scratch.cpp segments.cpp targets.cpp threads.cpp tiling.cpp writer.cpp
-  default_threads.cpp exact.cpp restarts.cpp scan.cpp scan_kernels.cpp scan_tiling.cpp scatter.cpp select.cpp)
+  runtime/default_threads.cpp runtime/scratch.cpp runtime/targets.cpp runtime/threads.cpp
+  copy/reader.cpp copy/scatter.cpp copy/subarrays.cpp
+  reduce/axes.cpp reduce/reduce.cpp reduce/segments.cpp reduce/tiling.cpp reduce/writer.cpp
+  scan/kernels.cpp scan/restarts.cpp scan/scan.cpp scan/select.cpp scan/tiling.cpp
+  exact/exact.cpp)
 target_link_libraries(warpfold_cpu PRIVATE Threads::Threads)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # The pool's threads never end, so their code must outlast a dlclose.

@@ -1,10 +1,13 @@
-// What the CPU back end offers the API layer, besides the thread count in threads.hpp.
+// What the CPU back end offers the API layer, besides the thread count and the release of scratch in
+// runtime/.
 #pragma once
 
 #include <string>
 
-#include "cpu/targets.hpp"
-#include "cpu/threads.hpp"
+#include "cpu/runtime/scratch.hpp"
+#include "cpu/runtime/targets.hpp"
+#include "cpu/runtime/threads.hpp"
+#include "plan/exact_state.hpp"
 #include "plan/reduction_plan.hpp"
 #include "plan/scan_plan.hpp"
 
@@ -12,12 +15,19 @@ namespace warpfold::detail::cpu {
 
 // The plan's offsets, if any, have been checked.
 void reduce(const reduction_plan& plan, const target& simd = active_target());
+void reduce_exactly(const reduction_plan& plan, const target& simd = active_target());
 void scan(const scan_plan& plan, const target& simd = active_target());
 
 void select(const select_plan& plan);
 void run_offsets(const run_offsets_plan& plan);
 
+// `values` has no kept axes, and no results. Returns false, and leaves `sum` as it was, if the count of
+// values would overflow.
+[[nodiscard]] bool exact_add(const exact_state& sum, const reduction_plan& values,
+                             const target& simd = active_target());
+void exact_round(const exact_state& sum, const destination& result, double correction);
+
 // The instruction set in use, such as "AVX2", or "portable" in a build without Highway.
-std::string simd_target();
+inline std::string simd_target() { return active_target().name; }
 
 }  // namespace warpfold::detail::cpu

@@ -1,5 +1,6 @@
-// The line between the drivers, which are compiled once and know no operator or type, and the kernels, which
-// are compiled for each instruction set and know no shape.
+// The interface between the drivers, which are compiled once and know no operator or type, and the kernels,
+// which are compiled for each instruction set and know no shape. A kernel works on a tile: a small row-major
+// matrix of values.
 #pragma once
 
 #include <bit>
@@ -10,28 +11,29 @@
 
 namespace warpfold::detail::cpu {
 
-// The widest vector of any target. A kernel may read this far past the end of a line, and ignores what it
+// The widest vector of any target. A kernel may read this far past the end of a row, and ignores what it
 // finds.
 inline constexpr std::int64_t widest_vector_bytes = 64;
 
 inline constexpr int cache_line_bytes = 64;
 
-// A kernel folds at most 2 to this power of values into each output.
+// One call of a kernel reduces at most 2^max_tile_length_bits values into each output.
 inline constexpr int max_tile_length_bits = 20;
-// A fold's own stack runs past the packs that it returns, by at most so many.
+// A kernel keeps its stack of partials after the packs that it returns, and needs this many more for it.
 inline constexpr int spare_packs = max_tile_length_bits + 1;
 
-// Whether the values of one output lie along a line, or one in each line.
+// Whether each row of a tile holds the values of one output, or each column does.
 enum class direction : std::uint8_t { rows, columns };
 
-// Lines of consecutive values, `pitch` values apart.
+// One operand's values in a tile. Each row is contiguous, and starts `pitch` values after the one before.
 struct plane {
   const void* data;
   std::int64_t pitch;
   std::int64_t prefetch_bytes;  // How far ahead of each load to prefetch.
 };
 
-// A part of the input, as the kernel's value type. A plane that the call lacks repeats `values`.
+// A block of the input, converted to the kernel's value type. Where the call has no partner or no mask, that
+// plane is `values` again.
 struct tile {
   plane values;
   plane partner;
@@ -40,11 +42,12 @@ struct tile {
 
 // Which values of a tile make each result.
 struct fold_shape {
-  std::int64_t outputs;      // Lines when folding rows; columns when folding columns.
+  std::int64_t outputs;      // The number of rows, or of columns.
   std::int64_t length;       // Values for each output.
   std::int64_t first_index;  // The logical index of the first of them.
-  // If set, the length is cut at `segments + 1` rising positions, and each segment has outputs of its own.
-  const std::int64_t* cuts = nullptr;
+  // If set, these `segments + 1` rising offsets divide the length into segments, each with outputs of its
+  // own.
+  const std::int64_t* bounds = nullptr;
   std::int64_t segments = 1;
 };
 
@@ -80,11 +83,11 @@ struct reduction_kernels {
   void (*rows_to_columns)(std::byte* packs, std::int64_t rows);
   void (*finish)(const kernel_options&, const std::byte* columns, std::int64_t packs, const wide_results&);
 
-  // Room for so many packs, as a multiple of the cache line.
+  // The bytes of `packs` packs, rounded up to whole cache lines.
   [[nodiscard]] std::int64_t bytes_for(std::int64_t packs) const {
     return round_up<std::int64_t>(packs * pack_bytes, cache_line_bytes);
   }
-  // Column packs for so many outputs.
+  // The number of column packs that hold `outputs` states.
   [[nodiscard]] std::int64_t packs_for(std::int64_t outputs) const {
     return (outputs + lanes - 1) >> std::countr_zero(static_cast<unsigned>(lanes));
   }
@@ -102,16 +105,16 @@ using copy_function = void(const void* from, void* to, const copy_axis& outer, c
 struct scan_tile;
 using scan_function = void(const scan_tile&);
 
-struct exact_line;
+struct exact_row;
 struct exact_target;
-using exact_function = void(const exact_line&, const exact_target&);
+using exact_function = void(const exact_row&, const exact_target&);
 
 // What each instruction set provides.
 struct target {
   const char* name;
   const reduction_kernels& (*kernels)(const reduction_plan& plan);
   // A scan of float32 or float64.
-  scan_function* (*walk)(reduction op, dtype type, direction walked);
+  scan_function* (*scan)(reduction op, dtype type, direction orientation);
   // From a stored type to a value type. `inner.to` is 1.
   copy_function* (*loader)(dtype from, dtype to);
   // Within a value type. `outer.from` and `inner.to` are 1.

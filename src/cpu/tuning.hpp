@@ -16,23 +16,25 @@ inline constexpr std::int64_t large_input_bytes = 32 * large_tile_bytes;
 // Covers the latency of memory at the speed of one core.
 inline constexpr std::int64_t prefetch_bytes = 8 << 10;
 
-// Each row of a tile takes a whole pack until the tile is done.
-inline constexpr std::int64_t most_rows = 128;
-// Wide columns are read in strips: wide enough for the prefetchers, and tall enough to make merges rare.
-inline constexpr std::int64_t strip_bytes = 4 << 10;
-inline constexpr std::int64_t least_strip_height = tile_bytes / strip_bytes;
-inline constexpr std::int64_t tall_strip_height = 64;
+// Each row of a tile occupies a whole pack of scratch until the tile is done.
+inline constexpr std::int64_t max_tile_rows = 128;
+// A tile of columns is wide enough for the hardware prefetchers, and tall enough to make merges rare.
+inline constexpr std::int64_t column_tile_width_bytes = 4 << 10;
+inline constexpr std::int64_t min_column_tile_height = tile_bytes / column_tile_width_bytes;
+inline constexpr std::int64_t max_column_tile_height = 64;
 // Rows this short, or columns this few, would leave most lanes empty, and are transposed instead.
 inline constexpr std::int64_t short_row = 20;
 inline constexpr std::int64_t short_row_of_large_states = 44;
 inline constexpr std::int64_t few_columns = 4;
-// Rows that take turns in memory are copied in stretches this long, to a large tile.
-inline constexpr std::int64_t stretch_bytes = 64 << 10;
+// Where the values of different outputs alternate in memory, a large tile is filled by contiguous reads of
+// this size.
+inline constexpr std::int64_t contiguous_read_bytes = 64 << 10;
 
-// Each value of a woven tile takes a cache line, and the second-level cache must hold them all.
-inline constexpr std::int64_t woven_length = 1024;
+// Each value of an interleaved tile lies in a cache line of its own, and the second-level cache must hold
+// them all.
+inline constexpr std::int64_t interleaved_tile_length = 1024;
 
-// A scan along rows reads, then writes. The shorter its turns, the better memory overlaps the two.
+// A scan along rows reads a tile, then writes it. With small tiles, the reads and writes overlap in memory.
 inline constexpr std::int64_t scan_tile_bytes = 8 << 10;
 // A flat scan's output of this size goes past the caches.
 inline constexpr std::int64_t streamed_bytes = 64 << 20;
@@ -45,15 +47,17 @@ inline constexpr std::int64_t chunk_bytes = 256 << 10;
 // Values in one task of a compaction. A short_index must hold it.
 inline constexpr std::int64_t compaction_length = 32 << 10;
 
-// An exact kernel reads a block twice, and pays for its exponents and its slices' totals once.
+// An exact kernel reads each block twice. Its fixed costs, the exponent range and the slices' totals, come
+// once a block.
 inline constexpr int exact_block_length = 1024;
 inline constexpr std::int64_t exact_tile_bytes = 64 << 10;
-// Columns that are summed together: a cache line of float32.
-inline constexpr std::int64_t exact_strip_width = 16;
-// Fewer values than this go faster one at a time, and fewer than that do not pay for emptying the bins.
-inline constexpr int least_sliced_length = 12;
-inline constexpr std::int64_t least_binned_length = 8192;
-// Rounding one output takes as long as adding so many values.
+// The outputs of a panel of an exact reduction: one cache line of float32.
+inline constexpr std::int64_t exact_panel_width = 16;
+// Fewer values than the first are added faster one at a time. Fewer than the second do not repay the cost of
+// emptying the bins.
+inline constexpr int min_sliced_length = 12;
+inline constexpr std::int64_t min_binned_length = 8192;
+// Rounding one output takes as long as adding this many values.
 inline constexpr std::int64_t exact_values_per_rounding = 256;
 
 // Less work than this does not pay for waking a thread.

@@ -38,14 +38,14 @@ std::vector<int64_t> mixed_offsets(int64_t length) {
   std::vector<int64_t> offsets = {0};
   bool has_giant = false;
   for (int64_t end = 0; end < length; offsets.push_back(std::min(end, length))) {
-    const bool giant = end > length / 5 && !std::exchange(has_giant, true);
-    end += giant ? length / 2
-                 : static_cast<int64_t>(random() % (1 + (length >> (4 + random() % 16))) + random() % 2);
+    const bool oversized = end > length / 5 && !std::exchange(has_giant, true);
+    end += oversized ? length / 2
+                     : static_cast<int64_t>(random() % (1 + (length >> (4 + random() % 16))) + random() % 2);
   }
   return offsets;
 }
 
-enum class cut : std::uint8_t { none, offsets, keys };
+enum class boundary : std::uint8_t { none, offsets, keys };
 
 template <class Op, class T = state_of<Op>>
 void check_scans(scan_op op, int64_t length, int64_t width) {
@@ -55,14 +55,14 @@ void check_scans(scan_op op, int64_t length, int64_t width) {
     values[i] = static_cast<T>(floats[i] + static_cast<float>(i) / 65536);
   const std::vector<int64_t> offsets = mixed_offsets(length);
 
-  for (const cut by : {cut::none, cut::offsets, cut::keys}) {
+  for (const boundary by : {boundary::none, boundary::offsets, boundary::keys}) {
     std::vector<int> keys(length);
-    for (std::size_t i = 1; by != cut::none && i < offsets.size(); ++i)
+    for (std::size_t i = 1; by != boundary::none && i < offsets.size(); ++i)
       std::fill(keys.begin() + offsets[i - 1], keys.begin() + offsets[i], static_cast<int>(i));
     for (const bool exclusive : {false, true}) {
       scan_options options{.axis = 0, .exclusive = exclusive};
-      if (by == cut::offsets) options.offsets = input_view(offsets);
-      if (by == cut::keys) options.keys = input_view(keys);
+      if (by == boundary::offsets) options.offsets = input_view(offsets);
+      if (by == boundary::keys) options.keys = input_view(keys);
       const std::vector<T> expected = by_definition<Op>(values, keys, exclusive);
       for (const char* cap : {"portable", "avx2", "avx512"}) {
         for (const int threads : {1, 5}) {
@@ -72,7 +72,7 @@ void check_scans(scan_op op, int64_t length, int64_t width) {
           const view<const T> input(exclusive ? results.data() : values.data(), {length, width});
           cpu::scan(plan_scan(op, input, output, options), best_target(cap));
           EXPECT_EQ(std::memcmp(results.data(), expected.data(), results.size() * sizeof(T)), 0)
-              << name(op) << " of (" << length << ", " << width << "), cut " << static_cast<int>(by)
+              << name(op) << " of (" << length << ", " << width << "), boundary " << static_cast<int>(by)
               << (exclusive ? ", exclusive in place, " : ", ") << cap << ", " << threads << " threads";
         }
       }

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "cpu/axes.hpp"
+#include "cpu/reduce/axes.hpp"
 #include "direct_call.hpp"
 
 namespace warpfold::detail::cpu {

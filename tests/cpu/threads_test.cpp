@@ -1,4 +1,4 @@
-#include "cpu/threads.hpp"
+#include "cpu/runtime/threads.hpp"
 
 #include <gtest/gtest.h>
 #include <sched.h>
@@ -17,22 +17,22 @@
 #include <thread>
 #include <vector>
 
-#include "cpu/default_threads.hpp"
+#include "cpu/runtime/default_threads.hpp"
 #include "warpfold/core/error.hpp"
 
 namespace warpfold::detail::cpu {
 namespace {
 
-// The counts are not atomic, so that a shared seat or an early return is a race for TSan to find.
+// The counts are not atomic, so that a shared thread index or an early return is a race for TSan to find.
 void expect_each_task_once(int tasks, int threads) {
   std::vector<int> by_task(tasks);
-  std::vector<int> by_seat(threads);
-  parallel_for(tasks, threads, [&](std::int64_t task, int seat) {
+  std::vector<int> by_thread(threads);
+  parallel_for(tasks, threads, [&](std::int64_t task, int thread) {
     ++by_task.at(task);
-    ++by_seat.at(seat);
+    ++by_thread.at(thread);
   });
   EXPECT_EQ(std::ranges::count(by_task, 1), tasks);
-  EXPECT_EQ(std::accumulate(by_seat.begin(), by_seat.end(), 0), tasks);
+  EXPECT_EQ(std::accumulate(by_thread.begin(), by_thread.end(), 0), tasks);
 }
 
 TEST(Pool, RunsEachTaskOnceForManyCallers) {
@@ -50,7 +50,7 @@ TEST(Pool, WakesSleepingWorkers) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
     std::atomic<int> arrived = 0;
-    parallel_for(threads, threads, [&](std::int64_t /*task*/, int /*seat*/) {
+    parallel_for(threads, threads, [&](std::int64_t /*task*/, int /*thread*/) {
       for (++arrived; arrived < threads && std::chrono::steady_clock::now() < deadline;)
         std::this_thread::yield();
     });
@@ -63,8 +63,8 @@ void read_truncated_mapping_on_a_worker() {
   std::signal(SIGBUS, [](int /*signal*/) { std::_Exit(42); });
   const auto* page =
       static_cast<const volatile char*>(mmap(nullptr, 1, PROT_READ, MAP_SHARED, fileno(std::tmpfile()), 0));
-  parallel_for(2, 2, [&](std::int64_t /*task*/, int seat) {
-    if (seat != 0) std::_Exit(*page);
+  parallel_for(2, 2, [&](std::int64_t /*task*/, int thread) {
+    if (thread != 0) std::_Exit(*page);
     std::this_thread::sleep_for(std::chrono::seconds(30));
   });
 }
@@ -77,8 +77,8 @@ TEST(WorkerSignals, AFaultReachesTheProgramsHandler) {
 TEST(WorkerSignals, OnlyAsynchronousOnesAreBlocked) {
   std::atomic<int> arrived = 0;
   sigset_t blocked{};
-  parallel_for(2, 2, [&](std::int64_t /*task*/, int seat) {
-    if (seat != 0) pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  parallel_for(2, 2, [&](std::int64_t /*task*/, int thread) {
+    if (thread != 0) pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
     for (++arrived; arrived < 2;) std::this_thread::yield();
   });
   for (const int signal : {SIGINT, SIGTERM, SIGCHLD}) EXPECT_EQ(sigismember(&blocked, signal), 1) << signal;

@@ -24,17 +24,18 @@ struct combiner {
 
   // For whole subtrees of one size.
   template <bool Shuffle>
-  WARPFOLD_INLINE static void twins(const states& left, const states& right, states& total) {
+  WARPFOLD_INLINE static void equal_sizes(const states& left, const states& right, states& total) {
     if constexpr (is_masked<Op>) {
-      any<Shuffle>(left, right, total);
+      any_sizes<Shuffle>(left, right, total);
     } else {
       combine<Shuffle, true>(left, right, total);
     }
   }
 
-  // Beside a large state a call costs little, and it saves much compiling.
+  // For subtrees of any sizes. Large states are combined out of row, which costs little and compiles much
+  // faster.
   template <bool Shuffle>
-  WARPFOLD_INLINE static void any(const states& left, const states& right, states& total) {
+  WARPFOLD_INLINE static void any_sizes(const states& left, const states& right, states& total) {
     if constexpr (std::is_arithmetic_v<state_of<Op>>) {
       combine<Shuffle, false>(left, right, total);
     } else {
@@ -46,7 +47,7 @@ struct combiner {
   static void merge(std::byte* left, const std::byte* right, std::int64_t count) {
     auto* totals = reinterpret_cast<states*>(left);
     for (std::int64_t i = 0; i < count; ++i)
-      any<shuffles<Along>>(totals[i], reinterpret_cast<const states*>(right)[i], totals[i]);
+      any_sizes<shuffles<Along>>(totals[i], reinterpret_cast<const states*>(right)[i], totals[i]);
   }
 
   // Each round halves the lanes that a row takes up.
@@ -54,24 +55,24 @@ struct combiner {
     auto* rows = reinterpret_cast<states*>(packs);
     for (int width = Lanes; width > 1; width /= 2, count = (count + 1) / 2) {
       for (std::int64_t i = 0; i < count; i += 2)
-        any<true>(rows[i], rows[lesser(i + 1, count - 1)], rows[i / 2]);
+        any_sizes<true>(rows[i], rows[lesser(i + 1, count - 1)], rows[i / 2]);
     }
   }
 
  private:
-  template <bool Shuffle, bool Twins>
+  template <bool Shuffle, bool EqualSizes>
   WARPFOLD_INLINE static void combine(const states& left, const states& right, states& total) {
     if constexpr (Shuffle) {
       states even;
       states odd;
       states::unzip(left, right, even, odd);
-      combine<false, Twins>(even, odd, total);
+      combine<false, EqualSizes>(even, odd, total);
     } else {
       const Op op{};  // No built-in's `combine` depends on a setting.
       WARPFOLD_LANE_LOOP
       for (int i = 0; i < Lanes; ++i) {
-        if constexpr (Twins) {
-          total.set(i, combine_twins(op, left.get(i), right.get(i)));
+        if constexpr (EqualSizes) {
+          total.set(i, combine_equal_sizes(op, left.get(i), right.get(i)));
         } else {
           total.set(i, op.combine(left.get(i), right.get(i)));
         }

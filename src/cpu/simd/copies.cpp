@@ -34,8 +34,8 @@ WARPFOLD_INLINE void load_cache_line(const T* from, V* to) {
   for (int i = 0; i < count; ++i) to[i] = convert<V>(from[i]);
 }
 
-// Many lines of a few values are copied across, since a loop along one would be all overhead. They must share
-// cache lines in the array of T, where they are `pitch` apart.
+// Many rows of a few values are copied column by column, since a loop along one row would be all overhead.
+// That pays only if the rows, which are `pitch` apart in the array of T, share cache lines.
 template <class T>
 bool is_copied_across(const copy_axis& outer, const copy_axis& inner, std::int64_t pitch) {
   return inner.extent <= 4 && outer.extent > 4 * inner.extent &&
@@ -46,9 +46,9 @@ template <class T, class V>
 void load_across(const T* from, V* to, const copy_axis outer, const copy_axis inner) {
   for (std::int64_t i = 0; i < inner.extent; ++i, from += inner.from, ++to) {
 #pragma GCC unroll 4
-    for (std::int64_t line = 0; line < outer.extent; ++line) {
-      prefetch(address_of(from + line * outer.from), prefetch_bytes);
-      to[line * outer.to] = convert<V>(from[line * outer.from]);
+    for (std::int64_t row = 0; row < outer.extent; ++row) {
+      prefetch(address_of(from + row * outer.from), prefetch_bytes);
+      to[row * outer.to] = convert<V>(from[row * outer.from]);
     }
   }
 }
@@ -59,16 +59,16 @@ void load(const void* source, void* destination, const copy_axis& outer, const c
   if (is_copied_across<T>(outer, inner, outer.from))
     return load_across(static_cast<const T*>(source), static_cast<V*>(destination), outer, inner);
   const auto [length, stride, unit] = inner;
-  const auto [lines, from_pitch, to_pitch] = outer;
-  // Lines that lie far apart are fetched some lines ahead: at least as many as a strip has.
-  const std::int64_t lines_ahead =
-      (length < 8 * cache_line ? 32 : tuning::least_strip_height) * from_pitch * std::int64_t{sizeof(T)};
+  const auto [rows, from_pitch, to_pitch] = outer;
+  // Rows that lie far apart are prefetched some rows ahead: at least the height of a tile of columns.
+  const std::int64_t rows_ahead =
+      (length < 8 * cache_line ? 32 : tuning::min_column_tile_height) * from_pitch * std::int64_t{sizeof(T)};
   const bool far_apart =
-      lines > 1 && std::abs(from_pitch) > 2 * length && std::abs(lines_ahead) >= prefetch_bytes;
-  const std::int64_t ahead = far_apart ? lines_ahead : prefetch_bytes;
-  for (std::int64_t line = 0; line < lines; ++line) {
-    const T* from = static_cast<const T*>(source) + line * from_pitch;
-    V* to = static_cast<V*>(destination) + line * to_pitch;
+      rows > 1 && std::abs(from_pitch) > 2 * length && std::abs(rows_ahead) >= prefetch_bytes;
+  const std::int64_t ahead = far_apart ? rows_ahead : prefetch_bytes;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const T* from = static_cast<const T*>(source) + row * from_pitch;
+    V* to = static_cast<V*>(destination) + row * to_pitch;
     if (stride == 1 && length >= cache_line) {
       for (std::int64_t next = 0; next < length; next += cache_line) {
         const std::int64_t i = lesser(next, length - cache_line);  // The last step overlaps the one before.
@@ -90,7 +90,7 @@ void load(const void* source, void* destination, const copy_axis& outer, const c
   }
 }
 
-// Packed records of N members, to N lines.
+// Packed records of N members, to N rows.
 template <int N, class V>
 void deinterleave(const V* from, V* to, std::int64_t records, std::int64_t pitch) {
   constexpr int step = cache_line_bytes / sizeof(V);
@@ -128,27 +128,28 @@ template <class V>
 void transpose(const void* source, void* destination, const copy_axis& outer, const copy_axis& inner) {
   const V* from = static_cast<const V*>(source);
   V* to = static_cast<V*>(destination);
-  const std::int64_t lines = outer.extent;
+  const std::int64_t rows = outer.extent;
   const std::int64_t length = inner.extent;
   const std::int64_t from_pitch = inner.from;
   const std::int64_t to_pitch = outer.to;
-  if (from_pitch == lines && length >= 16) {
-    if (lines == 2) return deinterleave<2>(from, to, length, to_pitch);
-    if (lines == 3) return deinterleave<3>(from, to, length, to_pitch);
-    if (lines == 4) return deinterleave<4>(from, to, length, to_pitch);
+  if (from_pitch == rows && length >= 16) {
+    if (rows == 2) return deinterleave<2>(from, to, length, to_pitch);
+    if (rows == 3) return deinterleave<3>(from, to, length, to_pitch);
+    if (rows == 4) return deinterleave<4>(from, to, length, to_pitch);
   }
-  if (lines < 4 || length < 4) return load<V, V>(source, destination, outer, inner);
+  if (rows < 4 || length < 4) return load<V, V>(source, destination, outer, inner);
   // Blocks at the edges overlap their neighbours.
-  for (std::int64_t next_line = 0; next_line < lines; next_line += 4) {
-    const std::int64_t line = lesser(next_line, lines - 4);
+  for (std::int64_t next_row = 0; next_row < rows; next_row += 4) {
+    const std::int64_t row = lesser(next_row, rows - 4);
     for (std::int64_t next = 0; next < length; next += 4) {
       const std::int64_t i = lesser(next, length - 4);
-      transpose_4_by_4(from + i * from_pitch + line, from_pitch, to + line * to_pitch + i, to_pitch);
+      transpose_4_by_4(from + i * from_pitch + row, from_pitch, to + row * to_pitch + i, to_pitch);
     }
   }
 }
 
-// Count neighbouring results. From float32, the 16-bit floats have shorter ways to the bits of store_as.
+// Stores `Count` consecutive results. From float32, the 16-bit floats have faster conversions that give the
+// same bits as store_as.
 template <int Count, class V, class T>
 WARPFOLD_INLINE void store_block(const V* from, T* to) {
 #if WARPFOLD_HIGHWAY
@@ -179,18 +180,18 @@ void store(const void* source, void* destination, const copy_axis& outer, const 
   constexpr int step = 32;
   const auto [length, unit, stride] = inner;
   if (is_copied_across<T>(outer, inner, outer.to)) {
-    const auto [lines, from_pitch, to_pitch] = outer;
+    const auto [rows, from_pitch, to_pitch] = outer;
     for (std::int64_t i = 0; i < length; ++i) {
 #pragma GCC unroll 4
-      for (std::int64_t line = 0; line < lines; ++line)
-        store_as(dtype_of<T>, destination, line * to_pitch + i * stride,
-                 static_cast<const V*>(source)[line * from_pitch + i]);
+      for (std::int64_t row = 0; row < rows; ++row)
+        store_as(dtype_of<T>, destination, row * to_pitch + i * stride,
+                 static_cast<const V*>(source)[row * from_pitch + i]);
     }
     return;
   }
-  for (std::int64_t line = 0; line < outer.extent; ++line) {
-    const V* from = static_cast<const V*>(source) + line * outer.from;
-    T* to = static_cast<T*>(destination) + line * outer.to;
+  for (std::int64_t row = 0; row < outer.extent; ++row) {
+    const V* from = static_cast<const V*>(source) + row * outer.from;
+    T* to = static_cast<T*>(destination) + row * outer.to;
     std::int64_t done = 0;
     for (; stride == 1 && done + step <= length; done += step) {
       for (int i = 0; i < step; i += cache_line_bytes / sizeof(T))
@@ -249,7 +250,7 @@ copy_function* find_storer(dtype from, dtype to) {
 }
 
 extern const target entry;
-const target entry = {WARPFOLD_TARGET_NAME, find_kernels, find_walk, find_loader,
+const target entry = {WARPFOLD_TARGET_NAME, find_kernels, find_scan, find_loader,
                       find_transposer,      find_storer,  find_exact};
 
 }  // namespace warpfold::detail::cpu::WARPFOLD_TARGET

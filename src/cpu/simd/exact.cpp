@@ -1,10 +1,10 @@
-// The exact kernels. A line goes in blocks that stay in the first-level cache: one pass finds a block's
+// The exact kernels. A row goes in blocks that stay in the first-level cache: one pass finds a block's
 // exponents and the next slices it. A block that cannot be sliced goes a value at a time.
 #include <cmath>
 #include <concepts>
 #include <cstdint>
 
-#include "cpu/exact_kernels.hpp"
+#include "cpu/exact/kernels.hpp"
 #include "cpu/simd/slices.hpp"
 #include "cpu/tuning.hpp"
 
@@ -13,7 +13,7 @@ namespace warpfold::detail::cpu::WARPFOLD_TARGET {
 namespace {
 
 constexpr int block_length = tuning::exact_block_length;
-static_assert(block_length <= most_sliced_terms);
+static_assert(block_length <= max_sliced_terms);
 
 // Enough for any float32, and for any product of two. A wider range of float64 goes another way.
 constexpr int value_slices = 6;
@@ -105,7 +105,7 @@ void add_block(const block<V> from, const exact_target& to) {
   if (to.words[exact::word::nan] != 0) return;
   if constexpr (std::floating_point<V>) {
     // Integers that were read as floats are always sliced, which is what puts them in their own units.
-    if (from.count >= tuning::least_sliced_length || to.format.integers) {
+    if (from.count >= tuning::min_sliced_length || to.format.integers) {
       const int unit = to.format.values.unit;
       const exponent_range of_x = find_range(from.x, from.count, unit);
       const exponent_range of_y = from.y == from.x ? of_x : find_range(from.y, from.count, unit);
@@ -138,19 +138,19 @@ void add_kept(const block<V> from, const V* mask, bool skip_nan, const exact_tar
 }
 
 template <class V>
-void add_line(const exact_line& line, const exact_target& to) {
-  const auto* x = static_cast<const V*>(line.values);
-  const auto* y = line.partner != nullptr ? static_cast<const V*>(line.partner) : x;
-  const auto* mask = static_cast<const V*>(line.mask);
-  for (std::int64_t done = 0; done < line.length; done += block_length) {
+void add_row(const exact_row& row, const exact_target& to) {
+  const auto* x = static_cast<const V*>(row.values);
+  const auto* y = row.partner != nullptr ? static_cast<const V*>(row.partner) : x;
+  const auto* mask = static_cast<const V*>(row.mask);
+  for (std::int64_t done = 0; done < row.length; done += block_length) {
     const block<V> next = {x + done, y + done,
-                           static_cast<int>(lesser<std::int64_t>(block_length, line.length - done))};
-    for (int i = 0; line.prefetch_bytes != 0 && i < next.count; i += cache_line_bytes / sizeof(V)) {
-      prefetch(address_of(next.x + i), line.prefetch_bytes);
-      if (y != x) prefetch(address_of(next.y + i), line.prefetch_bytes);
+                           static_cast<int>(lesser<std::int64_t>(block_length, row.length - done))};
+    for (int i = 0; row.prefetch_bytes != 0 && i < next.count; i += cache_line_bytes / sizeof(V)) {
+      prefetch(address_of(next.x + i), row.prefetch_bytes);
+      if (y != x) prefetch(address_of(next.y + i), row.prefetch_bytes);
     }
-    if (mask != nullptr || line.skip_nan) {
-      add_kept(next, mask != nullptr ? mask + done : nullptr, line.skip_nan, to);
+    if (mask != nullptr || row.skip_nan) {
+      add_kept(next, mask != nullptr ? mask + done : nullptr, row.skip_nan, to);
     } else {
       to.words[exact::word::count] += next.count;
       add_block(next, to);
@@ -161,8 +161,8 @@ void add_line(const exact_line& line, const exact_target& to) {
 }  // namespace
 
 exact_function* find_exact(dtype value_type) {
-  if (is_float(value_type)) return value_type == dtype::float32 ? add_line<float> : add_line<double>;
-  return value_type == dtype::int64 ? add_line<std::int64_t> : add_line<std::uint64_t>;
+  if (is_float(value_type)) return value_type == dtype::float32 ? add_row<float> : add_row<double>;
+  return value_type == dtype::int64 ? add_row<std::int64_t> : add_row<std::uint64_t>;
 }
 
 }  // namespace warpfold::detail::cpu::WARPFOLD_TARGET

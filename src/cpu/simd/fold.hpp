@@ -1,5 +1,5 @@
-// The tree, a pack at a time. Rows and columns are the same walk over a sequence of vectors, and differ only
-// in where the next vector lies and in how two packs combine.
+// Reduces a tile by the tree, a pack at a time. Rows and columns use the same loop over a sequence of
+// vectors, and differ only in where the next vector lies and in how two packs combine.
 #pragma once
 
 #include <cstddef>
@@ -20,13 +20,13 @@ class folder {
                    std::byte* packs) {
     const Op op = make_operator<Op>(options);
     const cursor<V> corner = corner_of<V>(input, options);
-    const auto [outputs, whole_length, first_index, cuts, segments] = shape;
+    const auto [outputs, whole_length, first_index, bounds, segments] = shape;
     auto* total = reinterpret_cast<states*>(packs);
     for (std::int64_t segment = 0; segment < segments; ++segment) {
-      const std::int64_t start = cuts != nullptr ? cuts[segment] - cuts[0] : 0;
-      const std::int64_t length = cuts != nullptr ? cuts[segment + 1] - cuts[segment] : whole_length;
-      if constexpr (rows) {
-        // A segment that one vector holds would spend most of its time finding that out.
+      const std::int64_t start = bounds != nullptr ? bounds[segment] - bounds[0] : 0;
+      const std::int64_t length = bounds != nullptr ? bounds[segment + 1] - bounds[segment] : whole_length;
+      if constexpr (by_rows) {
+        // A segment that fits one vector skips the loops, which would be most of its cost.
         if (outputs == 1 && length > 0 && length <= step) {
           fold_block<1>(op, corner.moved({0, start, 0, start}), 0, first_index, *total);
           (total++)->pad(static_cast<int>(length), neutral_of(op));
@@ -35,21 +35,21 @@ class folder {
         for (std::int64_t row = 0; row < outputs; ++row)
           fold_all(op, corner.moved({row, start, row, start}), length, first_index, total++);
       } else {
-        // Loads run down the columns, but memory is faster if the prefetches run along the lines.
-        for (shift at{start, 0, start, 0}; at.along < outputs; at.along += lanes) {
+        // Loads run down the columns, but memory is faster if the prefetches run along the rows.
+        for (shift at{start, 0, start, 0}; at.columns < outputs; at.columns += lanes) {
           fold_all(op, corner.moved(at), length, first_index, total++);
-          at.along_ahead += length * lanes;
-          if (at.along_ahead >= outputs && input.values.pitch > outputs)
-            at = {start, at.along, at.lines_ahead + 1, 0};
+          at.columns_ahead += length * lanes;
+          if (at.columns_ahead >= outputs && input.values.pitch > outputs)
+            at = {start, at.columns, at.rows_ahead + 1, 0};
         }
       }
     }
   }
 
  private:
-  static constexpr bool rows = Along == direction::rows;
+  static constexpr bool by_rows = Along == direction::rows;
   static constexpr int lanes = vector_bytes / sizeof(V);
-  static constexpr int step = rows ? lanes : 1;  // Values of one output in a vector.
+  static constexpr int step = by_rows ? lanes : 1;  // Values of one output in a vector.
   static constexpr int batch = batch_size<Op, vector_bytes>;
   using combine = combiner<typename combined_as<Op>::type, lanes>;
   using states = pack<state_of<Op>, lanes>;
@@ -63,7 +63,7 @@ class folder {
     for (unsigned done = 0; first + batch * step <= length; first += batch * step, ++done, ++top) {
       fold_block<batch>(op, from, first, first_index, *top);
       for (unsigned carry = done; (carry & 1) != 0; carry >>= 1, --top)
-        combine::template twins<shuffles>(top[-1], *top, top[-1]);
+        combine::template equal_sizes<shuffles>(top[-1], *top, top[-1]);
     }
     fold_rest<batch / 2>(op, from, first, length, first_index, top);
     if (length == 0) {
@@ -71,7 +71,7 @@ class folder {
       for (int i = 0; i < lanes; ++i) top->set(i, op.identity());
       ++top;
     }
-    for (--top; top != stack; --top) combine::template any<shuffles>(top[-1], *top, top[-1]);
+    for (--top; top != stack; --top) combine::template any_sizes<shuffles>(top[-1], *top, top[-1]);
   }
 
   // Pushes the values from `first` to `length`, which fill fewer than 2 N vectors.
@@ -84,7 +84,7 @@ class folder {
         first += N * step;
       }
       fold_rest<N / 2>(op, from, first, length, first_index, top);
-    } else if constexpr (rows) {
+    } else if constexpr (by_rows) {
       if (first == length) return;
       fold_block<1>(op, from, first, first_index, *top);
       (top++)->pad(static_cast<int>(length - first), neutral_of(op));
@@ -101,12 +101,12 @@ class folder {
       states right;
       fold_block<N / 2>(op, from, first, first_index, left);
       fold_block<N / 2>(op, from, first + N / 2 * step, first_index, right);
-      combine::template twins<true>(left, right, total);
+      combine::template equal_sizes<true>(left, right, total);
     } else {
       operands<Item, V, N> block;
       block.template load<Along>(from, first);
       if constexpr (shuffles) block.transpose();
-      constexpr int lane_step = shuffles ? N : rows ? 1 : 0;  // In index.
+      constexpr int lane_step = shuffles ? N : by_rows ? 1 : 0;  // Between the indices of two lanes.
       WARPFOLD_LANE_LOOP
       for (int i = 0; i < lanes; ++i) {
         Item items[N];

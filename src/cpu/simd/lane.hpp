@@ -13,21 +13,22 @@ namespace warpfold::detail::cpu {
 
 // `combine`, for subtrees that have equally many values, where `left` has the earlier ones.
 template <class Op, class State>
-WARPFOLD_INLINE State combine_twins(const Op& op, const State& left, const State& right) {
+WARPFOLD_INLINE State combine_equal_sizes(const Op& op, const State& left, const State& right) {
   return op.combine(left, right);
 }
 
 // Constant weights let the compiler drop the general case, and its division.
 template <class A, class Pivot, class State>
-WARPFOLD_INLINE State combine_twins(const ops::var<A, Pivot>& op, const State& left, const State& right) {
+WARPFOLD_INLINE State combine_equal_sizes(const ops::var<A, Pivot>& op, const State& left,
+                                          const State& right) {
   const State total =
       op.combine({left.pivot, left.mean, left.variance, 1}, {right.pivot, right.mean, right.variance, 1});
   return {total.pivot, total.mean, total.variance, left.weight + right.weight};
 }
 
-// The order settles a tie.
+// `left` has the earlier indices, so it wins a tie without comparing them.
 template <class V, class State>
-WARPFOLD_INLINE State combine_twins(const arg_extreme<V>& op, const State& left, const State& right) {
+WARPFOLD_INLINE State combine_equal_sizes(const arg_extreme<V>& op, const State& left, const State& right) {
   const bool right_wins = op.beats(right.key, left.key);
   return {right_wins ? right.key : left.key, right_wins ? right.index : left.index};
 }
@@ -51,8 +52,8 @@ WARPFOLD_INLINE contender<V> tournament(const arg_extreme<V>& op, const V* value
   if constexpr (N == 1) {
     return {op.key(values[First]), First * Step};
   } else {
-    return combine_twins(op, tournament<N / 2, Step, First>(op, values),
-                         tournament<N / 2, Step, First + N / 2>(op, values));
+    return combine_equal_sizes(op, tournament<N / 2, Step, First>(op, values),
+                               tournament<N / 2, Step, First + N / 2>(op, values));
   }
 }
 

@@ -10,26 +10,27 @@
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {
 
-// From a tile's corner to what is loaded, and to what is prefetched in a later tile.
+// The offsets from a tile's first value to the one that is loaded, and to the one that is prefetched in a
+// later tile.
 struct shift {
-  std::int64_t lines;
-  std::int64_t along;
-  std::int64_t lines_ahead;
-  std::int64_t along_ahead;
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t rows_ahead;
+  std::int64_t columns_ahead;
 };
 
 template <class V>
 struct plane_cursor {
   const V* data;
   std::int64_t pitch;
-  std::uintptr_t ahead;  // Each vector loaded prefetches the next of those that lie from this address on.
+  std::uintptr_t ahead;  // Where prefetching starts. It moves on by one vector for each load.
 
   WARPFOLD_INLINE static plane_cursor at(const plane& from) {
     return {static_cast<const V*>(from.data), from.pitch, address_of(from.data) + from.prefetch_bytes};
   }
   [[nodiscard]] WARPFOLD_INLINE plane_cursor moved(const shift& by) const {
-    return {data + by.lines * pitch + by.along, pitch,
-            ahead + (by.lines_ahead * pitch + by.along_ahead) * sizeof(V)};
+    return {data + by.rows * pitch + by.columns, pitch,
+            ahead + (by.rows_ahead * pitch + by.columns_ahead) * sizeof(V)};
   }
 };
 
@@ -38,7 +39,7 @@ struct vectors {
   static constexpr int lanes = vector_bytes / sizeof(V);
   number_pack<V, lanes> at[N];
 
-  // Consecutive vectors of the first line for rows; the first vector of consecutive lines for columns.
+  // Consecutive vectors of the first row for rows; the first vector of consecutive rows for columns.
   template <direction Along>
   WARPFOLD_INLINE void load(const plane_cursor<V>& from, std::int64_t first) {
     const std::int64_t step = Along == direction::rows ? lanes : from.pitch;
@@ -55,7 +56,8 @@ struct vectors {
   // Lane i of vector k held value `k * lanes + i`, and will hold value `i * N + k`.
   WARPFOLD_INLINE void transpose() {
     if constexpr (N > 1 && vector_bytes <= 32) {
-      // Narrow vectors have no fast unzip. Zipping halves, then lanes, rotates the bits of the index as far.
+      // Narrow vectors have no fast unzip. Zipping their halves and then their lanes gives the same
+      // permutation.
       if constexpr (vector_bytes == 32) zip<zip_unit::half>();
       zip<zip_unit::lane>();
       if constexpr (sizeof(V) == 4) zip<zip_unit::lane>();

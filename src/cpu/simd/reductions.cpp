@@ -25,7 +25,7 @@ struct finisher {
     }
   }
 
-  template <bool Ragged>
+  template <bool CountsVary>
   WARPFOLD_INLINE static void finish_packs(const kernel_options& options, const std::byte* columns,
                                            std::int64_t count, const wide_results results) {
     const Op op = make_operator<Op>(options);
@@ -36,7 +36,7 @@ struct finisher {
       WARPFOLD_LANE_LOOP
       for (int i = 0; i < Lanes; ++i) {
         const std::int64_t at = p * Lanes + i;
-        write(op, totals.get(i), Ragged ? results.counts[at] : results.count, {0, 0, 0, at, at});
+        write(op, totals.get(i), CountsVary ? results.counts[at] : results.count, {0, 0, 0, at, at});
       }
     }
   }

@@ -50,13 +50,13 @@ exponent_range find_range(const V* values, int count, int unit) {
 }
 
 inline constexpr int slice_bits = 51;
-inline constexpr int most_sliced_terms = 4096;  // So many slices of 2^50 fit an int64.
+inline constexpr int max_sliced_terms = 4096;  // So many slices of 2^50 fit an int64.
 
 constexpr int slices_in(bit_span bits) { return ceil_div(greater(bits.top - bits.low, 0) + 1, slice_bits); }
 
 // The top slice's constant must be finite.
-constexpr bool can_slice(bit_span bits, int most_slices) {
-  return slices_in(bits) <= most_slices && bits.top <= 970;
+constexpr bool can_slice(bit_span bits, int max_slices) {
+  return slices_in(bits) <= max_slices && bits.top <= 970;
 }
 
 struct slice {
@@ -95,11 +95,11 @@ template <class Term, class... Slices>
 }
 
 // Adds term(0) to term(count - 1), whose bits take at most `Most` slices, to a band.
-template <int Most, int... Lower, class Term>
+template <int MaxSlices, int... Lower, class Term>
 void add_sliced(const Term& term, int count, bit_span bits, std::int64_t* words, const exact::band& to) {
   constexpr int top = sizeof...(Lower);
-  if constexpr (top + 1 < Most) {
-    if (slices_in(bits) > top + 1) return add_sliced<Most, top, Lower...>(term, count, bits, words, to);
+  if constexpr (top + 1 < MaxSlices) {
+    if (slices_in(bits) > top + 1) return add_sliced<MaxSlices, top, Lower...>(term, count, bits, words, to);
   }
   add_slices(term, count, words, to, slice(bits.low + top * slice_bits),
              slice(bits.low + Lower * slice_bits)...);

@@ -46,7 +46,7 @@ WARPFOLD_INLINE void prefetch(std::uintptr_t base, std::int64_t bytes) {
 }
 
 const reduction_kernels& find_kernels(const reduction_plan& plan);
-scan_function* find_walk(reduction op, dtype type, direction walked);
+scan_function* find_scan(reduction op, dtype type, direction orientation);
 copy_function* find_loader(dtype from, dtype to);
 copy_function* find_transposer(dtype type);
 copy_function* find_storer(dtype from, dtype to);

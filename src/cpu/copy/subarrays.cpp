@@ -1,0 +1,34 @@
+#include "cpu/copy/subarrays.hpp"
+
+#include <cstdlib>
+
+namespace warpfold::detail::cpu {
+
+copy_plan::copy_plan(const subarray& whole) {
+  for (const copy_axis& next : whole.axes) {
+    const bool continues = !rest.empty() && rest.back().from == next.from * next.extent &&
+                           rest.back().to == next.to * next.extent;
+    if (continues) {
+      rest.back() = {rest.back().extent * next.extent, next.from, next.to};
+    } else {
+      rest.push_back(next);
+    }
+  }
+  if (!rest.empty() && rest.back().to == 1) {
+    inner = rest.back();
+    rest.erase(rest.size() - 1);
+  }
+  if (rest.empty()) return;
+
+  // An axis that is faster in the array than `inner` must be walked with it, or its cache lines are fetched
+  // many times. Failing that, the longest axis makes for the fewest calls.
+  const auto rank = [this](const copy_axis& each) {
+    const std::int64_t stride = std::abs(each.from);
+    return stride != 0 && stride < std::abs(inner.from) ? lowest<std::int64_t> + stride : -each.extent;
+  };
+  const copy_axis* best = std::ranges::min_element(rest, {}, rank);
+  outer = *best;
+  rest.erase(static_cast<int>(best - rest.begin()));
+}
+
+}  // namespace warpfold::detail::cpu

@@ -1,0 +1,55 @@
+// Reduces a region tile by tile. Threads divide the outputs among them, and where the outputs are few they
+// also divide each output's values. Those are split only at aligned powers of two, so each partial is a
+// subtree.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/reduce/job.hpp"
+#include "cpu/reduce/tiling.hpp"
+
+namespace warpfold::detail::cpu {
+
+class axes_reduction {
+ public:
+  axes_reduction(const job& call, const region& work, int threads);
+
+  // The scratch that one thread needs for any segment of a job that has one reduced axis.
+  [[nodiscard]] static std::int64_t max_scratch_bytes(const job& call);
+
+  [[nodiscard]] std::int64_t scratch_bytes() const { return threads_ * thread_bytes_ + shared_bytes_; }
+  void run(std::byte* scratch) const;
+
+ private:
+  // One thread's private scratch.
+  struct thread_buffers {
+    std::byte* tile;
+    std::byte* results;
+    std::byte* stack;
+  };
+
+  [[nodiscard]] thread_buffers buffers_of(std::byte* scratch, int thread) const;
+  [[nodiscard]] index_range outputs_of(std::int64_t panel) const;
+  void fold(const index_range& outputs, std::int64_t first, std::int64_t end,
+            const thread_buffers& own) const;
+  void merge(const index_range& outputs, std::byte* left, const std::byte* right) const;
+  void write(const index_range& outputs, std::byte* states, const thread_buffers& own) const;
+  void run_in_chunks(std::byte* scratch) const;
+
+  const job& call_;
+  const region& work_;
+  tiling tiles_;
+  int threads_;
+  std::int64_t panels_per_group_;
+  std::int64_t panels_;        // A panel is all the tiles of one range of outputs.
+  std::int64_t chunk_length_;  // A chunk is the tiles of a panel that one task reduces.
+  std::int64_t chunks_ = 1;
+  std::int64_t states_bytes_;  // Of one tile.
+  std::int64_t tile_bytes_;
+  std::int64_t results_bytes_;
+  std::int64_t thread_bytes_;
+  std::int64_t shared_bytes_ = 0;
+};
+
+}  // namespace warpfold::detail::cpu

@@ -1,0 +1,45 @@
+// Finishes final states and stores the results, whatever the output's type and strides.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/copy/scatter.hpp"
+#include "cpu/copy/subarrays.hpp"
+#include "cpu/kernels.hpp"
+
+namespace warpfold::detail::cpu {
+
+// Outputs whose states lie in column packs. Each row starts a new pack.
+struct output_window {
+  offset_set origin;
+  index_range rows;
+  index_range columns;
+  std::int64_t count;                    // The number of values that each output reduced.
+  const std::int64_t* counts = nullptr;  // If set, it replaces `count` with one for each lane.
+};
+
+class writer {
+ public:
+  writer(const reduction_plan& plan, const target& simd, const reduction_kernels& kernels,
+         const kernel_options& options);
+
+  // The buffer that `write` needs for up to `packs` packs, in whole cache lines.
+  [[nodiscard]] std::int64_t buffer_bytes(std::int64_t packs) const {
+    return 2 * round_up(packs * kernels_.lanes * std::int64_t{sizeof(std::int64_t)}, widest_vector_bytes);
+  }
+
+  void write(const std::byte* columns, const output_window& outputs, std::byte* buffer) const;
+
+ private:
+  void store(std::int64_t* results, std::int64_t pitch, const output_window& outputs, void* output,
+             array_choice array) const;
+
+  const reduction_kernels& kernels_;
+  kernel_options options_;
+  destination to_;
+  bool clamps_;
+  scatterer output_;
+};
+
+}  // namespace warpfold::detail::cpu

@@ -1,0 +1,56 @@
+#include "cpu/runtime/targets.hpp"
+
+#include <strings.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#ifdef WARPFOLD_X86_TARGETS
+#include <hwy/targets.h>
+#endif
+
+namespace warpfold::detail::cpu {
+
+namespace portable {
+extern const target entry;
+}
+namespace avx2 {
+extern const target entry;
+}
+namespace avx512 {
+extern const target entry;
+}
+
+namespace {
+
+// The widest vectors that `cap` allows, in bits.
+int allowed_bits(const char* cap) {
+  if (cap == nullptr || *cap == '\0' || strcasecmp(cap, "avx512") == 0) return 512;
+  if (strcasecmp(cap, "avx2") == 0) return 256;
+  if (strcasecmp(cap, "sse4") == 0 || strcasecmp(cap, "portable") == 0) return 128;
+  fail(status::invalid_argument, "WARPFOLD_SIMD is \"", cap,
+       "\"; use portable, sse4, avx2 or avx512, or unset it");
+}
+
+}  // namespace
+
+const target& best_target(const char* cap) {
+  [[maybe_unused]] const int bits = allowed_bits(cap);
+#ifdef WARPFOLD_X86_TARGETS
+  const auto supported = hwy::SupportedTargets();
+  if (bits >= 512 && (supported & HWY_AVX3) != 0) return avx512::entry;
+  if (bits >= 256 && (supported & HWY_AVX2) != 0) return avx2::entry;
+#endif
+  return portable::entry;
+}
+
+const target& active_target() {
+  // Not a guarded static, whose lock a fork could leave held. Threads that race choose the same.
+  static constinit std::atomic<const target*> chosen = nullptr;
+  const target* known = chosen.load(std::memory_order_relaxed);
+  if (known == nullptr)
+    chosen.store(known = &best_target(std::getenv("WARPFOLD_SIMD")), std::memory_order_relaxed);
+  return *known;
+}
+
+}  // namespace warpfold::detail::cpu

@@ -1,0 +1,60 @@
+#include "cpu/scan/tiling.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "cpu/tuning.hpp"
+
+namespace warpfold::detail::cpu {
+
+using std::int64_t;
+
+scan_tiling::scan_tiling(axis_span kept_axes, const axis& along, int value_bytes, int threads)
+    : kept(kept_axes) {
+  const axis& across = kept.back();
+  const auto lies_across = [&](array_choice array) {
+    const int64_t stride = std::abs(across.stride.*array);
+    return across.extent > 1 && stride != 0 && (stride < std::abs(along.stride.*array) || along.extent == 1);
+  };
+  const bool input_across = lies_across(&offset_set::input);
+  const bool output_across = lies_across(&offset_set::output);
+  // The output's layout chooses the orientation, since only the reader transposes with vectors.
+  const bool narrow = across.extent <= tuning::few_scan_columns && along.extent > tuning::short_row;
+  orientation = output_across && !narrow ? direction::columns : direction::rows;
+
+  int64_t scans = 1;
+  for (const axis& each : kept) scans *= each.extent;
+  const int64_t capacity =
+      (orientation == direction::rows ? tuning::scan_tile_bytes : tuning::tile_bytes) / value_bytes;
+  // A tile that stays within the innermost kept axis can be read in place, so tiles do unless that makes them
+  // too small.
+  group = across.extent * along.extent >= capacity / 4 ? across.extent : scans;
+
+  // The width must make reads and writes long and contiguous. Short scans leave room in a tile for a greater
+  // one.
+  const int64_t full_width = tuning::column_tile_width_bytes / value_bytes;
+  if (orientation == direction::rows) {
+    width = input_across || output_across ? std::min(across.extent, tuning::transposed_width) : 1;
+  } else if (input_across) {
+    const int64_t per_thread = round_up<int64_t>(ceil_div<int64_t>(scans, threads), full_width / 4);
+    width = std::min({across.extent, full_width, per_thread});
+  } else {
+    width = std::min(across.extent, tuning::transposed_width);
+  }
+  width = std::max(width, std::min({group, full_width, capacity / along.extent}));
+  length = width * along.extent <= capacity ? along.extent : floor_power(capacity / width);
+  panels = scans / group * ceil_div(group, width);
+
+  // Dividing a panel into chunks costs a second pass through the cache, so it is done only where there are
+  // too few panels to balance the threads.
+  chunk_length = floor_power(tuning::chunk_bytes / value_bytes / width);
+  if (panels % threads != 0 && panels < 3 * threads) chunks = ceil_div(along.extent, chunk_length);
+}
+
+index_range scan_tiling::scans_of(int64_t panel) const {
+  const int64_t panels_per_group = ceil_div(group, width);
+  const int64_t within = panel % panels_per_group * width;
+  return {kept, panel / panels_per_group * group + within, std::min(width, group - within)};
+}
+
+}  // namespace warpfold::detail::cpu

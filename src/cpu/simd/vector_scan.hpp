@@ -1,0 +1,205 @@
+// A scan by the tree, one vector at a time. On the path from a value's leaf to the root, its result is
+// combined with the left sibling of each node that is a right child. Those siblings lie first in its own
+// vector, then in a batch of vectors that registers hold, and then in the carry.
+#pragma once
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#include "cpu/scan/kernels.hpp"
+#include "cpu/simd/target.hpp"
+#include "warpfold/ops/minmax.hpp"
+#include "warpfold/ops/prod.hpp"
+#include "warpfold/ops/sum.hpp"
+
+WARPFOLD_TARGET_BEGIN
+namespace warpfold::detail::cpu::WARPFOLD_TARGET {
+
+// Scans one row, or as many columns as a vector has lanes. No result depends on a later value or on another
+// column, so a partly filled vector needs no padding. What is stored past the end is overwritten by the next
+// segment or row.
+template <class Op, direction Direction>
+class vector_scan {
+  using T = state_of<Op>;
+  static constexpr bool by_rows = Direction == direction::rows;
+  static constexpr int lanes = vector_bytes / sizeof(T);
+  static constexpr int span = by_rows ? lanes : 1;               // Positions in a vector.
+  static constexpr int batch = Op::exactly_associative ? 1 : 8;  // Enough to hide the latency of `combine`.
+  using states [[gnu::vector_size(vector_bytes)]] = T;
+
+ public:
+  static void scan(const scan_tile& shared) {
+    const scan_tile tile = shared;  // Stores cannot alias a local copy.
+    if constexpr (by_rows) {
+      if (tile.segments == 1 && tile.position == 0 && tile.ends[0] <= span)
+        return vector_scan(tile, 0).scan_short_rows();
+      for (std::int64_t row = 0; row < tile.width; ++row) vector_scan(tile, row).scan_segments();
+    } else {
+      // Right to left, since a partly filled vector stores into the start of the next row.
+      for (std::int64_t column = (tile.width - 1) & -lanes; column >= 0; column -= lanes)
+        vector_scan(tile, column).scan_segments();
+    }
+  }
+
+ private:
+  WARPFOLD_INLINE vector_scan(const scan_tile& tile, std::int64_t index)
+      : tile_(tile),
+        index_(index),
+        from_(static_cast<const T*>(tile.values.data) + index * (by_rows ? tile.values.pitch : 1)),
+        to_(static_cast<T*>(tile.results) + index * (by_rows ? tile.ends[tile.segments - 1] : 1)) {}
+
+  WARPFOLD_INLINE void scan_short_rows() {
+    const std::int64_t length = tile_.ends[0];
+    for (std::int64_t row = 0; row < tile_.width; ++row) scan_short(row * tile_.values.pitch, row * length);
+  }
+
+  // A whole segment that fits one vector needs no carry.
+  WARPFOLD_INLINE void scan_short(std::int64_t from, std::int64_t to) {
+    to_[to] = initial_of<T>(tile_);
+    store(to + shift(), scan_lanes(load(from)));
+  }
+
+  WARPFOLD_INLINE void scan_segments() {
+    std::int64_t position = tile_.position;
+    std::int64_t first = 0;
+    for (int segment = 0; segment < tile_.segments; ++segment, position = 0) {
+      const std::int64_t end = tile_.ends[segment];
+      if (by_rows && position == 0 && end - first <= span) {
+        scan_short(first, first);
+      } else {
+        states latest = position == 0 ? repeat(op.neutral()) : load_carry(tile_.carry.latest);
+        if (tile_.exclusive) store(first, position == 0 ? repeat(initial_of<T>(tile_)) : latest);
+        std::int64_t at = first;
+        for (; batch > 1 && end - at >= batch * span; at += batch * span)
+          scan_subtree<batch>(at, at + shift(), position + at - first, latest);
+        for (; at < end; at += span) scan_subtree<1>(at, at + shift(), position + at - first, latest);
+        store_carry(tile_.carry.latest, latest);
+      }
+      first = end;
+    }
+  }
+
+  // N vectors, which are a subtree.
+  template <int N>
+  WARPFOLD_INLINE void scan_subtree(std::int64_t from, std::int64_t to, std::uint64_t position,
+                                    states& latest) {
+    states values[N];
+    WARPFOLD_UNROLL
+    for (int i = 0; i < N; ++i) values[i] = scan_lanes(load(from + i * span));
+    scan_vectors<N>(values);
+
+    if constexpr (Op::exactly_associative) {
+      const states total = last_of(values[N - 1]);
+      prepend<N>(latest, values);
+      latest = combine(latest, total);
+    } else {
+      // As in a binary counter, the subtree merges with its siblings up to the first level that has none.
+      int level = std::countr_zero(unsigned{N * span});
+      for (; ((position >> level) & 1) != 0; ++level) prepend<N>(load_carry(row_of(level)), values);
+      store_carry(row_of(level), last_of(values[N - 1]));
+      for (position &= ~std::uint64_t{0} << level; position != 0; position &= position - 1)
+        prepend<N>(load_carry(row_of(std::countr_zero(position))), values);
+      latest = last_of(values[N - 1]);
+    }
+    WARPFOLD_UNROLL
+    for (int i = 0; i < N; ++i) store(to + i * span, values[i]);
+  }
+
+  template <int N>
+  WARPFOLD_INLINE void scan_vectors(states* values) const {
+    if constexpr (N > 1) {
+      scan_vectors<N / 2>(values);
+      scan_vectors<N / 2>(values + N / 2);
+      prepend<N / 2>(last_of(values[N / 2 - 1]), values + N / 2);
+    }
+  }
+
+  template <int N>
+  WARPFOLD_INLINE static void prepend(states sibling, states* values) {
+    WARPFOLD_UNROLL
+    for (int i = 0; i < N; ++i) values[i] = combine(sibling, values[i]);
+  }
+
+  // Subtrees of Size lanes have been scanned. Left children combine with the neutral state.
+  template <int Size = 1>
+  [[nodiscard]] WARPFOLD_INLINE states scan_lanes(states values) const {
+    if constexpr (Size == span) {
+      return values;
+    } else {
+      const states siblings = left_siblings<Size>(values, std::make_integer_sequence<int, lanes>{});
+      return scan_lanes<2 * Size>(combine(siblings, values));
+    }
+  }
+
+  template <int Size, int... Lane>
+  [[nodiscard]] WARPFOLD_INLINE states left_siblings(states values,
+                                                     std::integer_sequence<int, Lane...> /*lanes*/) const {
+    const states picked = __builtin_shufflevector(values, values, ((Lane & -(2 * Size)) + Size - 1)...);
+    return __builtin_shufflevector(picked, repeat(op.neutral()),
+                                   ((Lane & Size) != 0 ? Lane : lanes + Lane)...);
+  }
+
+  // Arithmetic is spelled out for vectors, which keeps a batch in registers and compiles much faster.
+  WARPFOLD_INLINE static states combine(states left, states right) {
+    if constexpr (std::same_as<Op, ops::sum<T>>) {
+      return left + right;
+    } else if constexpr (std::same_as<Op, ops::prod<T>>) {
+      return left * right;
+    } else {
+      alignas(vector_bytes) T operands[2][lanes];
+      std::memcpy(operands[0], &left, sizeof(states));
+      std::memcpy(operands[1], &right, sizeof(states));
+      WARPFOLD_LANE_LOOP
+      for (int i = 0; i < lanes; ++i) operands[0][i] = op.combine(operands[0][i], operands[1][i]);
+      return read(operands[0]);
+    }
+  }
+
+  // The states at a vector's last position.
+  WARPFOLD_INLINE static states last_of(states values) {
+    return by_rows ? repeat(values[lanes - 1]) : values;
+  }
+  WARPFOLD_INLINE static states repeat(T value) { return value - states{}; }  // Adding +0 would change -0.
+
+  WARPFOLD_INLINE static states read(const T* from) {
+    states values;
+    std::memcpy(&values, from, sizeof(values));
+    return values;
+  }
+
+  // An exclusive scan stores each result one position later.
+  [[nodiscard]] WARPFOLD_INLINE int shift() const { return tile_.exclusive ? 1 : 0; }
+
+  [[nodiscard]] WARPFOLD_INLINE states load(std::int64_t at) const {
+    const T* from = from_ + at * (by_rows ? 1 : tile_.values.pitch);
+    prefetch(address_of(from), tile_.values.prefetch_bytes);
+    prefetch(address_of(from), tile_.output_distance);
+    return read(from);
+  }
+  WARPFOLD_INLINE void store(std::int64_t at, states values) const {
+    std::memcpy(to_ + at * (by_rows ? 1 : tile_.width), &values, sizeof(values));
+  }
+
+  [[nodiscard]] WARPFOLD_INLINE std::byte* row_of(int level) const {
+    return tile_.carry.levels + level * tile_.carry.row_bytes;
+  }
+  [[nodiscard]] WARPFOLD_INLINE states load_carry(const std::byte* row) const {
+    const T* own = reinterpret_cast<const T*>(row) + index_;
+    return by_rows ? repeat(*own) : read(own);
+  }
+  WARPFOLD_INLINE void store_carry(std::byte* row, states values) const {
+    std::memcpy(reinterpret_cast<T*>(row) + index_, &values, by_rows ? sizeof(T) : sizeof(values));
+  }
+
+  static constexpr Op op{};
+  const scan_tile& tile_;
+  std::int64_t index_;  // Of the row, or of the first column.
+  const T* from_;
+  T* to_;
+};
+
+}  // namespace warpfold::detail::cpu::WARPFOLD_TARGET
+WARPFOLD_TARGET_END
