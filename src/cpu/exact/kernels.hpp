@@ -33,10 +33,24 @@ struct exact_target {
   wide_bins* bins;  // Null where emptying them would cost more than they save.
 };
 
-// Integers of up to 32 bits are read as float64, and the 16-bit floats as float32.
+// The type in which the kernels read values of type `stored`. It holds each of them exactly.
 constexpr dtype exact_value_type(dtype stored) {
-  if (is_float(stored)) return stored == dtype::float64 ? stored : dtype::float32;
-  return size_of(stored) == 8 ? stored : dtype::float64;
+  switch (stored) {
+    case dtype::int64:
+    case dtype::uint64: return stored;
+    case dtype::float16:
+    case dtype::bfloat16:
+    case dtype::float32: return dtype::float32;
+    case dtype::boolean:
+    case dtype::int8:
+    case dtype::int16:
+    case dtype::int32:
+    case dtype::uint8:
+    case dtype::uint16:
+    case dtype::uint32:
+    case dtype::float64: return dtype::float64;
+  }
+  refuse_unknown(stored);
 }
 
 }  // namespace warpfold::detail::cpu

@@ -1,6 +1,8 @@
 #include "cpu/reduce/writer.hpp"
 
-#include <algorithm>
+#include <concepts>
+#include <limits>
+#include <type_traits>
 
 namespace warpfold::detail::cpu {
 namespace {
@@ -8,10 +10,13 @@ namespace {
 // The min or max of no values is the identity of the kernel's wider type. Clamped, it is that of the
 // result's.
 void clamp_to(dtype type, std::int64_t* results, std::int64_t count) {
-  const int bits = type == dtype::boolean ? 1 : 8 * size_of(type);
-  const std::int64_t low = type == dtype::boolean || is_unsigned(type) ? 0 : -(std::int64_t{1} << (bits - 1));
-  const std::int64_t high = low + (std::int64_t{1} << bits) - 1;
-  for (std::int64_t i = 0; i < count; ++i) results[i] = clamp(results[i], low, high);
+  visit_dtype(type, [&]<class T>(std::type_identity<T>) {
+    if constexpr (std::integral<T> && sizeof(T) < sizeof(std::int64_t)) {
+      using limits = std::numeric_limits<T>;
+      for (std::int64_t i = 0; i < count; ++i)
+        results[i] = clamp<std::int64_t>(results[i], limits::min(), limits::max());
+    }
+  });
 }
 
 }  // namespace

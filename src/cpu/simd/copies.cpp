@@ -7,6 +7,7 @@
 
 #include "builtin/table.hpp"
 #include "cpu/simd/target.hpp"
+#include "cpu/simd/value_types.hpp"
 #include "cpu/tuning.hpp"
 
 WARPFOLD_TARGET_BEGIN
@@ -209,43 +210,41 @@ void store(const void* source, void* destination, const copy_axis& outer, const 
   }
 }
 
-template <class Narrow, class Wide, class T>
-copy_function* storer_for(dtype from) {
-  if constexpr (sizeof(T) <= sizeof(Narrow)) {
-    if (from == dtype_of<Narrow>) return store<Narrow, T>;
-  }
-  return store<Wide, T>;
-}
+// Copies keep an integer's bits, so both signs share one function.
+template <class V>
+using copied_as = std::conditional_t<std::same_as<V, std::uint64_t>, std::int64_t, V>;
+
+template <class T>
+struct stored_as : std::type_identity<T> {};
+template <std::integral T>
+struct stored_as<T> : std::make_unsigned<T> {};
+template <>
+struct stored_as<bool> : std::type_identity<std::uint8_t> {};
 
 }  // namespace
 
 copy_function* find_loader(dtype from, dtype to) {
-  return visit_stored(from, [to]<class T>(std::type_identity<T>) -> copy_function* {
-    if (to == dtype::float64) return load<T, double>;
-    if constexpr (sizeof(T) <= 4) {
-      if (to == dtype::float32) return load<T, float>;
-    }
-    if constexpr (stored_integer<T>) {
-      return to == dtype::int32 ? load<T, std::int32_t> : load<T, std::int64_t>;
-    }
-    return nullptr;
+  return visit_stored(from, [&]<class T>(std::type_identity<T>) {
+    return visit_value_type(to, [&]<class V>(std::type_identity<V>) -> copy_function* {
+      if constexpr (std::integral<V> ? stored_integer<T> : sizeof(T) <= sizeof(V))
+        return load<T, copied_as<V>>;
+      no_kernel_for(from);
+    });
   });
 }
 
 copy_function* find_transposer(dtype type) {
-  if (is_float(type)) return type == dtype::float32 ? transpose<float> : transpose<double>;
-  return type == dtype::int32 ? transpose<std::int32_t> : transpose<std::int64_t>;
+  return visit_value_type(
+      type, []<class V>(std::type_identity<V>) -> copy_function* { return transpose<copied_as<V>>; });
 }
 
 copy_function* find_storer(dtype from, dtype to) {
-  return visit_dtype(to, [from]<class T>(std::type_identity<T>) -> copy_function* {
-    if constexpr (std::same_as<T, bool>) {
-      return storer_for<std::int32_t, std::int64_t, std::uint8_t>(from);
-    } else if constexpr (std::integral<T>) {
-      return storer_for<std::int32_t, std::int64_t, std::make_unsigned_t<T>>(from);
-    } else {
-      return storer_for<float, double, T>(from);
-    }
+  return visit_dtype(to, [&]<class T>(std::type_identity<T>) {
+    return visit_value_type(from, [&]<class V>(std::type_identity<V>) -> copy_function* {
+      if constexpr (std::integral<V> == std::integral<T> && sizeof(T) <= sizeof(V))
+        return store<copied_as<V>, typename stored_as<T>::type>;
+      no_kernel_for(to);
+    });
   });
 }
 

@@ -6,6 +6,7 @@
 
 #include "cpu/exact/kernels.hpp"
 #include "cpu/simd/slices.hpp"
+#include "cpu/simd/value_types.hpp"
 #include "cpu/tuning.hpp"
 
 WARPFOLD_TARGET_BEGIN
@@ -161,8 +162,10 @@ void add_row(const exact_row& row, const exact_target& to) {
 }  // namespace
 
 exact_function* find_exact(dtype value_type) {
-  if (is_float(value_type)) return value_type == dtype::float32 ? add_row<float> : add_row<double>;
-  return value_type == dtype::int64 ? add_row<std::int64_t> : add_row<std::uint64_t>;
+  return visit_value_type(value_type, [&]<class V>(std::type_identity<V>) -> exact_function* {
+    if constexpr (exact_value_type(dtype_of<V>) == dtype_of<V>) return add_row<V>;
+    no_kernel_for(value_type);
+  });
 }
 
 }  // namespace warpfold::detail::cpu::WARPFOLD_TARGET

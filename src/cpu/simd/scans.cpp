@@ -1,4 +1,5 @@
 // The kernels of the scans of floats.
+#include "cpu/simd/value_types.hpp"
 #include "cpu/simd/vector_scan.hpp"
 
 WARPFOLD_TARGET_BEGIN
@@ -7,8 +8,10 @@ namespace {
 
 template <template <class> class Op, direction Direction>
 scan_function* scan_for(dtype type) {
-  return type == dtype::float32 ? vector_scan<Op<float>, Direction>::scan
-                                : vector_scan<Op<double>, Direction>::scan;
+  return visit_value_type(type, [&]<class V>(std::type_identity<V>) -> scan_function* {
+    if constexpr (std::floating_point<V>) return vector_scan<Op<V>, Direction>::scan;
+    no_kernel_for(type);
+  });
 }
 
 template <direction Direction>
