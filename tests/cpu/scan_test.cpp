@@ -121,10 +121,10 @@ TEST(Compaction, TasksKeepTheirOrderAndStopAtTheCapacity) {
   set_thread_count(5);
   for (const int64_t capacity : {int64_t{0}, length / 4, length}) {
     check(kept, capacity,
-          [&](const output_view& output) { select(plan_select(values, bools, output, counted, nullptr)); });
+          [&](const output_view& output) { select(plan_select(values, bools, output, counted, {})); });
     EXPECT_EQ(count, std::ssize(kept));
     check(offsets, capacity,
-          [&](const output_view& output) { run_offsets(plan_run_offsets(bools, output, counted, nullptr)); });
+          [&](const output_view& output) { run_offsets(plan_run_offsets(bools, output, counted, {})); });
     EXPECT_EQ(count, std::ssize(offsets) - 1);
   }
   set_thread_count(0);
