@@ -13,12 +13,13 @@
 #   make lint    check the sources, or just FILES
 #   make web     serve the WebGPU page; test-web and bench-web test and time its library
 BUILD ?= build
+TOOLS = $(BUILD)/tools
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 60
 
 SHELL := bash
-tools := $(abspath $(BUILD))/tools
+tools := $(abspath $(TOOLS))
 # The CUDA toolkit's installer does not put nvcc on PATH.
 export PATH := $(tools)/bin:$(PATH):$(or $(CUDA_HOME),/usr/local/cuda)/bin
 export CMAKE_GENERATOR ?= Ninja
@@ -30,7 +31,7 @@ configure = cmake -S . -B $(BUILD) $(call switches,$(1)) $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 setup = scripts/setup.sh $(tools)
 
-.PHONY: build demo test test-python test-rust test-asan test-tsan test-compute-sanitizer
+.PHONY: build demo run-demo test test-python test-rust test-asan test-tsan test-compute-sanitizer
 .PHONY: bench fuzz hip web test-web bench-web format lint
 .NOTPARALLEL:
 
@@ -39,9 +40,20 @@ build:
 	$(call configure,CLI)
 	$(compile) --target warpfold_cli
 
+# The kernels are most of the build. Where they could not run, the demo is built without them, in a folder of its
+# own so that BUILD keeps its settings.
 demo:
 	@$(setup) compiler
-	$(call configure,EXAMPLES)
+	@if [[ '$(findstring WARPFOLD_CUDA,$(CMAKE_FLAGS))' ]] || nvidia-smi --list-gpus &>/dev/null; then \
+	  $(MAKE) --no-print-directory run-demo; \
+	else \
+	  echo "No GPU was found, so this builds the CPU's side alone, in $(BUILD)-cpu."; \
+	  echo "To build CUDA too: make demo CMAKE_FLAGS=-DWARPFOLD_CUDA=ON"; \
+	  $(MAKE) --no-print-directory run-demo BUILD=$(BUILD)-cpu TOOLS=$(tools) cuda=-DWARPFOLD_CUDA=OFF; \
+	fi
+
+run-demo:
+	$(call configure,EXAMPLES) $(cuda)
 	$(compile) --target warpfold_demo
 	$(BUILD)/bin/warpfold_demo
 
