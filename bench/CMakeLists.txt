@@ -1,11 +1,11 @@
 set(WARPFOLD_CCCL_INCLUDE "" CACHE PATH "A newer CUB than the toolkit's, for the benchmark to compare with")
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
+include(fmt)
 find_package(Threads REQUIRED)
 
 file(GLOB cpu_suites CONFIGURE_DEPENDS cpu*.cpp)
 add_executable(warpfold_bench main.cpp report.cpp ${cpu_suites})
-target_link_libraries(warpfold_bench PRIVATE warpfold::warpfold warpfold_flags CLI11::CLI11 fmt::fmt-header-only Threads::Threads)
+target_link_libraries(warpfold_bench PRIVATE warpfold::warpfold warpfold_flags CLI11::CLI11 warpfold_fmt Threads::Threads)
 set_source_files_properties(main.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 if(WARPFOLD_HAS_CUDA)

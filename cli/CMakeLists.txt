@@ -1,6 +1,6 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(FastFloat REQUIRED)
-find_package(fmt 8 REQUIRED)
+include(fmt)
 find_package(nlohmann_json 3.10 REQUIRED)
 
 # Files and text. It needs neither the library nor a device, so tests and fuzzers link it alone.
@@ -8,7 +8,7 @@ add_library(warpfold_io STATIC
   io/box.cpp io/copy.cpp io/host_array.cpp io/input_stream.cpp io/listing.cpp io/mapped_file.cpp io/npy.cpp
   io/npy_header.cpp io/number_text.cpp io/output_file.cpp io/print.cpp io/progress.cpp io/signals.cpp io/spool.cpp)
 target_include_directories(warpfold_io PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(warpfold_io PUBLIC warpfold::headers warpfold_table fmt::fmt-header-only PRIVATE warpfold_flags)
+target_link_libraries(warpfold_io PUBLIC warpfold::headers warpfold_table warpfold_fmt PRIVATE warpfold_flags)
 
 # CSV and its kin. It needs only fast_float and the standard library.
 add_library(warpfold_table STATIC

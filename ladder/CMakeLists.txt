@@ -1,5 +1,5 @@
 # The rungs, and all that `warpfold ladder` and `warpfold accuracy` need to measure them and report.
-find_package(fmt 8 REQUIRED)
+include(fmt)
 find_package(Threads REQUIRED)
 
 file(GLOB cpu_rungs RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS cpu/[0-9]*.cpp)
@@ -18,7 +18,7 @@ add_library(warpfold_ladder STATIC ${cpu_rungs} "${sources}"
   report/charts.cpp report/page.cpp report/summary.cpp report/table.cpp)
 target_include_directories(warpfold_ladder PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(warpfold_ladder
-  PRIVATE warpfold::warpfold warpfold_flags fmt::fmt-header-only Threads::Threads)
+  PRIVATE warpfold::warpfold warpfold_flags warpfold_fmt Threads::Threads)
 
 if(WARPFOLD_HAS_CUDA)
   target_sources(warpfold_ladder PRIVATE ${gpu_rungs} harness/gpu.cpp harness/registers.cpp harness/saxpy.cu)
