@@ -17,7 +17,8 @@ target_link_libraries(warpfold_test_support
   PUBLIC warpfold::warpfold warpfold_flags GTest::gtest Threads::Threads
   PRIVATE "${WARPFOLD_MPFR}" "${WARPFOLD_GMP}")
 target_compile_options(warpfold_test_support PRIVATE -O2)
-set_target_properties(warpfold_test_support PROPERTIES WARPFOLD_UNSANITIZED ON)
+# Compiled several files at a time, since their headers are most of the cost.
+set_target_properties(warpfold_test_support PROPERTIES WARPFOLD_UNSANITIZED ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
 
 # Test bodies only describe calls, so optimising or sanitizing them would cost more time than it saves. TSan alone
 # must see them, for their threads.
