@@ -1,6 +1,7 @@
 #include "io/npy_header.hpp"
 
 #include <bit>
+#include <optional>
 #include <set>
 
 #include "io/failure.hpp"
@@ -20,9 +21,41 @@ std::string type_code(dtype type) {
   return kind + std::to_string(size_of(type));
 }
 
+// NumPy's other spellings of a type: a letter, which may follow a byte order, and names, which may not.
+struct type_alias {
+  std::string_view letter;
+  std::string_view c_name;
+  dtype type;
+};
+
+constexpr dtype long_type = sizeof(long) == 8 ? dtype::int64 : dtype::int32;
+constexpr dtype unsigned_long_type = sizeof(long) == 8 ? dtype::uint64 : dtype::uint32;
+constexpr type_alias aliases[] = {
+    {"?", "bool_", dtype::boolean},     {"b", "byte", dtype::int8},        {"B", "ubyte", dtype::uint8},
+    {"h", "short", dtype::int16},       {"H", "ushort", dtype::uint16},    {"i", "intc", dtype::int32},
+    {"I", "uintc", dtype::uint32},      {"l", "long", long_type},          {"L", "ulong", unsigned_long_type},
+    {"q", "longlong", dtype::int64},    {"Q", "ulonglong", dtype::uint64}, {"p", "intp", long_type},
+    {"P", "uintp", unsigned_long_type}, {"n", "int", long_type},           {"n", "int_", long_type},
+    {"N", "uint", unsigned_long_type},  {"e", "half", dtype::float16},     {"f", "single", dtype::float32},
+    {"d", "double", dtype::float64},    {"d", "float", dtype::float64},
+};
+
+// `code` is `description` without its byte order.
+std::optional<dtype> find_type(std::string_view description, std::string_view code) {
+  for (const dtype type : all_dtypes) {
+    if (description == name(type) || (code == type_code(type) && description != "|V2")) return type;
+  }
+  for (const type_alias& alias : aliases) {
+    if (code == alias.letter || description == alias.c_name) return alias.type;
+  }
+  return std::nullopt;
+}
+
 std::string_view why_unsupported(std::string_view code) {
   switch (code.empty() ? '\0' : code[0]) {
     case 'O': return "pickled Python objects, which are never loaded; save the array with a numeric dtype";
+    case 'F':
+    case 'D':
     case 'c': return "complex numbers; save the real and imaginary parts apart";
     case 'S':
     case 'U': return "strings; convert them to numbers";
@@ -37,13 +70,10 @@ void read_type(literal_reader& reader, npy_header& header) {
   const std::string_view description = reader.string();
   const bool has_order = description.find_first_of("<>=|") == 0;
   const std::string_view code = description.substr(has_order ? 1 : 0);
-  for (const dtype type : all_dtypes) {
-    if (code != type_code(type) || description == "|V2") continue;
-    header.type = type;
-    header.foreign_byte_order = description[0] == foreign_order && size_of(type) > 1;
-    return;
-  }
-  fail("dtype '{}' holds {}", excerpt(description), why_unsupported(code));
+  const std::optional type = find_type(description, code);
+  if (!type) fail("dtype '{}' holds {}", excerpt(description), why_unsupported(code));
+  header.type = *type;
+  header.foreign_byte_order = description[0] == foreign_order && size_of(*type) > 1;
 }
 
 npy_header parse_dict(std::string_view text) {

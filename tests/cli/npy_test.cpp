@@ -71,6 +71,20 @@ TEST(npy, reads_the_spellings_of_other_writers) {
   }
 }
 
+TEST(npy, reads_numpys_other_names_of_a_type) {
+  const std::pair<const char*, dtype> cases[] = {
+      {"<d", dtype::float64}, {"float64", dtype::float64}, {"double", dtype::float64}, {"f", dtype::float32},
+      {"=e", dtype::float16}, {"?", dtype::boolean},       {"bool", dtype::boolean},   {"b", dtype::int8},
+      {"|B", dtype::uint8},   {"<i", dtype::int32},        {"uint16", dtype::uint16},  {"<Q", dtype::uint64}};
+  for (const auto& [description, type] : cases) {
+    const npy_header header = parse_npy_header(npy(dict(description, "()")));
+    EXPECT_EQ(header.type, type) << description;
+    EXPECT_FALSE(header.foreign_byte_order) << description;
+  }
+  EXPECT_TRUE(parse_npy_header(npy(dict(">d", "()"))).foreign_byte_order);
+  EXPECT_THAT(refusal(npy(dict(">float64", "()"))), testing::HasSubstr("unsupported type"));
+}
+
 TEST(npy, writes_numpys_header_for_each_type) {
   const std::string codes[] = {"|b1", "|i1", "<i2", "<i4", "<i8", "|u1", "<u2",
                                "<u4", "<u8", "<f2", "<V2", "<f4", "<f8"};
