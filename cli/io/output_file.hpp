@@ -11,7 +11,7 @@ namespace warpfold::cli {
 void write_all(int file, std::string_view bytes, std::string_view name);
 
 // A file that appears whole or not at all: bytes go to a draft beside it, which `commit` renames into place.
-// A pipe or a device has no contents to protect, and must not be replaced, so it is written directly.
+// A pipe, a device or an open descriptor such as /dev/stdout must not be replaced, so it is written directly.
 class output_file {
  public:
   explicit output_file(std::string path);

@@ -92,6 +92,21 @@ TEST_F(out_option, writes_into_a_pipe) {
             column_sums);
 }
 
+TEST_F(out_option, appends_to_an_open_descriptor) {
+  write("log", "before");
+  EXPECT_EQ(output(R"(
+    warpfold sum a.npy --axis 0 --out /dev/stdout >>log
+    warpfold sum a.npy --axis 0 --out /dev/fd/3 3>>log
+    { echo first; warpfold sum a.npy --axis 0 --out /dev/stdout; echo last; } >new)"),
+            "");
+  EXPECT_EQ(read("log"), "before" + column_sums + column_sums);
+  EXPECT_EQ(read("new"), "first\n" + column_sums + "last\n");
+}
+
+TEST_F(out_option, takes_an_extension_that_names_no_other_format) {
+  EXPECT_EQ(output("warpfold sum a.npy --axis 0 --out sums.v2; cat sums.v2"), column_sums);
+}
+
 TEST_F(out_option, names_a_path_that_it_cannot_write) {
   expect_error("warpfold sum a.npy --out nowhere/x.npy", "cannot write nowhere/x.npy: No such file");
   expect_error("warpfold sum a.npy --out .", "Is a directory");
