@@ -22,7 +22,10 @@ void on_interrupt(int number) {
   std::raise(number);
 }
 
+// Several threads may fault at once. The first prints the message and ends the process while the others wait.
 void on_lost_page(int /*number*/) {
+  static constinit std::atomic_flag reporting;
+  while (reporting.test_and_set()) pause();
   remove_unfinished_file();
   constexpr std::string_view message = "warpfold: an input file shrank, or its disk failed, as it was read\n";
   [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());

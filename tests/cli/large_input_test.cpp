@@ -83,6 +83,20 @@ TEST_F(large_input, that_must_be_joined_and_does_not_fit_is_refused_at_once) {
                "is more than half of the CPU's memory; add --exact, or join the files");
 }
 
+TEST_F(large_input, that_shrinks_under_several_threads_gives_one_message) {
+  for (int trial = 0; trial < 5; ++trial) {
+    write_sparse("x.npy", dict("<f4", "(4294967296,)"), 16384 * mebibyte, "", bytes_of<float>({1}));
+    // logsumexp reads the file in place, and its threads start once the file is mapped.
+    const outcome result = run(R"(
+      warpfold logsumexp x.npy --threads 4 --out new.npy &
+      until threads=(/proc/$!/task/*); ((${#threads[@]} >= 4)) || ! kill -0 $!; do sleep 0.01; done
+      truncate -s 0 x.npy; wait $!)");
+    EXPECT_EQ(result.status, 1);
+    EXPECT_EQ(result.err, "warpfold: an input file shrank, or its disk failed, as it was read\n");
+    EXPECT_THAT(files(), testing::ElementsAre("a.npy", "x.npy"));
+  }
+}
+
 TEST_F(large_input, shows_a_progress_bar_on_a_terminal_only) {
   const std::string line = "warpfold sum a.npy --memory 48";
   const std::string shown = on_terminal("TERM=xterm " + line);
