@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 
+#include "io/formats.hpp"
 #include "table/row.hpp"
 
 namespace warpfold::cli {
@@ -88,11 +89,8 @@ std::int64_t parse_line_count(std::string_view text) {
 }
 
 std::string parse_npy_target(std::string_view text) {
-  for (const std::string_view ending : {".csv", ".tsv", ".txt", ".json"}) {
-    if (text.ends_with(ending))
-      throw usage_error(
-          "would hold binary .npy data; end the name in .npy, or save the printed result with >");
-  }
+  if (has_foreign_extension(text))
+    throw usage_error("would hold binary .npy data; end the name in .npy, or save the printed result with >");
   return parse_path(text);
 }
 

@@ -6,12 +6,14 @@
 
 #include <CLI/CLI.hpp>
 #include <memory>
+#include <new>
 #include <optional>
 #include <string>
 
 #include "add_parsed.hpp"
 #include "info.hpp"
 #include "input_options.hpp"
+#include "io/failure.hpp"
 #include "io/print.hpp"
 #include "ladder_commands.hpp"
 #include "reduce.hpp"
@@ -94,6 +96,23 @@ void check_usage(const reduce_request& request) {
   }
 }
 
+// The keys of --by are the only part of a table that is held whole, so they are what exhausts the memory.
+template <class Run>
+command explaining_lack_of_memory(const std::shared_ptr<reduce_request>& request, Run run) {
+  return [request, run] {
+    try {
+      run(*request);
+    } catch (const std::bad_alloc&) {
+      if (!request->format.table.by) throw;
+      fail(
+          "out of memory: --by holds every distinct key of column '{}' in memory; group by a column with "
+          "fewer "
+          "keys, or allow the command more memory",
+          *request->format.table.by);
+    }
+  };
+}
+
 void add_reduction(CLI::App& parent, reduction op, command& chosen) {
   const auto request = std::make_shared<reduce_request>();
   request->op = op;
@@ -129,7 +148,7 @@ void add_reduction(CLI::App& parent, reduction op, command& chosen) {
   app.callback([request, &chosen] {
     settle_inputs(*request);
     check_usage(*request);
-    chosen = [request] { run_reduce(*request); };
+    chosen = explaining_lack_of_memory(request, run_reduce);
   });
 }
 
@@ -184,7 +203,7 @@ void add_stats(CLI::App& parent, command& chosen) {
   add_group_options(app, request->format, request->how_to_report.csv);
   app.callback([request, &chosen] {
     settle_inputs(*request);
-    chosen = [request] { run_stats(*request); };
+    chosen = explaining_lack_of_memory(request, run_stats);
   });
 }
 

@@ -2,30 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <utility>
 
 #include "io/failure.hpp"
+#include "io/formats.hpp"
 #include "io/npy.hpp"
+#include "io/print.hpp"
 #include "io/progress.hpp"
 
 namespace warpfold::cli {
-namespace {
-
-// Formats that people may take for tables, with the way to a file that can be read.
-void refuse_known_formats(const input_stream& file) {
-  static constexpr std::pair<std::string_view, std::string_view> formats[] = {
-      {"PK\x03\x04", "a zip, .npz or .xlsx archive; unzip it and name a .npy file inside, or save it as CSV"},
-      {"\x1f\x8b\x08", "compressed; pipe it in through zcat"},
-      {"\x28\xb5\x2f\xfd", "compressed; pipe it in through zstdcat"},
-      {"\xd0\xcf\x11\xe0", "an Excel workbook; save it as CSV"},
-  };
-  for (const auto& [magic, advice] : formats) {
-    if (file.head().starts_with(magic)) fail("{} is {}", file.name(), advice);
-  }
-}
-
-}  // namespace
 
 input_files::input_files(std::span<const std::string> paths, input_request request,
                          std::optional<dtype> dtype_option)
@@ -51,7 +36,7 @@ std::unique_ptr<source> input_files::open(const std::string& path, std::optional
     if (for_tables) fail("{} is a .npy file, but --column, --by and the like are for tables", name);
     return open_npy(name, file.mapper());
   }
-  refuse_known_formats(file);
+  refuse_foreign_format(name, file.head());
   if (table::looks_like_text(file.head())) {
     if (dtype_option && !for_tables)
       fail("{} looks like text; leave out --dtype to read it as float64, or read its bytes with --raw TYPE",
@@ -59,7 +44,10 @@ std::unique_ptr<source> input_files::open(const std::string& path, std::optional
     return read_table(file);
   }
   if (for_tables || !dtype_option)
-    fail("{} is neither text nor a .npy file; if it is raw binary, give its type with --dtype", name);
+    fail(
+        "{} is neither text nor a .npy file; if it holds raw values and no header, give its type with "
+        "--dtype",
+        name);
   result_type.reset();
   return open_raw(name, file.mapper(), *dtype_option);
 }
@@ -75,18 +63,18 @@ std::unique_ptr<source> input_files::read_table(input_stream& file) {
     while (rows.next()) {
       for (const double value : rows.values()) {
         has_missing |= std::isnan(value);
-        values_->append_value(std::isnan(value) ? request_.for_missing : value);
+        values_->append_value(value);
       }
-      if (sorter_) sorter_->add(rows.key().name());
+      if (sorter_) sorter_->add(rows.key());
     }
     adopt_columns(rows.columns());
     if (sorter_) key_title_ = rows.key_title();
+    has_integer_column |= rows.has_integer_column();
     notes = rows.notes();
   } catch (const std::runtime_error& fault) {
     fail("{}: {}", file.name(), fault.what());
   }
-  for (const std::string& note : notes)
-    std::fprintf(stderr, "warpfold: %s: %s\n", file.name().c_str(), note.c_str());
+  for (const std::string& note : notes) print_note(file.name() + ": " + note);
   return rows_from(file.name(), offset, values_->size());
 }
 

@@ -1,7 +1,6 @@
 // Opening the values that a command works on, in whichever format they come.
 #pragma once
 
-#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -21,7 +20,6 @@ struct input_request {
 
   // Set by the command, not by the user.
   table::wanted fallback = table::wanted::array;
-  double for_missing = std::numeric_limits<double>::quiet_NaN();
 };
 
 // A table is read here, to a temporary file of float64, and what was skipped or guessed goes to standard
@@ -34,7 +32,8 @@ class input_files {
   std::vector<std::unique_ptr<source>> sources;  // One a path, or with --by one in all.
   std::optional<dtype> result_type;
   std::vector<table::column> columns;  // Empty unless there was a table.
-  bool has_missing = false;
+  bool has_missing = false;            // In a table. Each missing value is stored as NaN.
+  bool has_integer_column = false;
   std::optional<groups> grouping;
 
  private:

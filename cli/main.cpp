@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <exception>
 #include <iostream>
+#include <new>
 
 #include "command_line.hpp"
 #include "io/signals.hpp"
@@ -32,6 +33,9 @@ int main(int argc, char** argv) {
   } catch (const usage_error& fault) {
     std::cerr << "warpfold: " << fault.what() << '\n';
     return exit_usage;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "warpfold: out of memory\n";
+    return EXIT_FAILURE;
   } catch (const std::exception& fault) {
     std::cerr << "warpfold: " << fault.what() << '\n';
     return EXIT_FAILURE;

@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <iterator>
+#include <limits>
 
 #include "chunks/reduce_chunks.hpp"
 #include "io/failure.hpp"
 #include "io/progress.hpp"
 #include "offsets.hpp"
+#include "table_results.hpp"
 
 namespace warpfold::cli {
 namespace {
@@ -67,6 +70,21 @@ host_array reduce_data(const reduce_request& request, const reduce_task& task, c
   return compute(stage, task.op, task.result, place(stage, data.read_all()), options);
 }
 
+// The library gives an infinity for the minimum or maximum of no values, and a table gives NaN. Unlike an
+// infinity in the data, such an output has a minimum above its maximum.
+host_array nan_where_no_values(const host_array& extremes, reduce_request request, const data_set& data,
+                               const std::optional<host_array>& offsets, staging& stage) {
+  if (std::ranges::none_of(doubles_of(extremes.values), [](double value) { return std::isinf(value); }))
+    return extremes;
+  stage.clear();
+  request.op = reduction::minmax;
+  const host_array both = reduce_set(request, data, offsets, stage);
+  const std::span minima = doubles_of(row(both.values, 0));
+  const std::span maxima = doubles_of(row(both.values, 1));
+  return replace_where(extremes.values, std::numeric_limits<double>::quiet_NaN(),
+                       [&](std::int64_t i) { return minima[i % minima.size()] > maxima[i % minima.size()]; });
+}
+
 // What is known of a reduction's files once they are open. `request` is adjusted to what they hold.
 struct opened_request {
   explicit opened_request(reduce_request given) : request(std::move(given)) {
@@ -80,10 +98,12 @@ struct opened_request {
       input_files files(std::span(request.inputs).subspan(operand * share, share), format, dtype_option);
       std::ranges::move(files.sources, std::back_inserter(sources));
       if (!files.result_type) request.result_type.reset();
-      request.options.skip_nan |= files.has_missing;
+      has_missing |= files.has_missing;
+      has_integer_column |= files.has_integer_column;
       grouping = std::move(files.grouping);
       columns = std::move(files.columns);
     }
+    request.options.skip_nan |= has_missing;
     if (grouping) request.options.axes = {0};
   }
 
@@ -92,13 +112,24 @@ struct opened_request {
     std::optional<host_array> offsets;
     if (request.offsets) offsets = read_offsets(*request.offsets, {nullptr, data.type(), data.shape()});
     if (grouping) offsets = {grouping->offsets, nullptr};
-    return reduce_set(request, data, offsets, stage);
+    host_array result = reduce_set(request, data, offsets, stage);
+    const auto is_one_of = [&](std::initializer_list<reduction> ops) {
+      return std::ranges::count(ops, request.op) > 0;
+    };
+    if (has_integer_column &&
+        is_one_of({reduction::sum, reduction::prod, reduction::dot, reduction::sum_of_squares}))
+      note_rounded_integers(result.values);
+    if (has_missing && is_one_of({reduction::min, reduction::max, reduction::minmax}))
+      return nan_where_no_values(result, request, data, offsets, stage);
+    return result;
   }
 
   reduce_request request;
   std::vector<std::unique_ptr<source>> sources;
   std::optional<groups> grouping;
   std::vector<table::column> columns;
+  bool has_missing = false;
+  bool has_integer_column = false;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "io/failure.hpp"
 #include "io/listing.hpp"
 #include "io/print.hpp"
+#include "table_results.hpp"
 
 namespace warpfold::cli {
 namespace {
@@ -93,6 +94,7 @@ void run_stats(reduce_request request) {
   const std::vector offsets = grouping ? grouping->offsets : std::vector<std::int64_t>{0, shape[0]};
   statistics found = gather(request, data, grouping, stage);
   found.missing = count_missing(data, offsets, width);
+  if (files.has_integer_column) note_rounded_integers(found.moments[0].values);
 
   std::vector<std::int64_t> shown;
   for (std::int64_t c = 0; c < width; ++c) {

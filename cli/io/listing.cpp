@@ -18,10 +18,20 @@ std::size_t characters(std::string_view text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return byte >> 6 != 2; });
 }
 
-// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+// A spreadsheet may drop white space at the start of a cell. It takes -1.5 for a number, but -inf for a
+// formula.
+bool starts_like_formula(std::string_view name) {
+  if (name.find_first_of("\t\r") == 0) return true;
+  const std::size_t sign = name.find_first_of("=+-@");
+  if (sign == std::string_view::npos || sign != name.find_first_not_of(" \t\n\v\f\r")) return false;
+  return !table::is_number(name) || name.find_first_of("iI") != std::string_view::npos;
+}
+
+// An apostrophe keeps a spreadsheet from running a formula, and quotes keep spaces at the ends.
 std::string csv_name(const std::string& name) {
-  const bool formula = name.find_first_of("=+-@\t\r") == 0 && !table::is_number(name);
-  if (!formula && name.find_first_of(",;\"\t\r\n") == std::string::npos) return name;
+  const bool formula = starts_like_formula(name);
+  const bool padded = name.starts_with(' ') || name.ends_with(' ');
+  if (!formula && !padded && name.find_first_of(",;\"\t\r\n") == std::string::npos) return name;
   std::string quoted = formula ? "\"'" : "\"";
   for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <cstdint>
+#include <cstdio>
 #include <string>
 
 #include "io/number_text.hpp"
@@ -24,6 +25,8 @@ void append_nested(std::string& pending, const input_view& values, int axis, std
 }  // namespace
 
 void print(std::string_view text) { write_all(STDOUT_FILENO, text, "standard output"); }
+
+void print_note(const std::string& note) { std::fprintf(stderr, "warpfold: %s\n", note.c_str()); }
 
 void print_later(std::string& pending, std::string_view text) {
   pending += text;

@@ -10,6 +10,9 @@ namespace warpfold::cli {
 
 void print(std::string_view text);
 
+// One line on standard error, for something that the user should know and that is no failure.
+void print_note(const std::string& note);
+
 // Adds to `pending`, and prints it once it is worth a system call.
 void print_later(std::string& pending, std::string_view text);
 

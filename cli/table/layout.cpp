@@ -1,11 +1,11 @@
 #include "table/layout.hpp"
 
 #include <algorithm>
-#include <span>
 #include <stdexcept>
 #include <tuple>
 #include <utility>
 
+#include "table/first_row.hpp"
 #include "table/number.hpp"
 #include "table/sample.hpp"
 #include "table/text.hpp"
@@ -13,13 +13,9 @@
 namespace warpfold::cli::table {
 namespace {
 
-std::span<const sampled_row> data_of(const sample& cut) {
-  return std::span(cut.rows).subspan(cut.first_data);
-}
-
 // A header that fits is the best sign of the right separator, and after that how much comes out as numbers.
 auto merit(const sample& cut) {
-  const auto data = data_of(cut);
+  const auto data = cut.data();
   const std::size_t split =
       std::ranges::count_if(data, [](const row& each) { return each.cells.size() > 1; });
   const bool splits = cut.number_bytes > 0 && 2 * split > data.size();
@@ -29,7 +25,7 @@ auto merit(const sample& cut) {
 
 [[noreturn]] void refuse_commas(const sample& cut) {
   refuse_line(
-      data_of(cut).front().line,
+      cut.data().front().line,
       "its commas may part columns or be part of numbers; say which with --separator , or --decimal , or, "
       "for thousands, --separator none --decimal .");
 }
@@ -60,7 +56,7 @@ contest try_separators(std::string_view head, std::int64_t first_line, const opt
     if (!best || merit(next) > merit(*best)) best = std::move(next);
   }
   if (best && best->number_bytes < most_number_bytes)
-    refuse_line(data_of(*best).front().line, "two separators fit it; say which with --separator");
+    refuse_line(best->data().front().line, "two separators fit it; say which with --separator");
   return found;
 }
 
@@ -82,8 +78,8 @@ sample choose_separator(std::string_view head, std::int64_t first_line, const op
 
   // Lines such as 1,5 or 1 500 can also be one number each.
   const auto is_word = [](const sampled_row& each) { return each.contents[0] == content::text; };
-  const auto data = data_of(*best);
-  const bool whole = lines.number_bytes > 0 && std::ranges::none_of(data_of(lines), [&](const auto& each) {
+  const auto data = best->data();
+  const bool whole = lines.number_bytes > 0 && std::ranges::none_of(lines.data(), [&](const auto& each) {
                        return each.line >= data.front().line && is_word(each);
                      });
   if (!whole) return std::move(*best);
@@ -97,34 +93,26 @@ sample choose_separator(std::string_view head, std::int64_t first_line, const op
   return std::move(*best);
 }
 
-// Such as "country,2019,2020", or the ",0,1" that pandas writes.
-bool may_be_numbered_header(const sample& cut) {
-  const sampled_row& first = data_of(cut).front();
-  if (first.cells.size() < 2 || first.contents[0] == content::numbers) return false;
-  std::optional<double> last;
-  for (const cell& each : first.cells) {
-    const std::optional value = to_number(each.text, '.');
-    if (!value) continue;
-    const bool year = each.text.size() == 4 && *value >= 1800 && *value <= 2200;
-    if (!year && (!first.cells[0].text.empty() || *value != last.value_or(-1) + 1)) return false;
-    last = value;
+// Whether the text starts with JSON, or with a list as Python or NumPy prints it: brackets that enclose whole
+// lines and several items, of which the first is a value.
+bool is_bracketed_list(std::string_view text) {
+  const auto from_first_not_of = [](std::string_view all, std::string_view skipped) {
+    return all.substr(std::min(all.find_first_not_of(skipped), all.size()));
+  };
+  text = from_first_not_of(text, " \t\r\n");
+  if (text.find_first_of("[{(") != 0) return false;
+  std::size_t end = 0;
+  for (std::int64_t depth = 0; end < text.size() && (depth > 0 || end == 0); ++end) {
+    if (text[end] == '[' || text[end] == '{' || text[end] == '(') ++depth;
+    if (text[end] == ']' || text[end] == '}' || text[end] == ')') --depth;
   }
-  return last.has_value();
-}
-
-// The "0,1,2" that pandas writes above unnamed columns when it leaves out the index.
-bool may_be_counted_header(const sample& cut) {
-  const std::vector<cell>& first = data_of(cut).front().cells;
-  if (cut.separator == any_spaces || first.size() < 2 || data_of(cut).size() < 2) return false;
-  for (std::size_t c = 0; c < first.size(); ++c) {
-    if (first[c].text != std::to_string(c)) return false;
-  }
-  return true;
-}
-
-// Such as "5 kg" above a lone column.
-bool may_be_spoilt_number(const sample& cut) {
-  return cut.columns.size() == 1 && cut.rows[*cut.header].cells[0].text.find_first_of("0123456789+-") == 0;
+  const std::string_view after = from_first_not_of(text.substr(end), ",; ");
+  if (!after.empty() && after.find_first_of("\r\n") != 0) return false;
+  const std::string_view items = from_first_not_of(text.substr(0, end), "[{( \t\r\n");
+  const std::size_t first_end = items.find_first_of(",: \r\n");
+  const std::string_view first = items.substr(0, std::min(first_end, items.find_first_of("])")));
+  return first_end != std::string_view::npos &&
+         (first.find_first_of("\"'") == 0 || is_number(first) || is_missing(first, {}));
 }
 
 // A column's own cells decide its mark. Failing that the other columns do, if they agree.
@@ -132,7 +120,7 @@ void find_marks(const sample& cut, std::vector<column>& columns) {
   std::string seen;
   for (std::size_t c = 0; c < cut.columns.size(); ++c) {
     std::int64_t lead = 0;  // Of points over commas.
-    for (const sampled_row& each : data_of(cut)) {
+    for (const sampled_row& each : cut.data()) {
       if (cut.columns[c] != content::numbers || c >= each.cells.size()) continue;
       const std::optional mark = evident_mark(each.cells[c].text);
       if (!mark) continue;
@@ -167,31 +155,44 @@ void refuse_line(std::int64_t line, const std::string& fault) {
   throw std::runtime_error("line " + std::to_string(line) + ": " + fault);
 }
 
+std::string note_of_long_row(std::int64_t line, std::int64_t lines) {
+  return "a quoted cell spans lines " + std::to_string(line) + " to " + std::to_string(line + lines - 1) +
+         ", which were read as one row";
+}
+
 layout find_layout(std::string_view head, std::int64_t first_line, const options& given) {
+  if (!given.separator && is_bracketed_list(head)) {
+    throw std::runtime_error(
+        "it is JSON or a list in brackets; give one number a line, as jq '.[]' prints them, or save it as "
+        "CSV");
+  }
   const sample cut = choose_separator(head, first_line, given);
   if (cut.broken && cut.number_bytes == 0) refuse_line(cut.broken->line, cut.broken->fault);
   if (cut.rows.empty() || cut.columns.empty())
     throw std::runtime_error(head.size() < longest_row ? "it has no rows" : "its first MiB has no rows");
 
-  layout found = {cut.separator, cut.header.has_value(), columns_of(cut, given), 0, 0, {}};
-  const std::size_t title_rows = cut.header.value_or(cut.first_data);
-  if (cut.first_data < cut.rows.size()) {
-    found.data_offset = data_of(cut).front().offset;
-    found.data_line = data_of(cut).front().line;
-  } else {
-    found.data_offset = cut.rows.back().offset + cut.rows.back().bytes;
-    found.data_line = cut.rows.back().line + cut.rows.back().lines;
+  layout found = {cut.separator, cut.header.has_value(), columns_of(cut, given), 0, first_line, {}};
+  if (cut.first_data > 0) {
+    const sampled_row& above = cut.rows[cut.first_data - 1];
+    found.data_offset = above.offset + above.bytes;
+    found.data_line = above.line + above.lines;
+    if (above.lines > 1) found.notes.push_back(note_of_long_row(above.line, above.lines));
   }
+  const std::size_t title_rows = cut.header.value_or(cut.first_data);
   if (title_rows > 0) {
     const std::int64_t last = cut.rows[title_rows - 1].line;
     found.notes.push_back("took the text down to line " + std::to_string(last) + " for a title");
   }
-  if (given.header || data_of(cut).empty()) return found;
-  if (cut.header ? may_be_spoilt_number(cut) : may_be_numbered_header(cut) || may_be_counted_header(cut))
-    refuse_line(cut.rows[title_rows].line,
-                "it may be a header or data; say which with --header yes or --header no");
-  if (!cut.header && std::ranges::count(cut.columns, content::text) > 0)
-    found.notes.push_back("took line " + std::to_string(found.data_line) + " for data, not for a header");
+  if (given.header || cut.data().empty()) return found;
+  const std::int64_t line = cut.rows[title_rows].line;
+  const certainty how_sure = judge_first_row(cut, given);
+  if (how_sure == certainty::unclear)
+    refuse_line(line, "it may be a header or data; say which with --header yes or --header no");
+  if (how_sure == certainty::likely) {
+    found.notes.push_back("took line " + std::to_string(line) +
+                          (cut.header ? " for a header, not for data" : " for data, not for a header") +
+                          "; --header settles it");
+  }
   return found;
 }
 

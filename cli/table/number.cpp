@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <iterator>
 
 #include "table/text.hpp"
@@ -77,16 +78,25 @@ std::optional<char> evident_mark(std::string_view text) {
 bool is_missing(std::string_view text, std::span<const std::string> also) {
   static constexpr std::string_view usual[] = {"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null"};
   const auto matches = [&](std::string_view word) { return same_word(text, word); };
-  return std::ranges::any_of(usual, matches) || std::ranges::any_of(also, matches);
+  if (std::ranges::any_of(usual, matches) || std::ranges::any_of(also, matches)) return true;
+  return !also.empty() && std::ranges::count(also, as_utf8(text)) > 0;
 }
 
-bool is_rounded_integer(std::string_view text, double value) {
-  if (std::abs(value) < 0x1p53) return false;
-  text.remove_prefix(std::min(text.find_first_not_of("+-0"), text.size()));
-  if (text.find_first_not_of(digits) != std::string_view::npos) return false;
+bool is_integer(std::string_view text, double value) {
+  if (std::abs(value) < exact_integer_limit)
+    return static_cast<double>(static_cast<std::int64_t>(value)) == value;
+  return std::isfinite(value) && text.find_first_of("eE") == std::string_view::npos;
+}
+
+bool is_rounded_integer(std::string_view text, double value, char mark) {
+  if (std::abs(value) < exact_integer_limit || !is_integer(text, value)) return false;
+  std::string written;
+  for (const char c : text.substr(0, text.find(mark))) {
+    if (digits.find(c) != std::string_view::npos && (c != '0' || !written.empty())) written += c;
+  }
   char held[320];
   const char* end = std::to_chars(held, std::end(held), std::abs(value), std::chars_format::fixed, 0).ptr;
-  return text != std::string_view(held, end - held);
+  return written != std::string_view(held, end - held);
 }
 
 }  // namespace warpfold::cli::table

@@ -21,7 +21,11 @@ std::optional<char> evident_mark(std::string_view text);
 // Empty, a usual word such as NA, or one of `also`.
 bool is_missing(std::string_view text, std::span<const std::string> also);
 
-// Whether `text`, which was read as `value`, is an integer that float64 does not hold.
-bool is_rounded_integer(std::string_view text, double value);
+// From here on, float64 does not hold every integer.
+constexpr double exact_integer_limit = 0x1p53;
+
+// For `text` that was read as `value`. A large number with an exponent, such as 6e23, counts as no integer.
+bool is_integer(std::string_view text, double value);
+bool is_rounded_integer(std::string_view text, double value, char mark);
 
 }  // namespace warpfold::cli::table

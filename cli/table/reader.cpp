@@ -4,11 +4,14 @@
 #include <charconv>
 #include <limits>
 #include <stdexcept>
+#include <utility>
 
 #include "table/number.hpp"
 
 namespace warpfold::cli::table {
 namespace {
+
+constexpr double missing = std::numeric_limits<double>::quiet_NaN();
 
 std::string counted(std::int64_t count, const std::string& noun) {
   return std::to_string(count) + ' ' + noun + (count == 1 ? "" : "s");
@@ -41,7 +44,9 @@ bool says_total(const row& candidate) {
   if (first == candidate.cells.end()) return false;
   static constexpr std::string_view words[] = {"total", "totals",  "grand total", "subtotal",
                                                "sum",   "average", "mean"};
-  return same_word(candidate.cells.back().text, "total") ||
+  // "All" is the label of pandas' margins. As a first word it is too common to count.
+  return same_word(first->text, "all") || same_word(first->text, "overall") ||
+         same_word(candidate.cells.back().text, "total") ||
          std::ranges::any_of(words,
                              [&](std::string_view word) { return starts_with_word(first->text, word); });
 }
@@ -50,6 +55,13 @@ bool says_total(const row& candidate) {
 
 reader::reader(byte_stream bytes, options given, wanted fallback)
     : text_(std::move(bytes)), given_(std::move(given)) {
+  for (const std::string& word : given_.missing) {
+    const std::optional with_point = to_number(word, '.');
+    const std::optional with_comma = to_number(word, ',');
+    if (with_point || with_comma)
+      missing_numbers_.push_back(
+          {with_point ? *with_point : *with_comma, with_comma ? *with_comma : *with_point});
+  }
   skip_lines();
   layout_ = find_layout(text_.ahead(), next_line_, given_);
   text_.advance(layout_.data_offset);
@@ -64,9 +76,11 @@ reader::reader(byte_stream bytes, options given, wanted fallback)
   values_.resize(chosen_.size());
 }
 
+// Those of --skip, and the line "sep=;" that names the separator for Excel.
 void reader::skip_lines() {
-  for (; next_line_ <= given_.skip.value_or(0) && !text_.ahead().empty(); ++next_line_) {
+  for (;; ++next_line_) {
     const std::string_view text = text_.ahead();
+    if (text.empty() || (next_line_ > given_.skip.value_or(0) && !text.starts_with("sep="))) return;
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
     if (end > longest_row) refuse_line(next_line_, "it is longer than the limit of 1 MiB");
     text_.advance(text.substr(end).starts_with("\r\n") ? end + 2 : std::min(end + 1, text.size()));
@@ -119,8 +133,19 @@ std::vector<column> reader::columns() const {
   return list;
 }
 
+bool reader::has_integer_column() const {
+  return std::ranges::any_of(chosen_, [&](const choice& each) {
+    return each.only_integers && layout_.columns[each.index].holds == content::numbers;
+  });
+}
+
+// Counts the lines that it passes, except for those that frame the table: blank lines around it, and rules
+// above its first row.
 bool reader::next_filled_row() {
-  do {
+  const auto says_missing = [&](const cell& each) { return is_missing(each.text, given_.missing); };
+  std::int64_t blank_lines = 0;
+  empty_rows_above_ = 0;
+  for (;;) {
     const std::string_view text = text_.ahead();
     if (text.empty()) return false;
     row_.split(text, layout_.separator);
@@ -128,7 +153,22 @@ bool reader::next_filled_row() {
     if (row_.fault != nullptr) refuse_line(line_, row_.fault);
     row_text_ = text.substr(0, row_.bytes);
     text_.advance(row_.bytes);
-  } while (row_.blank());
+
+    const row_kind kind = row_.kind();
+    if (kind == row_kind::filled) break;
+    if (kind == row_kind::blank) ++blank_lines;
+    if (kind == row_kind::empty) {
+      ++empty_rows_above_;
+      ++empty_rows_left_out_;
+    }
+    if (kind == row_kind::rule && found_filled_row_) {
+      if (std::ranges::all_of(row_.cells, says_missing)) break;
+      ++rules_;
+    }
+  }
+  if (found_filled_row_ || layout_.has_header) blank_lines_ += blank_lines;
+  if (row_.lines > 1 && !long_row_note_) long_row_note_ = note_of_long_row(line_, row_.lines);
+  found_filled_row_ = true;
   return true;
 }
 
@@ -136,24 +176,55 @@ bool reader::next_row_above_footer() {
   if (given_.footer.value_or(0) == 0) return next_filled_row();
   while (std::cmp_less_equal(held_.size(), *given_.footer)) {
     if (!next_filled_row()) return false;
-    held_.emplace_back(line_, row_text_);
+    held_.push_back({line_, empty_rows_above_, std::string(row_text_)});
   }
-  line_ = held_.front().first;
-  released_ = std::move(held_.front().second);
+  line_ = held_.front().line;
+  empty_rows_above_ = held_.front().empty_rows_above;
+  released_ = std::move(held_.front().text);
   held_.pop_front();
   row_.split(released_, layout_.separator);
   return true;
 }
 
+// An empty row within the data is a row of missing values. Spreadsheets also write such rows around a table,
+// so there they count only if an option says where the data starts or ends. With --by they belong to no
+// group.
+bool reader::keeps_empty_rows() const {
+  if (key_) return false;
+  if (!row_is_unread_) return given_.footer == 0;
+  // A title such as "Rain,," passes for a header, but names only the first column.
+  const bool named = layout_.columns.back().name != std::to_string(layout_.columns.size());
+  return rows_read_ > 0 || named || given_.header.has_value();
+}
+
 bool reader::next() {
-  if (!next_row_above_footer()) {
-    if (line_of_total_ && !given_.footer)
-      refuse_line(*line_of_total_,
-                  "the last row may be a total; --footer 1 leaves it out, --footer 0 keeps it");
-    if (std::ranges::count(columns(), content::text, &column::holds) == std::ssize(chosen_))
-      refuse_all_text();
-    return false;
+  if (!row_is_unread_ && empty_rows_above_ == 0) {
+    row_is_unread_ = next_row_above_footer();
+    if (empty_rows_above_ > 0 && !keeps_empty_rows()) empty_rows_above_ = 0;
   }
+  if (empty_rows_above_ > 0) {
+    read_empty_row();
+    return true;
+  }
+  if (std::exchange(row_is_unread_, false)) {
+    read_filled_row();
+    return true;
+  }
+  if (line_of_total_ && !given_.footer)
+    refuse_line(*line_of_total_,
+                "the last row may be a total; --footer 1 leaves it out, --footer 0 keeps it");
+  if (std::ranges::count(columns(), content::text, &column::holds) == std::ssize(chosen_)) refuse_all_text();
+  return false;
+}
+
+void reader::read_empty_row() {
+  --empty_rows_above_;
+  --empty_rows_left_out_;
+  std::ranges::fill(values_, missing);
+  for (choice& each : chosen_) ++each.missing;
+}
+
+void reader::read_filled_row() {
   check_width();
   for (std::size_t i = 0; i < chosen_.size(); ++i) values_[i] = read_cell(chosen_[i]);
   if (!line_of_inner_total_) line_of_inner_total_ = line_of_total_;
@@ -161,7 +232,6 @@ bool reader::next() {
   if (!line_of_comment_ && !row_.cells[0].quoted && row_.cells[0].text.starts_with("# "))
     line_of_comment_ = line_;
   ++rows_read_;
-  return true;
 }
 
 void reader::check_width() const {
@@ -175,18 +245,22 @@ void reader::check_width() const {
 }
 
 double reader::read_cell(choice& chosen) {
-  constexpr double missing = std::numeric_limits<double>::quiet_NaN();
   column& from = layout_.columns[chosen.index];
   if (from.holds == content::text) return missing;
   const std::string_view text = row_.cells[chosen.index].text;
   const std::optional value = read_number(text, from);
-  if ((!value || !given_.missing.empty()) && is_missing(text, given_.missing)) {
+  const char mark = from.mark.value_or('.');
+  const auto is_value = [&](const missing_number& each) {
+    return value == (mark == '.' ? each.with_point : each.with_comma);
+  };
+  if (value ? std::ranges::any_of(missing_numbers_, is_value) : is_missing(text, given_.missing)) {
     ++chosen.missing;
     return missing;
   }
   if (value) {
     from.holds = content::numbers;
-    chosen.rounded += is_rounded_integer(text, *value) ? 1 : 0;
+    chosen.only_integers = chosen.only_integers && is_integer(text, *value);
+    chosen.rounded += is_rounded_integer(text, *value, mark) ? 1 : 0;
     return *value;
   }
   if (is_number(text)) {
@@ -227,6 +301,15 @@ void reader::refuse_cell(const column& from, std::string_view text, const std::s
 std::vector<std::string> reader::notes() const {
   std::vector<std::string> all = layout_.notes;
   if (rows_read_ == 0) all.emplace_back("it has a header and no data");
+  if (long_row_note_) all.push_back(*long_row_note_);
+  if (empty_rows_left_out_ > 0) {
+    all.push_back(
+        "left out " + counted(empty_rows_left_out_, "empty row") +
+        (key_ ? " with no key"
+              : " outside the data; --footer 0 keeps those at the end, and --header no those at the start"));
+  }
+  if (blank_lines_ > 0) all.push_back("left out " + counted(blank_lines_, "blank line") + " among the rows");
+  if (rules_ > 0) all.push_back("left out " + counted(rules_, "line") + " of dashes or the like");
   if (line_of_inner_total_)
     all.push_back("took line " + std::to_string(*line_of_inner_total_) + " for data, not for a total");
   if (line_of_comment_)

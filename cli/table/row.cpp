@@ -39,13 +39,17 @@ std::int64_t line_breaks(std::string_view text) {
   return count;
 }
 
-}  // namespace
-
-std::string cell::name() const {
+std::string unescaped(std::string_view text) {
   std::string single;
-  for (std::size_t i = 0; i < text.size(); i += quoted && text[i] == '"' ? 2 : 1) single += text[i];
+  for (std::size_t i = 0; i < text.size(); i += text[i] == '"' ? 2 : 1) single += text[i];
   return as_utf8(single);
 }
+
+}  // namespace
+
+std::string cell::name() const { return quoted ? unescaped(text) : as_utf8(text); }
+
+std::string cell::key() const { return quoted ? unescaped(within_quotes) : as_utf8(text); }
 
 void row::split(std::string_view text, char separator) {
   text = text.substr(0, longest_row + 2);
@@ -80,7 +84,8 @@ void row::split(std::string_view text, char separator) {
       // If more text follows, as in `"Heroes" (live)`, the quotes are just characters.
       const std::size_t end = separator == any_spaces ? closing + 1 : past_padding(closing + 1);
       if (at_cell_end(end)) {
-        next = {trimmed(text.substr(at + 1, closing - at - 1)), true};
+        const std::string_view within = text.substr(at + 1, closing - at - 1);
+        next = {.text = trimmed(within), .quoted = true, .within_quotes = within};
         lines += line_breaks(next.text);
         at = end;
       }
@@ -96,13 +101,16 @@ void row::split(std::string_view text, char separator) {
   bytes = text.substr(at).starts_with("\r\n") ? at + 2 : std::min(at + 1, text.size());
 }
 
-bool row::blank() const {
+row_kind row::kind() const {
   // Writers quote an empty cell that is alone in its row, to tell it from a blank line.
-  if (cells.size() == 1 && cells[0].quoted) return false;
-  return std::ranges::all_of(cells, [](const cell& each) {
-    const std::string_view text = each.text;
-    return text.empty() || text.starts_with("```") || is_rule(text);
-  });
+  if (cells.size() == 1 && cells[0].quoted) return row_kind::filled;
+  row_kind found = cells.size() > 1 ? row_kind::empty : row_kind::blank;
+  for (const cell& each : cells) {
+    if (each.text.empty()) continue;
+    if (!each.text.starts_with("```") && !is_rule(each.text)) return row_kind::filled;
+    found = row_kind::rule;
+  }
+  return found;
 }
 
 }  // namespace warpfold::cli::table

@@ -18,9 +18,18 @@ constexpr char no_separator = '\n';
 struct cell {
   std::string_view text;  // Without the spaces and quotes around it. A quote within is still doubled.
   bool quoted = false;
+  std::string_view within_quotes;  // `text` with the spaces that its quotes enclose.
 
-  // As UTF-8, with each quote single.
+  // Both are UTF-8, with each quote single. A key keeps the spaces within quotes, and a name does not.
   [[nodiscard]] std::string name() const;
+  [[nodiscard]] std::string key() const;
+};
+
+enum class row_kind {
+  filled,
+  empty,  // Only separators, as pandas writes a row of missing values.
+  blank,  // Nothing, or only spaces.
+  rule,   // Such as "-----", or a fence of Markdown.
 };
 
 struct row {
@@ -32,8 +41,7 @@ struct row {
   // Takes the row at the start of `text`. Lines end in LF, CRLF or CR.
   void split(std::string_view text, char separator);
 
-  // Empty, only separators, a rule such as "-----", or a fence of Markdown.
-  [[nodiscard]] bool blank() const;
+  [[nodiscard]] row_kind kind() const;
 };
 
 }  // namespace warpfold::cli::table

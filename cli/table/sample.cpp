@@ -28,7 +28,7 @@ bool drop_comment_sign(std::vector<cell>& cells, char separator) {
 
 bool names_a_wanted_column(const row& names, const options& given) {
   return !given.columns.empty() && std::ranges::any_of(names.cells, [&](const cell& each) {
-    return same_word(each.text, given.columns[0]);
+    return same_word(each.name(), given.columns[0]);
   });
 }
 
@@ -61,7 +61,7 @@ void sample::cut(std::string_view head, std::int64_t line, const options& given)
       broken = std::move(next);
       return;
     }
-    if (next.blank() || head.substr(next.offset).starts_with("sep=")) {  // Excel's hint is not needed.
+    if (next.kind() != row_kind::filled) {
       gap = true;
       continue;
     }

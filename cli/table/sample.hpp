@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -26,12 +27,14 @@ struct sample {
   sample(std::string_view head, std::int64_t first_line, char cut_at, const options& given);
 
   char separator;
-  std::vector<sampled_row> rows;      // Without the blank ones.
+  std::vector<sampled_row> rows;      // Only the filled ones.
   std::optional<sampled_row> broken;  // The row that could not be cut, if that ended the sample.
   std::vector<content> columns;       // What most cells of each hold.
   std::optional<std::size_t> header;  // An index of `rows`, as is the next.
   std::size_t first_data = 0;
   std::size_t number_bytes = 0;  // How much of the text it reads as numbers.
+
+  [[nodiscard]] std::span<const sampled_row> data() const { return std::span(rows).subspan(first_data); }
 
  private:
   void cut(std::string_view head, std::int64_t line, const options& given);

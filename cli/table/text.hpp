@@ -3,9 +3,12 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "table/encoding.hpp"
 
 namespace warpfold::cli::table {
 
@@ -26,22 +29,17 @@ class text_window {
   std::string_view ahead();
   void advance(std::size_t bytes) { start_ += bytes; }
 
-  enum class encoding { bytes, utf16_little, utf16_big };
-
  private:
   void read_more();
   void decode();
 
   byte_stream bytes_;
-  encoding encoding_;
+  std::optional<converter> from_utf16_;
   std::string undecoded_;
   std::string text_;
   std::size_t start_ = 0;
   bool ended_ = false;
 };
-
-// `text` if it is UTF-8, and otherwise what it means in Latin-1.
-std::string as_utf8(std::string_view text);
 
 // With control characters spelt out, so that a terminal shows them and does not obey them.
 std::string printable(std::string_view text);

@@ -31,6 +31,9 @@ TEST_F(bad_input, a_fault_in_the_command_line_exits_with_2) {
       {"sum a.npy --threads 0", "use 1 or more"},
       {"sum a.npy --out ''", "is not the name of a file"},
       {"sum a.npy --out sums.csv", "would hold binary .npy data"},
+      {"sum a.npy --out sums.CSV", "would hold binary .npy data"},
+      {"sum a.npy --out sums.parquet", "would hold binary .npy data"},
+      {"sum a.npy --out sums.npy.gz", "would hold binary .npy data"},
       {"sum a.npy --correction 1", "--correction"},
       {"var a.npy --correction nan", "is not a finite number"},
   };

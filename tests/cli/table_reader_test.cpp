@@ -91,6 +91,22 @@ TEST(table_reader, knows_missing_values) {
   EXPECT_THAT(numbers("x\n-999\n?\n2\n", {.missing = {"-999", "?"}}), ElementsAre(IsNan(), IsNan(), 2));
 }
 
+TEST(table_reader, compares_a_missing_number_by_value) {
+  EXPECT_THAT(numbers("v\n1.5\n-999.0\n-9.99e2\n-999.5\n", {.missing = {"-999"}}),
+              ElementsAre(1.5, IsNan(), IsNan(), -999.5));
+  EXPECT_THAT(numbers("k;v\na;1,5\nb;-999,00\nc;-99,9\n", {.missing = {"-999.0", "-99,9"}}),
+              ElementsAre(1.5, IsNan(), IsNan()));
+}
+
+TEST(table_reader, refuses_json_and_other_lists_in_brackets) {
+  for (const char* text :
+       {"[1.5, 2.5, 3.0]", "[\n  1.5,\n  2.5\n]\n", "[[1],[2],[3]]", "[null,1,2,3]", "(1, 2, 3)\n",
+        "[1. 2. 3.]\n", "{\"a\": 1, \"b\": 2}\n{\"a\": 3, \"b\": 4}\n", "[{\"a\":1}]"})
+    EXPECT_THAT(refusal(text), HasSubstr("JSON")) << text;
+  EXPECT_THAT(numbers("[0, 10)\t5\n[10, 20)\t6\n"), ElementsAre(5, 6));
+  EXPECT_THAT(numbers("(in mm, by town)\n\nk,v\na,5\n"), ElementsAre(5));
+}
+
 TEST(table_reader, names_the_place_of_a_stray_word) {
   EXPECT_THAT(refusal("k,x\n\"a\nb\",1\n\nc,oops\nd,2\n"),
               HasSubstr("line 5, column 'x': 'oops' is not a number"));
@@ -103,6 +119,7 @@ TEST(table_reader, names_the_place_of_a_stray_word) {
   EXPECT_THAT(refusal("1,2\n3,4,5\n6,7,8\n"), HasSubstr("line 1: it has 2 cells"));
   EXPECT_THAT(refusal("x,y\n1,2\n\"3,4\n"), HasSubstr("line 3: a quote opens"));
   EXPECT_THAT(refusal("\xff\xfe" + utf16("1\n2", false) + '3'), HasSubstr("truncated"));
+  EXPECT_THAT(refusal("\xff\xfe\x3d\xd8" + utf16("\n1\n", false)), HasSubstr("not valid UTF-16"));
 }
 
 TEST(table_reader, refuses_what_is_ambiguous_until_an_option_settles_it) {
@@ -119,7 +136,16 @@ TEST(table_reader, refuses_what_is_ambiguous_until_an_option_settles_it) {
   expect("Rain, Ayr\n1;2,5\n", "--separator", {.separator = ';'}, {1, 2.5});
   expect("Rain\nmm\n1\n", "--skip 1 --header yes", {.header = true, .skip = 1}, {1});
   expect("100,200\n", "--separator none --decimal .", {.separator = no_separator, .decimal = '.'}, {100200});
-  expect("5 kg\n1\n", "--header yes", {.header = true}, {1});
+  for (const std::string first : {"5 kg", "(5)", "$5", "<5", "\u20ac5", "\xa3 5"})
+    expect(first + "\n10\n20\n", "--header yes", {.header = true}, {10, 20});
+  expect("a,$5\nb,10\n", "--header yes", {.header = true}, {10});
+  expect("(5),(6)\n10,2.5\n", "--header yes", {.header = true}, {10, 2.5});
+  expect("2019,2020,2021\n1,2,3\n", "--header yes", {.header = true}, {1, 2, 3});
+  expect("p25,50,75\n1,2,3\n", "--header yes", {.header = true}, {1, 2, 3});
+  EXPECT_THAT(refusal("p25,50,75\n1,2,3\n", {.columns = {"2"}}), HasSubstr("--header yes"));
+  EXPECT_THAT(numbers("n.d.,5\n1.5,6\n", {.columns = {"2"}}), ElementsAre(5, 6));
+  expect("k,v\na,1\nb,2\nAll,3\n", "--footer 1", {.footer = 1}, {1, 2});
+  EXPECT_THAT(numbers("k,v\nSt Mary,1\nAll Saints,2\n"), ElementsAre(1, 2));
   expect("n,k,x\n1,a,1\n,SUM,1\n", "--footer 1", {.footer = 1}, {1, 1});
   expect("x\n1 234\n", "--separator none", {.separator = no_separator}, {1234});
   expect("land,2019,2020\na,1,2\n", "--header yes", {.header = true}, {1, 2});

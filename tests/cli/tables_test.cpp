@@ -1,3 +1,4 @@
+#include <array>
 #include <cstdint>
 #include <cstdlib>
 
@@ -16,6 +17,17 @@ class tables : public sandbox {
 
   // What a line prints, whatever it remarks on.
   [[nodiscard]] std::string result(const std::string& line) const { return output(line + " 2>/dev/null"); }
+
+  // Runs the command on `text`, and expects `answer` and a note that holds `note`, or no note if that is
+  // empty.
+  void expect(const std::string& text, const std::string& arguments, const std::string& answer,
+              const std::string& note = "") const {
+    write("t.csv", text);
+    const outcome found = run("warpfold " + arguments + " t.csv");
+    EXPECT_EQ(found.out, answer) << text << arguments;
+    EXPECT_THAT(found.err, HasSubstr(note)) << text << arguments;
+    EXPECT_EQ(found.err.empty(), note.empty()) << text << arguments << '\n' << found.err;
+  }
 };
 
 TEST_F(tables, stats_cover_each_column_of_numbers) {
@@ -55,6 +67,114 @@ TEST_F(tables, reductions_and_scans_skip_what_is_missing_and_keep_the_rows) {
   expect_error("warpfold stats <(echo x; echo 1) <(echo y; echo 1)", "not those of the first table");
 }
 
+TEST_F(tables, an_empty_row_within_the_data_is_a_row_of_missing_values) {
+  for (const std::string text :
+       {"v,w\n4,1\n,\n9,1\n", "v\tw\n4\t1\n\t\n9\t1\n", "v;w\r\n4;1\r\n\"\";\"\"\r\n9;1\r\n"}) {
+    expect(text, "argmax --column v", "2\n", "skipped 1 missing value");
+    expect(text, "cumsum --column v", "4\n4\n13\n", "skipped 1 missing value");
+    EXPECT_THAT(result("warpfold stats t.csv --csv"), HasSubstr("\nv,2,1,13,"));
+  }
+  expect("v,w\n,\n,\n9,1\n", "argmax --column v", "2\n", "skipped 2 missing values");
+  expect("k,v\na,4\n,\nb,9\n,\nTotal,13\n,\n", "cumsum --footer 1", "4\n4\n13\n", "left out 2 empty rows");
+  expect("v,w\n4,1\n,\n", "cumsum --column v --footer 0", "4\n4\n", "skipped 1 missing value");
+  expect(",\n4,1.5\n", "argmax --column 1 --header no", "1\n", "skipped 1 missing value");
+  expect("v\n4\n---\n9\n", "argmax --missing=---", "2\n", "skipped 1 missing value");
+}
+
+TEST_F(tables, every_row_that_is_left_out_is_told_of) {
+  expect("v,w\n4,1\n,\n", "cumsum --column v", "4\n", "left out 1 empty row");
+  expect(",\n4,1.5\n", "argmax --column 1", "0\n", "left out 1 empty row");
+  expect("Rain,\n,\n4,1.5\n", "argmax --column 1", "0\n", "left out 1 empty row");
+  expect("k,v\na,4\n,\nb,9\n", "sum --by k --csv", "k,sum\na,4\nb,9\n", "left out 1 empty row with no key");
+  expect("v\n4\n\n9\n", "argmax", "1\n", "left out 1 blank line");
+  expect("v\n4\n---\n9\n", "argmax", "1\n", "left out 1 line of dashes");
+  expect("item,v\nbolt,2\n\",5\nnut,7\n\",11\n", "sum", "13\n", "a quoted cell spans lines 3 to 5");
+  expect("\",v\nbolt,2\n\",w\nnut,7\n", "sum", "7\n", "a quoted cell spans lines 1 to 3");
+  expect("\nv\n---\n4\n9\n\n\n", "sum", "13\n");
+}
+
+TEST_F(tables, a_first_row_that_is_only_likely_to_be_what_it_seems_is_told_of) {
+  const std::string as_data = "took line 1 for data, not for a header; --header";
+  expect("0\n5.5\n6.5\n", "mean", "4\n", as_data);
+  expect("0\n5.5\n6.5\n", "mean --header yes", "6\n");
+  expect("2019\n5\n", "sum", "2024\n", as_data);
+  expect("2010,2015,2020\n1,2,3\n", "max", "2020\n", as_data);
+  expect("25,50,75\n1.5,2.5,3.5\n", "max", "75\n", as_data);
+  expect("town,1st,2024-01\nAyr,1,2\n", "sum --column 2", "1\n", "took line 1 for a header, not for data");
+  expect("?\n1\n", "sum", "1\n", "took line 1 for a header, not for data");
+  expect("town,25%\nAyr,1\n", "sum --column 25%", "1\n");
+  for (const std::string name : {"p25", "(mm)", "[a, b]", "\u03b11", "# 5 kg"})
+    expect(name + "\n1\n2\n", "sum", "3\n");
+  expect("1\n2.5\n", "sum", "3.5\n");
+}
+
+TEST_F(tables, the_extreme_of_values_that_are_all_missing_is_nan) {
+  const std::string text = "k,v\na,NA\nb,4\nc,-inf\nc,NA\nd,inf\n";
+  expect(text, "max --by k --csv", "k,max\na,nan\nb,4\nc,-inf\nd,inf\n", "missing");
+  expect(text, "min --by k --csv --memory 32", "k,min\na,nan\nb,4\nc,-inf\nd,inf\n", "missing");
+  expect(text, "minmax --by k --csv", "k,min,max\na,nan,nan\nb,4,4\nc,-inf,-inf\nd,inf,inf\n", "missing");
+  expect("v\nNA\n", "max", "nan\n", "missing");
+  expect("v,w\n1,NA\n", "min --column v --column w --axis 0 --keepdims", "1 nan\n", "missing");
+  expect("v\nNA\n-inf\nNA\n2\n", "cumulative_max", "nan\n-inf\n-inf\n2\n", "missing");
+  expect("v\nNA\n3\n2\n", "cumulative_min --exclusive", "inf\nnan\n3\n", "missing");
+}
+
+TEST_F(tables, a_result_of_integers_that_float64_cannot_hold_is_told_of) {
+  const std::string text = "9007199254740991\n9007199254740990\n";
+  const std::string note = "the result was rounded";
+  expect(text, "sum --exact", "1.801439850948198e+16\n", note);
+  expect(text, "cumsum", "9007199254740991\n1.801439850948198e+16\n", note);
+  EXPECT_THAT(run("warpfold stats t.csv").err, HasSubstr(note));
+  expect("94906267\n94906267\n", "prod", "9007199515875288\n", note);
+  expect("v\n9'007'199'254'740'993\n", "max", "9007199254740992\n", "rounded 1 integer");
+  expect(text, "max", "9007199254740991\n");
+  expect("6e23\n", "sum", "6e+23\n");
+}
+
+TEST_F(tables, quotes_keep_the_spaces_of_a_key) {
+  expect("k,\" v\"\na,1\n\" a\",\" 2 \"\n a ,4\n\"a \",8\n", "sum --by k --column v --csv",
+         "k,sum\n\" a\",2\na,5\n\"a \",8\n");
+}
+
+TEST_F(tables, text_that_is_not_utf8_is_windows_1252) {
+  expect("k,\x80\n\x80,1\n\x81,2\n\x8d,4\n\x8d,\x96\n", "sum --by k --column \u20ac --missing \u2013 --csv",
+         "k,sum\n\u0081,2\n\u008d,4\n\u20ac,1\n", "skipped 1 missing value");
+}
+
+TEST_F(tables, keys_that_a_spreadsheet_would_run_are_escaped) {
+  expect("k,v\n-inf,1\n+Infinity,2\n\"\n=1\",3\n\" @a\",4\n-1.5,5\na-b,6\n", "sum --by k --csv",
+         "k,sum\n\"'\n=1\",3\n\"' @a\",4\n\"'+Infinity\",2\n-1.5,5\n\"'-inf\",1\na-b,6\n",
+         "a quoted cell spans");
+}
+
+TEST_F(tables, other_formats_are_refused_by_name) {
+  using namespace std::string_literals;
+  const std::array<std::string, 3> cases[] = {
+      {"w.safetensors", "\x38\0\0\0\0\0\0\0{\"w\":{}}"s, "safetensors file"},
+      {"t.parquet", "PAR1\x15\x04\x15\0"s, "Parquet file"},
+      {"w.pt", "\x80\x02\x8a\x0a\x6c\xfc\x9c\0"s, "PyTorch file"},
+      {"t.csv.xz", "\xfd\x37zXZ\0\0\x04"s, "xzcat"},
+      {"m.mat", "MATLAB 5.0 MAT-file \0\x01IM"s, "MATLAB file"},
+  };
+  for (const auto& [name, bytes, advice] : cases) {
+    write(name, bytes);
+    expect_error("warpfold sum " + name, advice);
+    expect_error("warpfold sum --dtype float32 <" + name, advice);
+  }
+  write("w.PT", "PK\x03\x04");
+  expect_error("warpfold sum w.PT", "PyTorch file");
+  EXPECT_EQ(output("warpfold max w.PT --raw uint8"), "80\n");
+  EXPECT_EQ(output("echo 1 2 >m.mat; warpfold sum m.mat"), "3\n");
+  expect("PAR1\n1\n", "sum", "1\n");
+}
+
+TEST_F(tables, keys_that_do_not_fit_in_memory_are_named_as_the_cause) {
+  const std::string limited = "(ulimit -v 200000; warpfold sum --device cpu --threads 1 ";
+  if (run(limited + "a.npy)").status != 0) GTEST_SKIP() << "this build needs more address space to start";
+  expect_error("seq -f %.0f,1 3000000 2>/dev/null | " + limited + "--by 1 --separator ,)",
+               "out of memory: --by holds every distinct key of column '1'");
+}
+
 TEST_F(tables, groups_come_in_the_order_of_their_keys) {
   EXPECT_EQ(output("warpfold minmax rain.csv --by town --column wind"),
             "town  min  max\nAyr    20   40\nWick   10   50\n");
@@ -85,15 +205,15 @@ TEST_F(tables, an_endless_line_is_refused) {
 
 TEST_F(tables, names_stay_text) {
   write("odd.csv", "k,x\n=1+1,1\n\"a\"\",\x1b\n</b>\",2\n\xe9,3\n");
-  EXPECT_EQ(output("warpfold sum odd.csv --by k --csv"),
+  EXPECT_EQ(result("warpfold sum odd.csv --by k --csv"),
             "k,sum\n\"'=1+1\",1\n\"a\"\",\x1b\n</b>\",2\n\u00e9,3\n");
-  EXPECT_THAT(output("warpfold sum odd.csv --by k"), HasSubstr(R"(a",\x1b\x0a</b>)"));
+  EXPECT_THAT(result("warpfold sum odd.csv --by k"), HasSubstr(R"(a",\x1b\x0a</b>)"));
   EXPECT_THAT(
-      output("warpfold sum odd.csv --by k --json"),
+      result("warpfold sum odd.csv --by k --json"),
       HasSubstr(
           "{\"keys\": [\"=1+1\", \"a\\\",\\u001b\\u000a\\u003c/b>\", \"\u00e9\"], \"result\": [1, 2, 3]"));
   EXPECT_THAT(
-      output("warpfold stats odd.csv --by k --json"),
+      result("warpfold stats odd.csv --by k --json"),
       HasSubstr(
           R"({"key": "=1+1", "column": "x", "count": 1, "missing": 0, "sum": 1, "mean": 1, "std": "NaN")"));
 }
@@ -117,7 +237,9 @@ using gpu_tables = tables;
 TEST_F(gpu_tables, give_the_same_as_on_the_cpu) {
   if (run("warpfold sum a.npy --device cuda").status != 0) GTEST_SKIP() << "there is no GPU";
   for (const std::string line :
-       {"warpfold stats rain.csv --by town", "warpfold cumsum rain.csv --column rain"})
+       {"warpfold stats rain.csv --by town", "warpfold cumsum rain.csv --column rain",
+        "printf 'k,v\\na,NA\\nb,4\\n' | warpfold max --by k",
+        "printf 'v\\nNA\\n4\\n' | warpfold cumulative_max"})
     EXPECT_EQ(result(line + " --device cuda"), result(line + " --device cpu"));
 }
 

@@ -23,7 +23,7 @@ seed_stored_form() {
 }
 
 seed_table() {
-  printf '\x01k,x\n"a ""b""",1.5\nc,NA\n\nTotal,"1,234.5"\n' >commas
+  printf '\x01k,x\n"a ""b""",1.5\n,\nc,NA\n\nTotal,"1,234.5"\n' >commas
   printf '\x02\xef\xbb\xbfTitle\r\n\r\nk;X\r\na;1,5\r\nb;-2e3\r\n' >semicolons
   printf '\x80# x y\n1 2\n9007199254740993 inf\n' >spaces
   printf '\x00\xff\xfex\0\t\0y\0\n\0%s\0\t\0\x3d\xd8\x00\xde\n\0' 1 >utf16

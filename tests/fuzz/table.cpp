@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     for (const column& each : columns) require(as_utf8(each.name) == each.name);
     for (std::size_t count = 1; rows.next(); ++count) {
       require(count < size && rows.values().size() == columns.size());
-      if (given.by) require(as_utf8(rows.key().name()) == rows.key().name());
+      if (given.by) require(as_utf8(rows.key()) == rows.key());
     }
     for (const std::string& note : rows.notes()) require(printable(note) == note);
   } catch (const std::runtime_error& fault) {
