@@ -6,8 +6,8 @@
 #include <iostream>
 #include <new>
 
-#include "command_line.hpp"
 #include "io/signals.hpp"
+#include "options/command_line.hpp"
 
 namespace {
 

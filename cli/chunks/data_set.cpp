@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "io/copy.hpp"
+#include "arrays/copy.hpp"
 #include "io/failure.hpp"
 #include "io/npy.hpp"
-#include "io/progress.hpp"
+#include "output/progress.hpp"
 
 namespace warpfold::cli {
 namespace {

@@ -6,9 +6,9 @@
 #include <memory>
 #include <vector>
 
+#include "arrays/operands.hpp"
+#include "commands/reduce.hpp"
 #include "io/source.hpp"
-#include "operands.hpp"
-#include "reduce.hpp"
 
 namespace warpfold::cli {
 

@@ -1,8 +1,8 @@
 // Exact results, piece by piece: an accumulator on the device for each output.
 #include <algorithm>
 
+#include "arrays/copy.hpp"
 #include "chunks/merger.hpp"
-#include "io/copy.hpp"
 
 namespace warpfold::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "io/copy.hpp"
+#include "arrays/copy.hpp"
 
 namespace warpfold::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "operands.hpp"
+#include "arrays/operands.hpp"
 
 namespace warpfold::cli {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/progress.hpp"
+#include "output/progress.hpp"
 
 namespace warpfold::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "io/copy.hpp"
-#include "io/progress.hpp"
+#include "arrays/copy.hpp"
+#include "output/progress.hpp"
 
 namespace warpfold::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include <limits>
 #include <utility>
 
+#include "arrays/copy.hpp"
 #include "chunks/merger.hpp"
-#include "io/copy.hpp"
 
 namespace warpfold::cli {
 namespace {

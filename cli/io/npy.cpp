@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "io/copy.hpp"
+#include "arrays/copy.hpp"
 #include "io/failure.hpp"
 
 namespace warpfold::cli {

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "io/host_array.hpp"
+#include "arrays/host_array.hpp"
 #include "io/mapped_file.hpp"
 #include "io/npy_header.hpp"
 #include "io/output_file.hpp"

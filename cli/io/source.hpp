@@ -4,8 +4,8 @@
 #include <string>
 #include <utility>
 
-#include "io/box.hpp"
-#include "io/host_array.hpp"
+#include "arrays/box.hpp"
+#include "arrays/host_array.hpp"
 
 namespace warpfold::cli {
 

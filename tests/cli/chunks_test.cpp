@@ -6,10 +6,10 @@
 #include <limits>
 #include <random>
 
-#include "io/copy.hpp"
+#include "arrays/copy.hpp"
+#include "arrays/operands.hpp"
+#include "commands/reduce.hpp"
 #include "io/npy_header.hpp"
-#include "operands.hpp"
-#include "reduce.hpp"
 #include "sandbox.hpp"
 
 namespace warpfold::cli::test {

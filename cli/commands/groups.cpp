@@ -1,0 +1,112 @@
+#include "commands/groups.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <tuple>
+#include <utility>
+
+#include "table/number.hpp"
+
+namespace warpfold::cli {
+namespace {
+
+constexpr std::size_t most_keys = 1 << 22;
+constexpr std::size_t most_key_bytes = 256 << 20;
+constexpr std::size_t block_bytes = 16 << 20;
+
+// The keys' numbers, in the order in which they are listed.
+std::vector<std::uint32_t> key_order(const std::vector<std::string>& keys) {
+  std::vector<double> values(keys.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    const std::optional value = table::to_number(keys[i], '.');
+    if (!value && !keys[i].empty()) {
+      std::ranges::fill(values, 0);
+      break;
+    }
+    values[i] = value.value_or(-std::numeric_limits<double>::infinity());
+  }
+  std::vector<std::uint32_t> order(keys.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::uint32_t key) { return std::tie(values[key], keys[key]); });
+  return order;
+}
+
+// Sorts a block of rows by counting, and writes each key's share at its place, which `next_rows` holds.
+// Shares that follow one another in the file go in one write.
+void scatter(std::span<const std::uint32_t> keys, const std::byte* rows, std::size_t row_bytes,
+             const std::vector<std::uint32_t>& order, std::vector<std::int64_t>& next_rows, spool& to) {
+  std::vector<std::uint32_t> ends(order.size());
+  for (const std::uint32_t key : keys) ++ends[key];
+  std::uint32_t total = 0;
+  for (const std::uint32_t key : order) total += std::exchange(ends[key], total);
+  std::string sorted(keys.size() * row_bytes, '\0');
+  for (std::size_t i = 0; i < keys.size(); ++i)
+    std::memcpy(&sorted[ends[keys[i]]++ * row_bytes], rows + i * row_bytes, row_bytes);
+
+  std::int64_t place = 0;  // In the file, of the rows from `begin` to `end`.
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+  const auto write = [&] {
+    to.write_at(place * row_bytes, {sorted.data() + begin * row_bytes, (end - begin) * row_bytes});
+    begin = end;
+  };
+  for (const std::uint32_t key : order) {
+    if (ends[key] == end) continue;
+    if (next_rows[key] != place + (end - begin)) {
+      write();
+      place = next_rows[key];
+    }
+    next_rows[key] += ends[key] - end;
+    end = ends[key];
+  }
+  write();
+}
+
+}  // namespace
+
+void group_sorter::add(const std::string& key) {
+  const auto [entry, fresh] = numbers_.try_emplace(key, counts_.size());
+  if (fresh) {
+    counts_.push_back(0);
+    key_bytes_ += key.size();
+    if (counts_.size() > most_keys || key_bytes_ > most_key_bytes)
+      throw std::runtime_error("--by is past its limit of 4194304 distinct keys, or 256 MiB of them");
+  }
+  ++counts_[entry->second];
+  row_keys_.append_value(entry->second);
+}
+
+groups group_sorter::sort(spool& from, spool& to, std::size_t row_bytes) {
+  std::vector<std::string> keys(counts_.size());
+  while (!numbers_.empty()) {
+    auto entry = numbers_.extract(numbers_.begin());
+    keys[entry.mapped()] = std::move(entry.key());
+  }
+  const std::vector<std::uint32_t> order = key_order(keys);
+  groups sorted = {"", {}, {0}};
+  std::vector<std::int64_t> next_rows(keys.size());
+  for (const std::uint32_t key : order) {
+    sorted.keys.push_back(std::move(keys[key]));
+    next_rows[key] = sorted.offsets.back();
+    sorted.offsets.push_back(next_rows[key] + counts_[key]);
+  }
+
+  // Mapping anew for each block lets the pages of the last one go.
+  const std::size_t rows = sorted.offsets.back();
+  const std::size_t block = block_bytes / row_bytes;
+  for (std::size_t first = 0; first < rows; first += block) {
+    const auto numbers = row_keys_.map();
+    const auto values = from.map();
+    scatter({reinterpret_cast<const std::uint32_t*>(numbers->bytes().data()) + first,
+             std::min(block, rows - first)},
+            values->bytes().data() + first * row_bytes, row_bytes, order, next_rows, to);
+  }
+  return sorted;
+}
+
+}  // namespace warpfold::cli

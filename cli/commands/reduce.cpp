@@ -1,0 +1,165 @@
+#include "commands/reduce.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <iterator>
+#include <limits>
+
+#include "chunks/reduce_chunks.hpp"
+#include "commands/table_results.hpp"
+#include "io/failure.hpp"
+#include "io/offsets.hpp"
+#include "output/progress.hpp"
+
+namespace warpfold::cli {
+namespace {
+
+// Has the library judge the task on a few zeros, so that a fault is found before any chunk is read, and in
+// the same words as for a small file.
+void rehearse(const reduce_task& task, extents shape, bool segments) {
+  for (std::int64_t& extent : shape) extent = std::min<std::int64_t>(extent, 2);
+  const std::int64_t zero = 0;
+  const std::vector inputs(input_count(task.op), input_view(&zero, task.input, {}).broadcast_to(shape));
+  const std::array<std::int64_t, 2> offsets = {0, segments ? shape[0] : 0};
+  reduce_options options = task.options;
+  if (segments) options.offsets = offsets;
+  compute(staging({.device = device_id::cpu(), .threads = std::nullopt}), task.op, task.result,
+          {inputs, std::nullopt}, options);
+}
+
+std::vector<std::int64_t> offset_list(const std::optional<host_array>& offsets) {
+  if (!offsets) return {};
+  std::vector<std::int64_t> list(offsets->values.size());
+  sum(offsets->values, list, {.axes = {}});  // Widens each.
+  return list;
+}
+
+// Where chunks are of no use, all the data must fit. One file on the CPU always does, as it is read in place.
+void require_room(const reduce_request& request, const data_set& data, device_id device, obstacle why) {
+  const auto require = [&](std::int64_t room, std::string_view limit, std::string_view remedy) {
+    if (data.bytes() <= static_cast<double>(room)) return;
+    why.remedies.emplace_back(remedy);
+    fail("{}, and the whole input, {}, is more than {}; {}", why.reason, size_text(data.bytes()), limit,
+         fmt::join(why.remedies, ", or "));
+  };
+  if (request.memory) {
+    require(*request.memory, "--memory allows", "leave --memory out");
+  } else if (data.shards().size() > 1) {
+    require(describe(device_id::cpu()).memory_bytes / 2, "half of the CPU's memory",
+            "join the files into one, which --device cpu reads in place");
+  }
+  if (device != device_id::cpu())
+    require(describe(device).memory_bytes, "the GPU's memory", "use --device cpu");
+}
+
+host_array reduce_data(const reduce_request& request, const reduce_task& task, const data_set& data,
+                       const std::optional<host_array>& offsets, const extents& shape, staging& stage) {
+  const std::int64_t memory = request.memory.value_or(default_memory);
+  const std::int64_t values = value_count(data.shape());
+  if (values > chunk_values(data, memory) || (values > 0 && data.shards().size() > 1)) {
+    rehearse(task, data.shape(), offsets.has_value());
+    const chunk_plan plan(task, data, offset_list(offsets), memory);
+    if (!plan.blocked) return reduce_chunks(task, data, plan, shape, stage);
+    require_room(request, data, stage.device(), *plan.blocked);
+  }
+  reduce_options options = task.options;
+  if (offsets) options.offsets = stage.place(*offsets);
+  return compute(stage, task.op, task.result, place(stage, data.read_all()), options);
+}
+
+// The library gives an infinity for the minimum or maximum of no values, and a table gives NaN. Unlike an
+// infinity in the data, such an output has a minimum above its maximum.
+host_array nan_where_no_values(const host_array& extremes, reduce_request request, const data_set& data,
+                               const std::optional<host_array>& offsets, staging& stage) {
+  if (std::ranges::none_of(doubles_of(extremes.values), [](double value) { return std::isinf(value); }))
+    return extremes;
+  stage.clear();
+  request.op = reduction::minmax;
+  const host_array both = reduce_set(request, data, offsets, stage);
+  const std::span minima = doubles_of(row(both.values, 0));
+  const std::span maxima = doubles_of(row(both.values, 1));
+  return replace_where(extremes.values, std::numeric_limits<double>::quiet_NaN(),
+                       [&](std::int64_t i) { return minima[i % minima.size()] > maxima[i % minima.size()]; });
+}
+
+// What is known of a reduction's files once they are open. `request` is adjusted to what they hold.
+struct opened_request {
+  explicit opened_request(reduce_request given) : request(std::move(given)) {
+    const std::size_t operands = input_count(request.op);
+    const std::size_t share = request.inputs.size() / operands;
+    const std::optional<dtype> dtype_option = request.result_type;
+    for (std::size_t operand = 0; operand < operands; ++operand) {
+      input_request format = request.format;
+      std::vector<std::string>& names = format.table.columns;
+      if (operands == 2 && names.size() == 2) names.erase(names.begin() + (1 - operand));
+      input_files files(std::span(request.inputs).subspan(operand * share, share), format, dtype_option);
+      std::ranges::move(files.sources, std::back_inserter(sources));
+      if (!files.result_type) request.result_type.reset();
+      has_missing |= files.has_missing;
+      has_integer_column |= files.has_integer_column;
+      grouping = std::move(files.grouping);
+      columns = std::move(files.columns);
+    }
+    request.options.skip_nan |= has_missing;
+    if (grouping) request.options.axes = {0};
+  }
+
+  host_array reduce(staging& stage) {
+    const data_set data(request, std::move(sources));
+    std::optional<host_array> offsets;
+    if (request.offsets) offsets = read_offsets(*request.offsets, {nullptr, data.type(), data.shape()});
+    if (grouping) offsets = {grouping->offsets, nullptr};
+    host_array result = reduce_set(request, data, offsets, stage);
+    const auto is_one_of = [&](std::initializer_list<reduction> ops) {
+      return std::ranges::count(ops, request.op) > 0;
+    };
+    if (has_integer_column &&
+        is_one_of({reduction::sum, reduction::prod, reduction::dot, reduction::sum_of_squares}))
+      note_rounded_integers(result.values);
+    if (has_missing && is_one_of({reduction::min, reduction::max, reduction::minmax}))
+      return nan_where_no_values(result, request, data, offsets, stage);
+    return result;
+  }
+
+  reduce_request request;
+  std::vector<std::unique_ptr<source>> sources;
+  std::optional<groups> grouping;
+  std::vector<table::column> columns;
+  bool has_missing = false;
+  bool has_integer_column = false;
+};
+
+}  // namespace
+
+host_array reduce_set(const reduce_request& request, const data_set& data,
+                      const std::optional<host_array>& offsets, staging& stage) {
+  const reduce_task task = {request.op, data.type(),
+                            request.result_type.value_or(result_dtype(request.op, data.type())),
+                            request.options};
+  reduce_options with_offsets = request.options;
+  if (offsets) with_offsets.offsets = offsets->values;
+  const host_array result =
+      reduce_data(request, task, data, offsets, result_shape(data.shape(), with_offsets), stage);
+  const extents shape = stacked_shape(task.op, result_shape(data.shape(), with_offsets, request.keepdims));
+  return {{result.values.data(), task.result, shape}, result.owner};
+}
+
+host_array reduce_files(const reduce_request& request, staging& stage) {
+  return opened_request(request).reduce(stage);
+}
+
+void run_reduce(const reduce_request& request) {
+  report destination(request.how_to_report);
+  staging stage(request.where_to_run);
+  opened_request opened(request);
+  const host_array result = opened.reduce(stage);
+  if (!opened.grouping) return destination.deliver(result.values, stage.device());
+  std::vector<std::string> outputs = {std::string(name(request.op))};
+  if (request.op == reduction::minmax) outputs = {"min", "max"};
+  destination.deliver(result.values, stage.device(), *opened.grouping, outputs, opened.columns);
+}
+
+}  // namespace warpfold::cli
