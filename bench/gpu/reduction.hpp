@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "gpu_rig.hpp"
+#include "gpu/rig.hpp"
 
 namespace bench {
 

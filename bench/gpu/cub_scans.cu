@@ -1,9 +1,9 @@
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 
-#include "gpu_check.hpp"
-#include "gpu_cub.hpp"
-#include "gpu_cub_resource.cuh"
+#include "gpu/check.hpp"
+#include "gpu/cub.hpp"
+#include "gpu/cub_resource.cuh"
 
 namespace bench::cub_peer {
 

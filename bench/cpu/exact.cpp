@@ -7,7 +7,7 @@
 #include <optional>
 #include <random>
 
-#include "cpu_rig.hpp"
+#include "cpu/rig.hpp"
 #include "report.hpp"
 #include "warpfold/exact/accumulator.hpp"
 

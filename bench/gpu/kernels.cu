@@ -1,4 +1,4 @@
-#include "gpu_kernels.hpp"
+#include "gpu/kernels.hpp"
 
 namespace bench {
 namespace {

@@ -1,4 +1,4 @@
-// The CPU's scans, beside memcpy on as many threads. cpu_numpy.py holds the comparison with NumPy.
+// The CPU's scans, beside memcpy on as many threads. versus_numpy.py holds the comparison with NumPy.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,8 +8,8 @@
 #include <random>
 #include <ranges>
 
-#include "cpu_rig.hpp"
-#include "cpu_segments.hpp"
+#include "cpu/rig.hpp"
+#include "cpu/segments.hpp"
 #include "report.hpp"
 
 namespace bench::cpu {

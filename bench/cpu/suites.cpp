@@ -1,4 +1,4 @@
-// The CPU's cases. cpu_numpy.py holds the comparison with NumPy.
+// The CPU's cases. versus_numpy.py holds the comparison with NumPy.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,9 +7,9 @@
 #include <numeric>
 #include <random>
 
-#include "cpu_reduction.hpp"
-#include "cpu_rig.hpp"
-#include "cpu_segments.hpp"
+#include "cpu/reduction.hpp"
+#include "cpu/rig.hpp"
+#include "cpu/segments.hpp"
 
 namespace bench::cpu {
 namespace {

@@ -1,5 +1,5 @@
 // Whole arrays: the float32 sum at every size beside CUB, and every operation and type at 1 GiB.
-#include "gpu_reduction.hpp"
+#include "gpu/reduction.hpp"
 
 namespace bench {
 namespace {

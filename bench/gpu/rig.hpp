@@ -7,8 +7,8 @@
 #include <vector>
 #include <warpfold/warpfold.hpp>
 
-#include "gpu_cub.hpp"
-#include "gpu_kernels.hpp"
+#include "gpu/cub.hpp"
+#include "gpu/kernels.hpp"
 #include "report.hpp"
 
 namespace bench {

@@ -1,4 +1,4 @@
-#include "gpu_shapes.hpp"
+#include "gpu/shapes.hpp"
 
 #include <algorithm>
 #include <cmath>

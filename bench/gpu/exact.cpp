@@ -1,8 +1,8 @@
 // Exact mode: sums beside CUB's plain and reproducible ones, then the other operations and layouts.
 #include <fmt/format.h>
 
-#include "gpu_reduction.hpp"
-#include "gpu_shapes.hpp"
+#include "gpu/reduction.hpp"
+#include "gpu/shapes.hpp"
 
 namespace bench {
 namespace {

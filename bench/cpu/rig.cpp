@@ -1,4 +1,4 @@
-#include "cpu_rig.hpp"
+#include "cpu/rig.hpp"
 
 #include <sys/mman.h>
 

@@ -1,6 +1,6 @@
 // Reductions along axes, under masks and over segments, at about 1 GiB.
-#include "gpu_reduction.hpp"
-#include "gpu_shapes.hpp"
+#include "gpu/reduction.hpp"
+#include "gpu/shapes.hpp"
 
 namespace bench {
 namespace {

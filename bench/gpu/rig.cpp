@@ -1,11 +1,11 @@
-#include "gpu_rig.hpp"
+#include "gpu/rig.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
-#include "gpu_check.hpp"
+#include "gpu/check.hpp"
 
 namespace bench {
 

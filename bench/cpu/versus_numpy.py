@@ -1,6 +1,6 @@
 """Times float32 reductions and scans of (rows, length) arrays beside NumPy, in one process on the same data.
 
-Usage: pip install . && python3 bench/cpu_numpy.py [--quick] [--filter REGEX]
+Usage: pip install . && python3 bench/cpu/versus_numpy.py [--quick] [--filter REGEX]
 """
 
 import argparse

@@ -1,4 +1,4 @@
-#include "gpu_reduction.hpp"
+#include "gpu/reduction.hpp"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 #include <cstring>
 #include <optional>
 
-#include "gpu_check.hpp"
-#include "gpu_kernels.hpp"
+#include "gpu/check.hpp"
+#include "gpu/kernels.hpp"
 
 namespace bench {
 namespace {

@@ -1,4 +1,4 @@
-#include "cpu_reduction.hpp"
+#include "cpu/reduction.hpp"
 
 #include <fmt/format.h>
 
@@ -6,8 +6,8 @@
 #include <cmath>
 #include <random>
 
-#include "cpu_check.hpp"
-#include "cpu_rig.hpp"
+#include "cpu/check.hpp"
+#include "cpu/rig.hpp"
 
 namespace bench::cpu {
 namespace {

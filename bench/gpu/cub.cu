@@ -1,11 +1,11 @@
-#include "gpu_cub.hpp"
+#include "gpu/cub.hpp"
 
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
 #include <stdexcept>
 
-#include "gpu_check.hpp"
-#include "gpu_cub_resource.cuh"
+#include "gpu/check.hpp"
+#include "gpu/cub_resource.cuh"
 
 namespace bench::cub_peer {
 namespace {

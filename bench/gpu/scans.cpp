@@ -6,9 +6,9 @@
 #include <cmath>
 #include <cstring>
 
-#include "gpu_kernels.hpp"
-#include "gpu_rig.hpp"
-#include "gpu_shapes.hpp"
+#include "gpu/kernels.hpp"
+#include "gpu/rig.hpp"
+#include "gpu/shapes.hpp"
 
 namespace bench {
 namespace {
