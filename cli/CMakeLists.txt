@@ -23,9 +23,9 @@ target_link_libraries(warpfold_table PUBLIC Iconv::Iconv PRIVATE FastFloat::fast
 
 # Files and text. It needs neither the library nor a device, so tests and fuzzers link it alone.
 add_library(warpfold_io STATIC
-  arrays/box.cpp arrays/copy.cpp arrays/host_array.cpp
+  arrays/copy.cpp arrays/host_array.cpp arrays/region.cpp
   io/formats.cpp io/input_stream.cpp io/mapped_file.cpp io/npy.cpp io/npy_header.cpp io/output_file.cpp
-  io/signals.cpp io/spool.cpp
+  io/signals.cpp io/temporary_file.cpp
   output/listing.cpp output/number_text.cpp output/print.cpp output/progress.cpp)
 target_link_libraries(warpfold_io PUBLIC warpfold::headers warpfold_table warpfold_fmt PRIVATE warpfold_flags)
 

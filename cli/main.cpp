@@ -11,8 +11,8 @@
 
 namespace {
 
-// A closed standard stream would lend its number to the next file opened, and text would land in that file.
-// These stand-ins refuse writes.
+// If a standard stream is closed, the next file opened would get its descriptor and receive its text. So each
+// closed one is opened read-only on /dev/null, where writes still fail.
 void occupy_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);

@@ -15,7 +15,7 @@ struct loop {
   std::int64_t to_step;
 };
 
-// Outermost first, so that the writes run through memory, and as few as the layouts allow.
+// The fewest nested loops that the layouts allow, outermost first, ordered so that the writes are sequential.
 std::vector<loop> plan_loops(const input_view& from, const output_view& to) {
   const int size = size_of(from.dtype());
   axis_order order = storage_order(from.rank());
@@ -53,7 +53,7 @@ void run_loops(std::span<const loop> loops, const std::byte* from, std::byte* to
 
 }  // namespace
 
-fresh_array::fresh_array(dtype type, const extents& shape, const axis_order& order)
+writable_array::writable_array(dtype type, const extents& shape, const axis_order& order)
     : owner(allocate_bytes(packed_bytes(type, shape))),
       values(owner.get(), type, shape, packed_strides(shape, order)) {}
 
@@ -82,7 +82,7 @@ host_array packed(const input_view& values, std::shared_ptr<const void> owner, c
   };
   if (std::ranges::all_of(order, in_place))
     return {{values.data(), values.dtype(), values.shape(), strides}, std::move(owner)};
-  const fresh_array copy(values.dtype(), values.shape(), order);
+  const writable_array copy(values.dtype(), values.shape(), order);
   copy_values(values, copy.values);
   return copy.finished();
 }

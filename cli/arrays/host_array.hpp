@@ -6,7 +6,7 @@
 
 namespace warpfold::cli {
 
-// An array in the CPU's memory, with whatever keeps that memory alive. Its values lie without gaps from
+// An array in the CPU's memory, with whatever keeps that memory alive. Its values are contiguous from
 // `values.data()` on, in any order of the axes, so one copy moves it to a device.
 struct host_array {
   input_view values;

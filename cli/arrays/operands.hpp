@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "arrays/box.hpp"
+#include "arrays/region.hpp"
 #include "arrays/staging.hpp"
 
 namespace warpfold::cli {
@@ -14,7 +14,7 @@ struct basic_operands {
   std::vector<Array> inputs;
   std::optional<Array> where;
 
-  // Each array through `change`.
+  // Applies `change` to each array.
   template <class Change>
   [[nodiscard]] basic_operands<input_view> map(const Change& change) const {
     basic_operands<input_view> changed;
@@ -38,7 +38,7 @@ std::vector<view<T>> unstack(reduction op, const view<T>& result) {
   return {row(result, 0), row(result, 1)};
 }
 
-// `values.where` stands for `options.where`.
+// Reduces on the device. The mask is `values.where`; `options.where` is ignored.
 host_array compute(const staging& stage, reduction op, dtype type, const operands& values,
                    reduce_options options);
 

@@ -26,7 +26,7 @@ class staging {
 
   [[nodiscard]] device_id device() const { return device_; }
 
-  // `array` on the device, until `clear` or the end of this object.
+  // Gives `array` on the device. The view is valid until `clear` is called or this object is destroyed.
   input_view place(const host_array& array);
   void clear();
 

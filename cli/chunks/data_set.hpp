@@ -12,18 +12,18 @@
 
 namespace warpfold::cli {
 
-// One file's share of a data set, or for `dot` one pair's.
+// One file of a data set, or for `dot` one pair of files.
 struct shard {
   std::vector<std::unique_ptr<source>> inputs;
 
-  [[nodiscard]] const source::description& facts() const { return inputs[0]->facts(); }
+  [[nodiscard]] const source::description& info() const { return inputs[0]->info(); }
 };
 
-// A box of one shard that is stored without gaps.
+// A region of one shard that is contiguous in storage.
 struct chunk {
   const shard& from;
-  box in_shard;
-  box in_set;                  // The same, moved along axis 0 past the earlier shards.
+  region in_shard;
+  region in_set;               // The same, moved along axis 0 past the earlier shards.
   std::int64_t values_before;  // In all earlier chunks.
 };
 
@@ -34,20 +34,20 @@ class data_set {
   // Throws unless the inputs fit together. For dot, the first operand's come first.
   data_set(const reduce_request& request, std::vector<std::unique_ptr<source>> inputs);
 
-  [[nodiscard]] dtype type() const { return shards_[0].facts().type; }
+  [[nodiscard]] dtype type() const { return shards_[0].info().type; }
   [[nodiscard]] const extents& shape() const { return shape_; }
   [[nodiscard]] const std::vector<shard>& shards() const { return shards_; }
   [[nodiscard]] const source* mask() const { return mask_.get(); }
 
-  // Of each input and the mask together.
-  [[nodiscard]] int bytes_a_value() const;
-  [[nodiscard]] double bytes() const { return static_cast<double>(value_count(shape_)) * bytes_a_value(); }
+  // The bytes at one index, in all inputs and the mask together.
+  [[nodiscard]] int bytes_per_value() const;
+  [[nodiscard]] double bytes() const { return static_cast<double>(value_count(shape_)) * bytes_per_value(); }
 
-  // Visits chunks of at most `most_values` as they are stored. It reads nothing.
-  void for_each_chunk(std::int64_t most_values, const std::function<void(const chunk&)>& visit) const;
+  // Visits chunks of at most `max_values` as they are stored. It reads nothing.
+  void for_each_chunk(std::int64_t max_values, const std::function<void(const chunk&)>& visit) const;
 
-  // Each array has the chunk's shape, and lies in `order`.
-  [[nodiscard]] host_operands read(const chunk& part, const axis_order& order) const;
+  // Each array has the chunk's shape, and is contiguous in `order`.
+  [[nodiscard]] host_operands read(const chunk& current, const axis_order& order) const;
 
   // A single shard stays where it is. Several are copied into one array.
   [[nodiscard]] host_operands read_all() const;

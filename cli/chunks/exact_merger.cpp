@@ -1,4 +1,4 @@
-// Exact results, piece by piece: an accumulator on the device for each output.
+// Exact results, chunk by chunk, with an accumulator on the device for each output.
 #include <algorithm>
 
 #include "arrays/copy.hpp"
@@ -17,14 +17,14 @@ class exact_merger final : public merger {
     for (std::int64_t i = 0; i < output.size(); ++i) accumulator(i).reset();
   }
 
-  void add(const piece& part) override {
-    extents one = part.outputs.shape;
+  void add(const merge_input& input) override {
+    extents one = input.outputs.shape;
     std::ranges::fill(one, 1);
-    for_each_box(part.outputs.shape, one, storage_order(one.size()), [&](const box& at) {
+    for_each_tile(input.outputs.shape, one, storage_order(one.size()), [&](const region& at) {
       std::int64_t output = 0;
-      operands values = part.values;
+      operands values = input.values;
       for (int axis = 0; axis < one.size(); ++axis) {
-        output += (part.outputs.begin[axis] + at.begin[axis]) * output_.strides()[axis];
+        output += (input.outputs.begin[axis] + at.begin[axis]) * output_.strides()[axis];
         values = values.map([&](const input_view& array) { return row(array, at.begin[axis]); });
       }
       const add_options options = {.where = values.where, .skip_nan = task_.options.skip_nan};

@@ -12,15 +12,15 @@ class running_merger final : public merger {
   running_merger(const reduce_task& task, std::vector<output_view> outputs, const staging& stage)
       : task_(task), outputs_(std::move(outputs)), stage_(stage) {}
 
-  void add(const piece& part) override {
+  void add(const merge_input& input) override {
     reduce_options options = task_.options;
-    options.axes = part.reduced_axes();
-    const host_array result = compute(stage_, task_.op, task_.result, part.values, options);
+    options.axes = input.reduced_axes();
+    const host_array result = compute(stage_, task_.op, task_.result, input.values, options);
     const std::vector<input_view> partials = unstack(task_.op, result.values);
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
-      const output_view total = slice(outputs_[i], part.outputs);
-      const reduction op = i == 0 ? joining(task_.op) : reduction::max;
-      part.first == 0 ? copy_values(partials[i], total) : join(op, total, partials[i], total);
+      const output_view total = slice(outputs_[i], input.outputs);
+      const reduction op = i == 0 ? combining_op(task_.op) : reduction::max;
+      input.first == 0 ? copy_values(partials[i], total) : combine(op, total, partials[i], total);
     }
   }
   void finish() override {}
@@ -36,22 +36,22 @@ class index_merger final : public merger {
   index_merger(const reduce_task& task, const output_view& output, const staging& stage)
       : op_(task.op), output_(output), best_(task.input, output.shape()), stage_(stage) {}
 
-  void add(const piece& part) override {
-    const reduce_options options = {.axes = part.reduced_axes()};
-    const host_array values = compute(stage_, joining(op_), best_.values.dtype(), part.values, options);
-    const host_array indices = compute(stage_, op_, dtype::int64, part.values, options);
-    const output_view best = slice(best_.values, part.outputs);
-    const output_view chosen = slice(output_, part.outputs);
-    if (part.first == 0) {
+  void add(const merge_input& input) override {
+    const reduce_options options = {.axes = input.reduced_axes()};
+    const host_array values = compute(stage_, combining_op(op_), best_.values.dtype(), input.values, options);
+    const host_array indices = compute(stage_, op_, dtype::int64, input.values, options);
+    const output_view best = slice(best_.values, input.outputs);
+    const output_view chosen = slice(output_, input.outputs);
+    if (input.first == 0) {
       copy_values(values.values, best);
       copy_values(indices.values, chosen);
       return;
     }
 
-    // The operation itself, over the best so far and the piece's best, gives 1 where the piece wins.
-    const fresh_array winners(dtype::int64, part.outputs.shape);
-    join(op_, best, values.values, winners.values);
-    join(joining(op_), best, values.values, best);
+    // Running argmin or argmax over the pair (best so far, this chunk's best) gives 1 where the chunk wins.
+    const writable_array winners(dtype::int64, input.outputs.shape);
+    combine(op_, best, values.values, winners.values);
+    combine(combining_op(op_), best, values.values, best);
 
     const host_array before = packed(chosen, nullptr, storage_order(chosen.rank()));
     const auto* old_index = static_cast<const std::int64_t*>(before.values.data());
@@ -59,7 +59,7 @@ class index_merger final : public merger {
     auto* winner = static_cast<std::int64_t*>(winners.values.data());
     for (std::int64_t i = 0, count = chosen.size(); i < count; ++i) {
       const bool wins = new_index[i] >= 0 && (old_index[i] < 0 || winner[i] == 1);  // -1 is for no value.
-      winner[i] = wins ? part.first + new_index[i] : old_index[i];
+      winner[i] = wins ? input.first + new_index[i] : old_index[i];
     }
     copy_values(winners.values, chosen);
   }
@@ -68,13 +68,13 @@ class index_merger final : public merger {
  private:
   reduction op_;
   output_view output_;
-  fresh_array best_;
+  writable_array best_;
   const staging& stage_;
 };
 
 }  // namespace
 
-axis_list piece::reduced_axes() const {
+axis_list merge_input::reduced_axes() const {
   axis_list axes;
   for (int axis = outputs.shape.size(); axis < values.inputs[0].rank(); ++axis) axes.push_back(axis);
   return axes;
@@ -96,11 +96,15 @@ std::optional<merge_rule> merge_rule_of(const reduce_task& task) {
     case reduction::count_nonzero: return merge_rule::running;
     case reduction::argmin:
     case reduction::argmax: return merge_rule::index;
-    default: return std::nullopt;
+    case reduction::var:
+    case reduction::std:
+    case reduction::norm:
+    case reduction::logsumexp: break;
   }
+  return std::nullopt;
 }
 
-reduction joining(reduction op) {
+reduction combining_op(reduction op) {
   switch (op) {
     case reduction::mean:
     case reduction::sum_of_squares:
@@ -113,10 +117,10 @@ reduction joining(reduction op) {
   }
 }
 
-void join(reduction op, const input_view& left, const input_view& right, const output_view& result) {
+void combine(reduction op, const input_view& left, const input_view& right, const output_view& result) {
   extents shape = {2};
   for (const std::int64_t extent : left.shape()) shape.push_back(extent);
-  const fresh_array pair(left.dtype(), shape);
+  const writable_array pair(left.dtype(), shape);
   copy_values(left, row(pair.values, 0));
   copy_values(right, row(pair.values, 1));
   const input_view both = pair.values;

@@ -1,4 +1,4 @@
-// Results whose values arrive in several pieces, with the bits that one call on all of them gives.
+// Merges the partial results of chunks into the bits that one call on all the values gives.
 #pragma once
 
 #include <cstdint>
@@ -10,11 +10,11 @@
 
 namespace warpfold::cli {
 
-// Some of the values of each output in a box. They are on the device, with the kept axes first.
-struct piece {
+// One chunk's values for a region of the outputs. They are on the device, with the kept axes first.
+struct merge_input {
   operands values;
-  box outputs;
-  std::int64_t first;  // The position of the first of them among all the values of its output.
+  region outputs;
+  std::int64_t first;  // The index of an output's first value here, among all of that output's values.
 
   [[nodiscard]] axis_list reduced_axes() const;
 };
@@ -28,24 +28,24 @@ struct reduce_task {
 };
 
 enum class merge_rule : std::uint8_t {
-  running,  // The operation never rounds, so pieces join a running result in any order.
-  index,    // The same with the best value beside it. Pieces come in order, which settles ties.
-  tree,     // Pieces come in order, and are cut into subtrees.
-  exact,    // Pieces are added to accumulators in any order.
+  running,  // The operation never rounds, so partials combine in any order.
+  index,    // For argmin and argmax. Chunks come in order, so the first of equal values wins.
+  tree,     // Chunks come in order, and are split into subtrees.
+  exact,    // Chunks are added to exact accumulators in any order.
 };
 
-// None where the result depends on a state that the library keeps to itself.
+// Empty if the partial result is a state that the library does not expose, as for var.
 std::optional<merge_rule> merge_rule_of(const reduce_task& task);
 
-// Each piece must then be one run of positions, its reduced axes must flatten to a single stride, and NaN to
-// skip must be in its mask.
+// Under such a rule, each input must cover consecutive indices, its reduced axes must flatten to a single
+// stride, and any NaN to skip must be left out by its mask.
 constexpr bool needs_order(merge_rule rule) { return rule == merge_rule::index || rule == merge_rule::tree; }
 
-// The operation that joins partial results of `op`.
-reduction joining(reduction op);
+// The operation that combines partial results of `op`.
+reduction combining_op(reduction op);
 
 // `result` becomes `left` combined with `right`, and may be either. All are on the CPU.
-void join(reduction op, const input_view& left, const input_view& right, const output_view& result);
+void combine(reduction op, const input_view& left, const input_view& right, const output_view& result);
 
 class merger {
  public:
@@ -54,8 +54,8 @@ class merger {
   merger& operator=(const merger&) = delete;
   virtual ~merger() = default;
 
-  virtual void add(const piece& part) = 0;
-  // The outputs hold the result after this. Each must have had all its values, and at least one.
+  virtual void add(const merge_input& input) = 0;
+  // Writes the outputs. Each must have received all its values, and at least one.
   virtual void finish() = 0;
 };
 

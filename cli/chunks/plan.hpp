@@ -29,10 +29,10 @@ struct chunk_plan {
 
   // The axes of an array of this rank, with those that are kept first.
   [[nodiscard]] axis_order kept_first(int rank) const;
-  // How a chunk has to lie in memory.
-  [[nodiscard]] axis_order layout(const chunk& part) const;
+  // The order of axes in which a chunk must be laid out in memory.
+  [[nodiscard]] axis_order layout(const chunk& current) const;
 
-  std::int64_t most_values;           // In a chunk.
+  std::int64_t max_values;            // In a chunk.
   std::uint64_t reduced = 0;          // A bit for each axis.
   std::vector<std::int64_t> offsets;  // Empty without segments.
   std::optional<merge_rule> rule;     // None if each output has all its values in one chunk.

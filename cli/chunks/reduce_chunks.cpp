@@ -10,10 +10,11 @@
 namespace warpfold::cli {
 namespace {
 
-// Makes the mask false at each NaN, so that the mask alone says which values count. All lie in `order`.
+// Makes the mask false at each NaN, so that the mask alone says which values count. All arrays are contiguous
+// in `order`.
 void mask_nan(host_operands& values, const axis_order& order) {
   const input_view& first = values.inputs[0].values;
-  const fresh_array mask(dtype::boolean, first.shape(), order);
+  const writable_array mask(dtype::boolean, first.shape(), order);
   const std::span kept(static_cast<std::uint8_t*>(mask.values.data()), first.size());
   if (values.where) {
     copy_values(values.where->values, mask.values);
@@ -38,17 +39,17 @@ class chunk_reducer {
                 const output_view& result, staging& stage)
       : task_(task), data_(data), plan_(plan), outputs_(unstack(task.op, result)), stage_(stage) {}
 
-  void add(const chunk& part) {
-    const axis_order order = plan_.layout(part);
-    host_operands read = data_.read(part, order);
+  void add(const chunk& current) {
+    const axis_order order = plan_.layout(current);
+    host_operands read = data_.read(current, order);
     if (plan_.ordered() && task_.options.skip_nan && is_float(task_.input)) mask_nan(read, order);
     const operands values = place(stage_, read);
     if (!plan_.offsets.empty()) {
-      add_segments(values, part.in_set);
+      add_segments(values, current.in_set);
     } else if (plan_.rule) {
-      merge(0, values, part.in_set, first_position(part), value_count(data_.shape()));
+      merge(0, values, current.in_set, first_position(current), value_count(data_.shape()));
     } else {
-      store(values, task_.options, kept_axes(part.in_set));
+      store(values, task_.options, kept_axes(current.in_set));
     }
     stage_.clear();
   }
@@ -59,33 +60,33 @@ class chunk_reducer {
     std::int64_t values_seen = 0;
   };
 
-  [[nodiscard]] box kept_axes(box part) const {
-    for (int axis = part.shape.size() - 1; axis >= 0; --axis) {
+  [[nodiscard]] region kept_axes(region bounds) const {
+    for (int axis = bounds.shape.size() - 1; axis >= 0; --axis) {
       if (!plan_.reduces(axis)) continue;
-      part.begin.erase(axis);
-      part.shape.erase(axis);
+      bounds.begin.erase(axis);
+      bounds.shape.erase(axis);
     }
-    return part;
+    return bounds;
   }
 
-  [[nodiscard]] std::int64_t first_position(const chunk& part) const {
-    if (task_.options.axes.is_all()) return part.values_before;  // The shards may then have any shapes.
+  [[nodiscard]] std::int64_t first_position(const chunk& current) const {
+    if (task_.options.axes.is_all()) return current.values_before;  // The shards may then have any shapes.
     std::int64_t position = 0;
     for (int axis = 0; axis < data_.shape().size(); ++axis) {
-      if (plan_.reduces(axis)) position = position * data_.shape()[axis] + part.in_set.begin[axis];
+      if (plan_.reduces(axis)) position = position * data_.shape()[axis] + current.in_set.begin[axis];
     }
     return position;
   }
 
-  // For outputs that have all their values here.
-  void store(const operands& values, const reduce_options& options, const box& outputs) {
+  // Writes outputs whose values are all in this chunk.
+  void store(const operands& values, const reduce_options& options, const region& outputs) {
     const host_array result = compute(stage_, task_.op, task_.result, values, options);
-    const std::vector<input_view> parts = unstack(task_.op, result.values);
-    for (std::size_t i = 0; i < parts.size(); ++i) copy_values(parts[i], slice(outputs_[i], outputs));
+    const std::vector<input_view> results = unstack(task_.op, result.values);
+    for (std::size_t i = 0; i < results.size(); ++i) copy_values(results[i], slice(outputs_[i], outputs));
   }
 
-  // For outputs that have others elsewhere. Without offsets the whole data set is segment 0.
-  void merge(std::int64_t segment, const operands& values, const box& part, std::int64_t first,
+  // Adds to outputs that also have values in other chunks. Without offsets the whole data set is segment 0.
+  void merge(std::int64_t segment, const operands& values, const region& bounds, std::int64_t first,
              std::int64_t values_in_segment) {
     unfinished& state = unfinished_[segment];
     if (!state.results) {
@@ -95,9 +96,9 @@ class chunk_reducer {
         outputs.push_back(plan_.offsets.empty() ? all : row(all, segment));
       state.results = make_merger(task_, outputs, stage_);
     }
-    const axis_order order = plan_.kept_first(part.shape.size());
-    state.results->add(
-        {values.map([&](const input_view& array) { return array.permute(order); }), kept_axes(part), first});
+    const axis_order order = plan_.kept_first(bounds.shape.size());
+    state.results->add({values.map([&](const input_view& array) { return array.permute(order); }),
+                        kept_axes(bounds), first});
     state.values_seen += values.inputs[0].size();
     if (state.values_seen < values_in_segment) return;
     state.results->finish();
@@ -105,34 +106,34 @@ class chunk_reducer {
   }
 
   // A chunk holds the end of one segment, then whole ones, then the start of another. Any may be missing.
-  void add_segments(const operands& values, const box& part) {
+  void add_segments(const operands& values, const region& bounds) {
     const std::vector<std::int64_t>& offsets = plan_.offsets;
-    const std::int64_t top = part.begin[0];
-    const std::int64_t bottom = top + part.shape[0];
+    const std::int64_t top = bounds.begin[0];
+    const std::int64_t bottom = top + bounds.shape[0];
     const auto rows = [&](std::int64_t begin, std::int64_t end) {
       return values.map([&](const input_view& array) { return array.slice(0, begin - top, end - top); });
     };
-    const auto merge_share = [&](std::int64_t segment) {
+    const auto merge_segment = [&](std::int64_t segment) {
       const std::int64_t begin = std::max(offsets[segment], top);
       const std::int64_t row_values = value_count(data_.shape()) / data_.shape()[0];
-      merge(segment, rows(begin, std::min(offsets[segment + 1], bottom)), part, begin - offsets[segment],
+      merge(segment, rows(begin, std::min(offsets[segment + 1], bottom)), bounds, begin - offsets[segment],
             (offsets[segment + 1] - offsets[segment]) * row_values);
     };
 
     const std::int64_t first = std::ranges::lower_bound(offsets, top) - offsets.begin();
     const std::int64_t last = std::ranges::upper_bound(offsets, bottom) - offsets.begin() - 1;
-    if (offsets[first] > top) merge_share(first - 1);
+    if (offsets[first] > top) merge_segment(first - 1);
     if (first < last) {
       std::vector<std::int64_t> local(offsets.begin() + first, offsets.begin() + last + 1);
       for (std::int64_t& offset : local) offset -= offsets[first];
       reduce_options options = task_.options;
       options.offsets = stage_.place({local, nullptr});
-      box outputs = part;
+      region outputs = bounds;
       outputs.begin[0] = first;
       outputs.shape[0] = last - first;
       store(rows(offsets[first], offsets[last]), options, outputs);
     }
-    if (first <= last && offsets[last] < bottom) merge_share(last);
+    if (first <= last && offsets[last] < bottom) merge_segment(last);
   }
 
   const reduce_task& task_;
@@ -147,12 +148,12 @@ class chunk_reducer {
 
 host_array reduce_chunks(const reduce_task& task, const data_set& data, const chunk_plan& plan,
                          const extents& shape, staging& stage) {
-  const fresh_array result(task.result, stacked_shape(task.op, shape));
+  const writable_array result(task.result, stacked_shape(task.op, shape));
   chunk_reducer reducer(task, data, plan, result.values, stage);
   progress_bar progress(data.bytes());
-  data.for_each_chunk(plan.most_values, [&](const chunk& part) {
-    reducer.add(part);
-    progress.advance(static_cast<double>(value_count(part.in_set.shape)) * data.bytes_a_value());
+  data.for_each_chunk(plan.max_values, [&](const chunk& current) {
+    reducer.add(current);
+    progress.advance(static_cast<double>(value_count(current.in_set.shape)) * data.bytes_per_value());
   });
   return result.finished();
 }

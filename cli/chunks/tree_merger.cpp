@@ -1,10 +1,11 @@
-// Sums and products of floats, piece by piece. An aligned block of 2^k positions is a subtree, so the library
-// reduces such blocks, and the top of the tree is built here as a binary counter is: level k holds the latest
-// subtree of 2^k values until its right sibling comes.
+// Sums and products of floats, chunk by chunk. An aligned block of 2^k positions is a subtree, so the library
+// reduces such blocks. The top of the tree is built here like a binary counter: level k holds the latest
+// subtree of 2^k values until its right sibling arrives.
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <limits>
+#include <stdexcept>
 #include <utility>
 
 #include "arrays/copy.hpp"
@@ -13,7 +14,7 @@
 namespace warpfold::cli {
 namespace {
 
-// With the axes after the first `kept` as one.
+// Merges the axes after the first `kept` into one.
 input_view flatten(const input_view& values, int kept) {
   extents shape;
   extents strides;
@@ -40,28 +41,28 @@ class tree_merger final : public merger {
   tree_merger(reduction op, output_view output, const staging& stage)
       : op_(op), output_(std::move(output)), stage_(stage) {}
 
-  void add(const piece& part) override {
-    const int kept = part.outputs.shape.size();
-    const operands rows = part.values.map([&](const input_view& array) { return flatten(array, kept); });
-    const std::int64_t end = part.first + rows.inputs[0].shape().back();
-    for (std::int64_t at = part.first; at < end;) {
+  void add(const merge_input& input) override {
+    const int kept = input.outputs.shape.size();
+    const operands rows = input.values.map([&](const input_view& array) { return flatten(array, kept); });
+    const std::int64_t end = input.first + rows.inputs[0].shape().back();
+    for (std::int64_t at = input.first; at < end;) {
       const int level = std::min<int>(std::countr_zero<std::uint64_t>(at),
                                       static_cast<int>(std::bit_width<std::uint64_t>(end - at)) - 1);
-      const std::int64_t begin = at - part.first;
+      const std::int64_t begin = at - input.first;
       const std::int64_t length = std::int64_t{1} << level;
       add_block(rows.map([&](const input_view& array) { return array.slice(-1, begin, begin + length); }),
-                part.outputs, at, level);
+                input.outputs, at, level);
       at += length;
     }
     length_ = std::max(length_, end);
   }
 
   void finish() override {
-    // The subtrees that are left are those of the bits of the length. They combine from the right.
+    // One subtree remains for each set bit of the length. They combine from the right.
     const int lowest = std::countr_zero<std::uint64_t>(length_);
     const output_view total = subtrees(lowest);
     for (int level = lowest + 1; (length_ >> level) != 0; ++level) {
-      if (((length_ >> level) & 1) != 0) join(joining(op_), subtrees(level), total, total);
+      if (((length_ >> level) & 1) != 0) combine(combining_op(op_), subtrees(level), total, total);
     }
     visit_dtype(output_.dtype(), [&]<class T>(std::type_identity<T>) {
       if constexpr (is_float(dtype_of<T>)) {
@@ -74,19 +75,20 @@ class tree_merger final : public merger {
   }
 
  private:
-  void add_block(const operands& block, const box& outputs, std::int64_t position, int level) {
-    const fresh_array subtree(dtype_of<A>, outputs.shape);
+  void add_block(const operands& block, const region& outputs, std::int64_t position, int level) {
+    const writable_array subtree(dtype_of<A>, outputs.shape);
     const reduction op = op_ == reduction::mean ? reduction::sum : op_;
     copy_values(compute(stage_, op, dtype_of<A>, block, {.axes = {-1}}).values, subtree.values);
     if (block.where && op != reduction::prod)
       count_kept(*block.where, outputs, static_cast<A*>(subtree.values.data()));
     for (; ((position >> level) & 1) != 0; ++level)
-      join(joining(op), slice(subtrees(level), outputs), subtree.values, subtree.values);
+      combine(combining_op(op), slice(subtrees(level), outputs), subtree.values, subtree.values);
     copy_values(subtree.values, slice(subtrees(level), outputs));
   }
 
-  // A block with nothing kept sums to +0, but must change nothing, which only -0 does.
-  void count_kept(const input_view& where, const box& outputs, A* sums) {
+  // Counts the values that the mask keeps. A block with none sums to +0, which is changed to -0, the only
+  // value whose addition changes nothing.
+  void count_kept(const input_view& where, const region& outputs, A* sums) {
     const host_array kept =
         compute(stage_, reduction::count_nonzero, dtype::int64, {{where}, std::nullopt}, {.axes = {-1}});
     for (std::int64_t i = 0, count = kept.values.size(); i < count; ++i) {
@@ -94,7 +96,7 @@ class tree_merger final : public merger {
     }
     counts_.resize(output_.size());
     const output_view counts = slice(output_view(counts_.data(), dtype::int64, output_.shape()), outputs);
-    join(reduction::sum, counts, kept.values, counts);
+    combine(reduction::sum, counts, kept.values, counts);
   }
 
   [[nodiscard]] std::int64_t count_of(std::int64_t output) const {
@@ -114,7 +116,7 @@ class tree_merger final : public merger {
   reduction op_;
   output_view output_;
   const staging& stage_;
-  std::array<std::optional<fresh_array>, 63> levels_;
+  std::array<std::optional<writable_array>, 63> levels_;
   std::vector<std::int64_t> counts_;  // Of the values kept, where a sum has a mask.
   std::int64_t length_ = 0;
 };
@@ -123,8 +125,22 @@ class tree_merger final : public merger {
 
 std::unique_ptr<merger> make_tree_merger(const reduce_task& task, const output_view& output,
                                          const staging& stage) {
-  if (task.result == dtype::float64) return std::make_unique<tree_merger<double>>(task.op, output, stage);
-  return std::make_unique<tree_merger<float>>(task.op, output, stage);
+  switch (task.result) {
+    case dtype::float16:
+    case dtype::bfloat16:
+    case dtype::float32: return std::make_unique<tree_merger<float>>(task.op, output, stage);
+    case dtype::float64: return std::make_unique<tree_merger<double>>(task.op, output, stage);
+    case dtype::boolean:
+    case dtype::int8:
+    case dtype::int16:
+    case dtype::int32:
+    case dtype::int64:
+    case dtype::uint8:
+    case dtype::uint16:
+    case dtype::uint32:
+    case dtype::uint64: break;
+  }
+  throw std::logic_error("only floats are merged by the tree");
 }
 
 }  // namespace warpfold::cli

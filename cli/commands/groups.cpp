@@ -15,11 +15,11 @@
 namespace warpfold::cli {
 namespace {
 
-constexpr std::size_t most_keys = 1 << 22;
-constexpr std::size_t most_key_bytes = 256 << 20;
+constexpr std::size_t max_keys = 1 << 22;
+constexpr std::size_t max_key_bytes = 256 << 20;
 constexpr std::size_t block_bytes = 16 << 20;
 
-// The keys' numbers, in the order in which they are listed.
+// The keys' indices, in the order in which the keys are listed.
 std::vector<std::uint32_t> key_order(const std::vector<std::string>& keys) {
   std::vector<double> values(keys.size());
   for (std::size_t i = 0; i < keys.size(); ++i) {
@@ -36,10 +36,11 @@ std::vector<std::uint32_t> key_order(const std::vector<std::string>& keys) {
   return order;
 }
 
-// Sorts a block of rows by counting, and writes each key's share at its place, which `next_rows` holds.
-// Shares that follow one another in the file go in one write.
+// Sorts a block of rows by key with a counting sort, and writes each key's rows at that key's next row in the
+// file, which `next_rows` holds. Rows that are adjacent in the file go in one write.
 void scatter(std::span<const std::uint32_t> keys, const std::byte* rows, std::size_t row_bytes,
-             const std::vector<std::uint32_t>& order, std::vector<std::int64_t>& next_rows, spool& to) {
+             const std::vector<std::uint32_t>& order, std::vector<std::int64_t>& next_rows,
+             temporary_file& to) {
   std::vector<std::uint32_t> ends(order.size());
   for (const std::uint32_t key : keys) ++ends[key];
   std::uint32_t total = 0;
@@ -74,14 +75,14 @@ void group_sorter::add(const std::string& key) {
   if (fresh) {
     counts_.push_back(0);
     key_bytes_ += key.size();
-    if (counts_.size() > most_keys || key_bytes_ > most_key_bytes)
+    if (counts_.size() > max_keys || key_bytes_ > max_key_bytes)
       throw std::runtime_error("--by is past its limit of 4194304 distinct keys, or 256 MiB of them");
   }
   ++counts_[entry->second];
   row_keys_.append_value(entry->second);
 }
 
-groups group_sorter::sort(spool& from, spool& to, std::size_t row_bytes) {
+groups group_sorter::sort(temporary_file& from, temporary_file& to, std::size_t row_bytes) {
   std::vector<std::string> keys(counts_.size());
   while (!numbers_.empty()) {
     auto entry = numbers_.extract(numbers_.begin());
@@ -96,7 +97,7 @@ groups group_sorter::sort(spool& from, spool& to, std::size_t row_bytes) {
     sorted.offsets.push_back(next_rows[key] + counts_[key]);
   }
 
-  // Mapping anew for each block lets the pages of the last one go.
+  // Mapping the files anew for each block releases the previous block's pages.
   const std::size_t rows = sorted.offsets.back();
   const std::size_t block = block_bytes / row_bytes;
   for (std::size_t first = 0; first < rows; first += block) {

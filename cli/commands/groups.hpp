@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "io/spool.hpp"
+#include "io/temporary_file.hpp"
 
 namespace warpfold::cli {
 
@@ -24,13 +24,13 @@ class group_sorter {
   void add(const std::string& key);
 
   // Copies the rows of `from` to `to` in the order of their keys. Rows of one key keep their order.
-  groups sort(spool& from, spool& to, std::size_t row_bytes);
+  groups sort(temporary_file& from, temporary_file& to, std::size_t row_bytes);
 
  private:
   std::unordered_map<std::string, std::uint32_t> numbers_;  // Keys are numbered as they first appear.
   std::vector<std::int64_t> counts_;
   std::size_t key_bytes_ = 0;
-  spool row_keys_;
+  temporary_file row_keys_;
 };
 
 }  // namespace warpfold::cli

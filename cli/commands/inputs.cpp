@@ -18,12 +18,12 @@ input_files::input_files(std::span<const std::string> paths, input_request reque
   if (request_.table.by) sorter_.emplace();
   for (const std::string& path : paths) sources.push_back(open(path, dtype_option));
   if (!sorter_) return;
-  const std::shared_ptr<spool> unsorted = std::exchange(values_, std::make_shared<spool>());
+  const std::shared_ptr<temporary_file> unsorted = std::exchange(values_, std::make_shared<temporary_file>());
   grouping = sorter_->sort(*unsorted, *values_, columns.size() * sizeof(double));
   grouping->title = key_title_;
   sorter_.reset();
   sources.resize(1);
-  sources[0] = rows_from(sources[0]->facts().name, 0, unsorted->size());
+  sources[0] = rows_from(sources[0]->info().name, 0, unsorted->size());
 }
 
 std::unique_ptr<source> input_files::open(const std::string& path, std::optional<dtype> dtype_option) {
@@ -53,7 +53,7 @@ std::unique_ptr<source> input_files::open(const std::string& path, std::optional
 }
 
 std::unique_ptr<source> input_files::read_table(input_stream& file) {
-  if (!values_) values_ = std::make_shared<spool>();
+  if (!values_) values_ = std::make_shared<temporary_file>();
   const std::size_t offset = values_->size();
   std::vector<std::string> notes;
   try {

@@ -44,7 +44,7 @@ class input_files {
                                                   std::size_t end) const;
 
   input_request request_;
-  std::shared_ptr<spool> values_;  // Of all the tables, so that any number can be open.
+  std::shared_ptr<temporary_file> values_;  // Of all the tables, so that any number can be open.
   std::optional<group_sorter> sorter_;
   std::string key_title_;
 };

@@ -17,9 +17,9 @@
 namespace warpfold::cli {
 namespace {
 
-// Has the library judge the task on a few zeros, so that a fault is found before any chunk is read, and in
+// Runs the task on a few zeros, so that the library reports a bad argument before any chunk is read, and in
 // the same words as for a small file.
-void rehearse(const reduce_task& task, extents shape, bool segments) {
+void validate_task(const reduce_task& task, extents shape, bool segments) {
   for (std::int64_t& extent : shape) extent = std::min<std::int64_t>(extent, 2);
   const std::int64_t zero = 0;
   const std::vector inputs(input_count(task.op), input_view(&zero, task.input, {}).broadcast_to(shape));
@@ -37,7 +37,8 @@ std::vector<std::int64_t> offset_list(const std::optional<host_array>& offsets) 
   return list;
 }
 
-// Where chunks are of no use, all the data must fit. One file on the CPU always does, as it is read in place.
+// A reduction that cannot use chunks needs all the data to fit. One file on the CPU always does, as it is
+// read in place.
 void require_room(const reduce_request& request, const data_set& data, device_id device, obstacle why) {
   const auto require = [&](std::int64_t room, std::string_view limit, std::string_view remedy) {
     if (data.bytes() <= static_cast<double>(room)) return;
@@ -60,7 +61,7 @@ host_array reduce_data(const reduce_request& request, const reduce_task& task, c
   const std::int64_t memory = request.memory.value_or(default_memory);
   const std::int64_t values = value_count(data.shape());
   if (values > chunk_values(data, memory) || (values > 0 && data.shards().size() > 1)) {
-    rehearse(task, data.shape(), offsets.has_value());
+    validate_task(task, data.shape(), offsets.has_value());
     const chunk_plan plan(task, data, offset_list(offsets), memory);
     if (!plan.blocked) return reduce_chunks(task, data, plan, shape, stage);
     require_room(request, data, stage.device(), *plan.blocked);
@@ -85,17 +86,18 @@ host_array nan_where_no_values(const host_array& extremes, reduce_request reques
                        [&](std::int64_t i) { return minima[i % minima.size()] > maxima[i % minima.size()]; });
 }
 
-// What is known of a reduction's files once they are open. `request` is adjusted to what they hold.
+// A reduction with its files open. `request` is adjusted to what they hold.
 struct opened_request {
   explicit opened_request(reduce_request given) : request(std::move(given)) {
     const std::size_t operands = input_count(request.op);
-    const std::size_t share = request.inputs.size() / operands;
+    const std::size_t files_per_operand = request.inputs.size() / operands;
     const std::optional<dtype> dtype_option = request.result_type;
     for (std::size_t operand = 0; operand < operands; ++operand) {
       input_request format = request.format;
       std::vector<std::string>& names = format.table.columns;
       if (operands == 2 && names.size() == 2) names.erase(names.begin() + (1 - operand));
-      input_files files(std::span(request.inputs).subspan(operand * share, share), format, dtype_option);
+      input_files files(std::span(request.inputs).subspan(operand * files_per_operand, files_per_operand),
+                        format, dtype_option);
       std::ranges::move(files.sources, std::back_inserter(sources));
       if (!files.result_type) request.result_type.reset();
       has_missing |= files.has_missing;

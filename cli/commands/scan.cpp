@@ -34,7 +34,7 @@ host_array nan_where_all_missing(const host_array& extremes, const host_array& v
   // An empty prefix scans to 0, which is below both.
   constexpr std::uint8_t missing = 1;
   constexpr std::uint8_t present = 2;
-  const fresh_array flags(dtype::uint8, values.values.shape());
+  const writable_array flags(dtype::uint8, values.values.shape());
   std::ranges::transform(doubles_of(values.values), static_cast<std::uint8_t*>(flags.values.data()),
                          [](double value) { return std::isnan(value) ? missing : present; });
   const host_array seen = scan_on(stage, scan_op::max, flags.finished(), dtype::uint8, options);

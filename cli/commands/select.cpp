@@ -8,8 +8,8 @@
 namespace warpfold::cli {
 namespace {
 
-// `compact` fills an output as far as it reaches and returns the length of the whole result. A first call
-// with no room finds that length, so that a sparse result takes little memory.
+// `compact` writes as many results as fit and returns how many there are in all. A first call with an empty
+// output finds that count, so that a sparse result takes little memory.
 host_array collect_all(const staging& stage, dtype type,
                        const std::function<std::int64_t(const output_view&)>& compact) {
   const std::int64_t length = compact({nullptr, type, {0}, stage.device()});

@@ -18,14 +18,14 @@ namespace {
 std::vector<std::int64_t> count_missing(const data_set& data, const std::vector<std::int64_t>& offsets,
                                         std::int64_t width) {
   std::vector<std::int64_t> missing((offsets.size() - 1) * width);
-  data.for_each_chunk(1 << 21, [&](const chunk& part) {
-    const box& place = part.in_set;
+  data.for_each_chunk(1 << 21, [&](const chunk& current) {
+    const region& place = current.in_set;
     const std::int64_t left = place.shape.size() > 1 ? place.begin[1] : 0;
     const std::int64_t right = left + (place.shape.size() > 1 ? place.shape[1] : 1);
     visit_dtype(data.type(), [&]<class T>(std::type_identity<T>) {
       if constexpr (is_float(dtype_of<T>)) {
         using wide = std::conditional_t<sizeof(T) == 8, double, float>;
-        const host_operands values = data.read(part, storage_order(place.shape.size()));
+        const host_operands values = data.read(current, storage_order(place.shape.size()));
         const T* value = static_cast<const T*>(values.inputs[0].values.data());
         std::int64_t group = std::ranges::upper_bound(offsets, place.begin[0]) - offsets.begin() - 1;
         for (std::int64_t row = place.begin[0]; row < place.begin[0] + place.shape[0]; ++row) {
@@ -39,7 +39,7 @@ std::vector<std::int64_t> count_missing(const data_set& data, const std::vector<
   return missing;
 }
 
-// Each holds one value for each group and then each column.
+// Each member holds one value for each group and then each column.
 struct statistics {
   std::vector<std::int64_t> missing;
   std::vector<host_array> moments;  // The sum, the mean and the standard deviation.
@@ -87,8 +87,8 @@ void run_stats(reduce_request request) {
   if (shape.empty() || shape.size() > 2)
     fail("stats takes a column or a table of them, but the input has shape {}", to_string(shape));
   const std::int64_t width = shape.size() == 2 ? shape[1] : 1;
-  if (std::cmp_greater(width, table::most_columns))
-    fail("stats takes up to {} columns, but the input has {}", table::most_columns, width);
+  if (std::cmp_greater(width, table::max_columns))
+    fail("stats takes up to {} columns, but the input has {}", table::max_columns, width);
 
   const std::optional<groups>& grouping = files.grouping;
   const std::vector offsets = grouping ? grouping->offsets : std::vector<std::int64_t>{0, shape[0]};

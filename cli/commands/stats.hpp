@@ -5,7 +5,7 @@
 
 namespace warpfold::cli {
 
-// The operation and its options are not read.
+// Ignores the request's `op` and `options`.
 void run_stats(reduce_request request);
 
 }  // namespace warpfold::cli

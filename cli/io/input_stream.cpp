@@ -7,17 +7,17 @@
 #include <vector>
 
 #include "io/failure.hpp"
-#include "io/spool.hpp"
+#include "io/temporary_file.hpp"
 
 namespace warpfold::cli {
 
 input_stream::input_stream(const std::string& path)
     : name_(path == "-" ? "standard input" : path),
       file_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-  struct stat facts{};
-  if (!file_ || fstat(file_.get(), &facts) != 0) fail_to("open", name_);
-  if (S_ISDIR(facts.st_mode)) fail("{} is a directory; name a file in it", name_);
-  mappable_ = S_ISREG(facts.st_mode) && path != "-";
+  struct stat attributes{};
+  if (!file_ || fstat(file_.get(), &attributes) != 0) fail_to("open", name_);
+  if (S_ISDIR(attributes.st_mode)) fail("{} is a directory; name a file in it", name_);
+  mappable_ = S_ISREG(attributes.st_mode) && path != "-";
   char block[4096];
   while (!ended_ && head_.size() < sizeof(block)) head_.append(block, read_file(block));
 }
@@ -38,7 +38,7 @@ std::size_t input_stream::read(std::span<char> into) {
 
 file_mapper input_stream::mapper() {
   if (mappable_) return mapper_of(name_);
-  const auto copy = std::make_shared<spool>();
+  const auto copy = std::make_shared<temporary_file>();
   std::vector<char> block(1 << 18);
   while (const std::size_t count = read(block)) copy->append({block.data(), count});
   return [copy] { return copy->map(); };

@@ -18,10 +18,10 @@ class input_stream {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::string_view head() const { return head_; }
 
-  // From the start on, the head included. Returns 0 at the end.
+  // Reads the next bytes, starting with those of the head. Returns 0 at the end.
   std::size_t read(std::span<char> into);
 
-  // In place of `read`: all the bytes. What cannot be mapped where it is goes to a temporary file first.
+  // Gives all the bytes, as an alternative to `read`. A pipe is first copied to a temporary file.
   file_mapper mapper();
 
  private:

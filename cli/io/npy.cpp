@@ -35,20 +35,20 @@ axis_order order_of(const npy_header& header) {
 }
 
 // `owner` keeps `file` alive, for a result that borrows from it.
-host_array read_box(bytes file, std::shared_ptr<const void> owner, const npy_header& header, const box& part,
-                    const axis_order& order) {
+host_array read_region(bytes file, std::shared_ptr<const void> owner, const npy_header& header,
+                       const region& bounds, const axis_order& order) {
   const std::byte* data = file.data() + header.data_offset;
   const input_view stored = slice(
-      input_view(data, header.type, header.shape, packed_strides(header.shape, order_of(header))), part);
+      input_view(data, header.type, header.shape, packed_strides(header.shape, order_of(header))), bounds);
   const bool aligned = reinterpret_cast<std::uintptr_t>(data) % size_of(header.type) == 0;
   if (aligned && !header.foreign_byte_order) return packed(stored, std::move(owner), order);
-  const fresh_array copy(header.type, part.shape, order);
+  const writable_array copy(header.type, bounds.shape, order);
   copy_values(stored, copy.values, header.foreign_byte_order);
   return copy.finished();
 }
 
-// Each read maps the file anew. So its pages leave the process with the array that they were read for, and
-// any number of files can be open.
+// Each read maps the file anew, so its pages are released with the array that was read, and no descriptor
+// stays open however many files there are.
 class stored_source final : public source {
  public:
   // `verify` says whether the file still holds the array.
@@ -59,10 +59,10 @@ class stored_source final : public source {
         header_(header),
         verify_(std::move(verify)) {}
 
-  host_array read(const box& part, const axis_order& order) override {
+  host_array read(const region& bounds, const axis_order& order) override {
     const std::shared_ptr<const mapped_file> file = map_();
-    if (!verify_(*file)) fail("{} changed as it was read", facts().name);
-    return read_box(file->bytes(), file, header_, part, order);
+    if (!verify_(*file)) fail("{} changed as it was read", info().name);
+    return read_region(file->bytes(), file, header_, bounds, order);
   }
 
  private:
@@ -75,7 +75,7 @@ class stored_source final : public source {
 
 host_array parse_npy(bytes file) {
   const npy_header header = checked_header(file);
-  return read_box(file, nullptr, header, whole(header.shape), order_of(header));
+  return read_region(file, nullptr, header, whole(header.shape), order_of(header));
 }
 
 file_mapper mapper_of(const std::string& path) {

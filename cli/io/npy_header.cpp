@@ -14,11 +14,24 @@ constexpr std::size_t longest_dict = 1 << 20;
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 constexpr char foreign_order = std::endian::native == std::endian::little ? '>' : '<';
 
-// NumPy has no bfloat16. Arrays of ml_dtypes' are saved as V2 with a byte order, which plain bytes lack.
-std::string type_code(dtype type) {
-  if (type == dtype::bfloat16) return "V2";
-  const char kind = type == dtype::boolean ? 'b' : is_float(type) ? 'f' : is_unsigned(type) ? 'u' : 'i';
-  return kind + std::to_string(size_of(type));
+// NumPy has no bfloat16. ml_dtypes saves it as "<V2", with a byte order, whereas "|V2" is plain bytes.
+std::string_view type_code(dtype type) {
+  switch (type) {
+    case dtype::boolean: return "b1";
+    case dtype::int8: return "i1";
+    case dtype::int16: return "i2";
+    case dtype::int32: return "i4";
+    case dtype::int64: return "i8";
+    case dtype::uint8: return "u1";
+    case dtype::uint16: return "u2";
+    case dtype::uint32: return "u4";
+    case dtype::uint64: return "u8";
+    case dtype::float16: return "f2";
+    case dtype::bfloat16: return "V2";
+    case dtype::float32: return "f4";
+    case dtype::float64: return "f8";
+  }
+  fail("unknown dtype {}", static_cast<int>(type));
 }
 
 // NumPy's other spellings of a type: a letter, which may follow a byte order, and names, which may not.

@@ -30,9 +30,9 @@ std::optional<int> descriptor_named(const fs::path& path) {
 
 // Stops at a descriptor, and in a loop of links, which `open` then reports.
 fs::path follow_links(fs::path path) {
-  constexpr int most_links = 40;
+  constexpr int max_links = 40;
   std::error_code ignored;
-  for (int i = 0; i < most_links && !descriptor_named(path) && fs::is_symlink(path, ignored); ++i)
+  for (int i = 0; i < max_links && !descriptor_named(path) && fs::is_symlink(path, ignored); ++i)
     path = path.parent_path() / fs::read_symlink(path);
   return path;
 }
@@ -57,31 +57,32 @@ output_file::output_file(std::string path) : path_(std::move(path)), target_(fol
   // This refuses what could not be written in place either: a directory, a read-only file, a loop of links.
   file_ = descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
   if (!file_ && errno != ENOENT) fail_to("write", path_);
-  if (!file_ || fs::is_regular_file(path_)) open_draft();
+  if (!file_ || fs::is_regular_file(path_)) open_temporary();
 }
 
 output_file::~output_file() {
-  if (!draft_.empty()) unlink(draft_.c_str());
+  if (!temporary_.empty()) unlink(temporary_.c_str());
   remove_on_signal(nullptr);
 }
 
-void output_file::open_draft() {
+void output_file::open_temporary() {
   struct stat old{};
   const bool replaces = file_ && fstat(file_.get(), &old) == 0;
   const mode_t mode = replaces ? old.st_mode & 0777 : 0666;
-  draft_ = fs::path(target_).replace_filename(fmt::format(".warpfold-{:08x}", std::random_device{}()));
-  file_ = descriptor(open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  temporary_ = fs::path(target_).replace_filename(fmt::format(".warpfold-{:08x}", std::random_device{}()));
+  file_ = descriptor(open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   if (!file_) fail_to("write", path_);
-  remove_on_signal(draft_.c_str());
-  if (replaces) fchmod(file_.get(), mode);  // Gives back what the umask took, where the file system can.
+  remove_on_signal(temporary_.c_str());
+  if (replaces) fchmod(file_.get(), mode);  // Restores the bits that the umask cleared, if it can.
 }
 
 void output_file::commit() {
-  if (draft_.empty()) return;
+  if (temporary_.empty()) return;
   // Some file systems report a full disk only at fsync.
-  if (fsync(file_.get()) != 0 || std::rename(draft_.c_str(), target_.c_str()) != 0) fail_to("write", path_);
+  if (fsync(file_.get()) != 0 || std::rename(temporary_.c_str(), target_.c_str()) != 0)
+    fail_to("write", path_);
   remove_on_signal(nullptr);
-  draft_.clear();
+  temporary_.clear();
 }
 
 }  // namespace warpfold::cli

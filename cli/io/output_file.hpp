@@ -10,8 +10,9 @@ namespace warpfold::cli {
 // Writes all of `bytes` or throws. `name` stands for the file in the error.
 void write_all(int file, std::string_view bytes, std::string_view name);
 
-// A file that appears whole or not at all: bytes go to a draft beside it, which `commit` renames into place.
-// A pipe, a device or an open descriptor such as /dev/stdout must not be replaced, so it is written directly.
+// A file that appears whole or not at all: bytes go to a temporary file beside it, which `commit` renames
+// into place. A pipe, a device or an open descriptor such as /dev/stdout must not be replaced, so it is
+// written directly.
 class output_file {
  public:
   explicit output_file(std::string path);
@@ -23,11 +24,11 @@ class output_file {
   void commit();
 
  private:
-  void open_draft();
+  void open_temporary();
 
   std::string path_;
-  std::string target_;  // Where `path_` leads, through any symbolic links.
-  std::string draft_;   // Empty when there is none.
+  std::string target_;     // Where `path_` leads, through any symbolic links.
+  std::string temporary_;  // Empty when there is none.
   descriptor file_;
 };
 

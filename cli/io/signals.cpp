@@ -23,7 +23,7 @@ void on_interrupt(int number) {
 }
 
 // Several threads may fault at once. The first prints the message and ends the process while the others wait.
-void on_lost_page(int /*number*/) {
+void on_bus_error(int /*number*/) {
   static constinit std::atomic_flag reporting;
   while (reporting.test_and_set()) pause();
   remove_unfinished_file();
@@ -37,7 +37,7 @@ void on_lost_page(int /*number*/) {
 void handle_signals() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  std::signal(SIGBUS, on_lost_page);
+  std::signal(SIGBUS, on_bus_error);
   for (const int number : {SIGHUP, SIGINT, SIGTERM}) {
     // One that was ignored, as under nohup, stays so.
     if (std::signal(number, on_interrupt) == SIG_IGN) std::signal(number, SIG_IGN);

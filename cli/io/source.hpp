@@ -4,12 +4,12 @@
 #include <string>
 #include <utility>
 
-#include "arrays/box.hpp"
 #include "arrays/host_array.hpp"
+#include "arrays/region.hpp"
 
 namespace warpfold::cli {
 
-// An array that is read one box at a time, and takes no memory between reads.
+// An array that is read one region at a time, and takes no memory between reads.
 class source {
  public:
   struct description {
@@ -19,24 +19,24 @@ class source {
     bool column_major;
   };
 
-  explicit source(description facts) : facts_(std::move(facts)) {}
+  explicit source(description info) : info_(std::move(info)) {}
   source(const source&) = delete;
   source& operator=(const source&) = delete;
   virtual ~source() = default;
 
-  [[nodiscard]] const description& facts() const { return facts_; }
+  [[nodiscard]] const description& info() const { return info_; }
 
-  // The values of `part`, without gaps in `order`. A reduction's first input is asked for each value once,
-  // from the first that is stored to the last.
-  virtual host_array read(const box& part, const axis_order& order) = 0;
+  // The values within `bounds`, contiguous in `order`. A reduction reads each value of its first input once,
+  // in storage order.
+  virtual host_array read(const region& bounds, const axis_order& order) = 0;
 
   // Everything, in the order in which it is stored.
   host_array read_all() {
-    return read(whole(facts_.shape), storage_order(facts_.shape.size(), facts_.column_major));
+    return read(whole(info_.shape), storage_order(info_.shape.size(), info_.column_major));
   }
 
  private:
-  description facts_;
+  description info_;
 };
 
 }  // namespace warpfold::cli

@@ -75,7 +75,7 @@ dtype parse_dtype(std::string_view text) {
   throw usage_error(message);
 }
 
-// The reader holds this many rows back.
+// The limit bounds memory, since the reader buffers this many rows.
 std::int64_t parse_footer_rows(std::string_view text) {
   const std::int64_t count = to_number<std::int64_t>(text).value_or(-1);
   if (count < 0 || count > 100) throw usage_error("is not a count of rows from 0 to 100");

@@ -1,4 +1,5 @@
-// The values of options. Each parser throws usage_error with what follows the bad text in the message.
+// Parsers for the values of options. Each throws usage_error with the end of a message, such as "is not a
+// size"; the caller puts the option and the bad text before it.
 #pragma once
 
 #include <cstdint>

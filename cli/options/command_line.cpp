@@ -55,8 +55,8 @@ void add_file(CLI::App& app, const std::string& role, std::string& path, const s
 
 // Standard input stands in for a file that is not named, unless nothing has been sent there.
 std::string unnamed_input() {
-  struct stat facts{};
-  if (fstat(STDIN_FILENO, &facts) != 0 || S_ISCHR(facts.st_mode))
+  struct stat attributes{};
+  if (fstat(STDIN_FILENO, &attributes) != 0 || S_ISCHR(attributes.st_mode))
     throw usage_error("input is required: name a file, or pipe one in; see --help");
   return "-";
 }
@@ -129,7 +129,7 @@ void add_reduction(CLI::App& parent, reduction op, command& chosen) {
       ->type_name("FILE");
   app.add_flag("--skip-nan", request->options.skip_nan, "Leave out NaN");
   CLI::Option* exact = app.add_flag("--exact", request->options.exact, "The true result, rounded once");
-  if (!has_exact_form(op)) exact->group("");  // Hidden, but known, so that its refusal can say why.
+  if (!has_exact_form(op)) exact->group("");  // Hidden, but parsed so that the error can say why.
   add_dtype_option(app, request->result_type);
   if (op == reduction::var || op == reduction::std) {
     add_parsed(app, "--correction", request->options.correction, parse_real,

@@ -18,7 +18,8 @@ bool read_number(std::string_view text, Number& value) {
 }
 
 std::int64_t parse_size(std::string text) {
-  // Commas may part thousands. Any other is left in, and refused. So is the 096 of a list such as 4,096.
+  // Removes thousands separators. Any other comma stays and is refused, as is a size that starts with 0,
+  // which comes from splitting 4,096 as a list.
   for (std::size_t digits = 3; text.size() > digits + 1 && text[text.size() - digits - 1] == ','; digits += 3)
     text.erase(text.size() - digits - 1, 1);
   std::int64_t size = 0;

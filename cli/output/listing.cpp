@@ -52,8 +52,8 @@ void print_aligned(const listing& list) {
     for (std::size_t c = 0; c < widths.size(); ++c) {
       const std::string text = shown(row, c);
       const std::string padding(widths[c] - std::min(widths[c], characters(text)), ' ');
-      print_later(pending, c < list.name_columns ? text + padding : padding + text);
-      print_later(pending, c + 1 < widths.size() ? "  " : "\n");
+      print_buffered(pending, c < list.name_columns ? text + padding : padding + text);
+      print_buffered(pending, c + 1 < widths.size() ? "  " : "\n");
     }
   }
   print(pending);
@@ -64,8 +64,8 @@ void print_csv(const listing& list) {
   for (std::int64_t row = -1; row < list.rows; ++row) {
     for (std::size_t c = 0; c < list.header.size(); ++c) {
       const std::string text = text_at(list, row, c);
-      print_later(pending, row < 0 || c < list.name_columns ? csv_name(text) : text);
-      print_later(pending, c + 1 < list.header.size() ? "," : "\n");
+      print_buffered(pending, row < 0 || c < list.name_columns ? csv_name(text) : text);
+      print_buffered(pending, c + 1 < list.header.size() ? "," : "\n");
     }
   }
   print(pending);
@@ -74,12 +74,12 @@ void print_csv(const listing& list) {
 void print_json_rows(const listing& list) {
   std::string pending = "[";
   for (std::int64_t row = 0; row < list.rows; ++row) {
-    print_later(pending, row > 0 ? ", {" : "{");
+    print_buffered(pending, row > 0 ? ", {" : "{");
     for (std::size_t c = 0; c < list.header.size(); ++c) {
       const std::string text = list.cell(row, c);
-      print_later(pending, json_string(list.header[c]) + ": ");
-      print_later(pending, c < list.name_columns ? json_string(text) : std::string(json_number(text)));
-      print_later(pending, c + 1 < list.header.size() ? ", " : "}");
+      print_buffered(pending, json_string(list.header[c]) + ": ");
+      print_buffered(pending, c < list.name_columns ? json_string(text) : std::string(json_number(text)));
+      print_buffered(pending, c + 1 < list.header.size() ? ", " : "}");
     }
   }
   print(pending + "]");

@@ -13,7 +13,7 @@ namespace warpfold::cli {
 // Names come from strangers' files, so each form keeps them as text. They are UTF-8.
 struct listing {
   std::vector<std::string> header;
-  std::size_t name_columns;  // The first so many hold names, and the rest numbers.
+  std::size_t name_columns;  // This many columns hold names, and the rest numbers.
   std::int64_t rows;
   std::function<std::string(std::int64_t row, std::size_t column)> cell;
 };

@@ -14,8 +14,8 @@ double shortest_decimal(Half value) {
   const double exact = step(0);
   if (exact == 0 || !std::isfinite(exact)) return exact;
 
-  // At a power of two the interval that rounds to `value` is lopsided: the decimal nearest to `value` may lie
-  // outside it, while the one nearest to its middle lies inside.
+  // At a power of two the interval that rounds to `value` is asymmetric: the decimal nearest to `value` may
+  // lie outside it, while the one nearest to its middle lies inside.
   const double middle = (step(-1) + 2 * exact + step(1)) / 4;
   for (int decimals = 0;; ++decimals) {
     for (const double aim : {exact, middle}) {

@@ -13,8 +13,8 @@ void print(std::string_view text);
 // One line on standard error, for something that the user should know and that is no failure.
 void print_note(const std::string& note);
 
-// Adds to `pending`, and prints it once it is worth a system call.
-void print_later(std::string& pending, std::string_view text);
+// Appends to the buffer `pending`, and prints that once it is large. The caller prints what is left.
+void print_buffered(std::string& pending, std::string_view text);
 
 std::string element_text(const input_view& values, std::int64_t offset);
 std::string_view json_number(std::string_view number);

@@ -57,11 +57,11 @@ void progress_bar::advance(double bytes) {
   if (!may_draw()) return;
 
   constexpr int width = 24;
-  const double share = done_ / total_;
+  const double fraction = done_ / total_;
   const double speed = done_ / std::max(std::chrono::duration<double>(now - start_).count(), 1e-6);
-  draw(fmt::format("[{:{}}] {:2}% of {}, {}/s, {:.0f} s left",
-                   std::string(static_cast<int>(share * width), '#'), width, static_cast<int>(share * 100),
-                   size_text(total_), size_text(speed), (total_ - done_) / speed));
+  draw(fmt::format(
+      "[{:{}}] {:2}% of {}, {}/s, {:.0f} s left", std::string(static_cast<int>(fraction * width), '#'), width,
+      static_cast<int>(fraction * 100), size_text(total_), size_text(speed), (total_ - done_) / speed));
   drawn_ = true;
 }
 

@@ -28,7 +28,7 @@ class progress_bar {
   clock::time_point next_frame_ = start_;
 };
 
-// In the bar's place, for work of unknown length: says what is being done for as long as it lives.
+// For work of unknown length: shows `text` in place of a bar until the object is destroyed.
 class status_line {
  public:
   explicit status_line(const std::string& text);

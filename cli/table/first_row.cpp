@@ -31,18 +31,18 @@ bool is_number_with_signs(std::string_view name) {
          is_number(name.substr(first, name.find_last_of("0123456789") + 1 - first));
 }
 
-certainty judge_names(const sample& cut, const options& given) {
-  const sampled_row& names = cut.rows[*cut.header];
+certainty judge_names(const sample& sampled, const options& given) {
+  const sampled_row& names = sampled.rows[*sampled.header];
   if (names.comment) return certainty::plain;
   bool may_be_value = false;
-  for (std::size_t c = 0; c < cut.columns.size(); ++c) {
+  for (std::size_t c = 0; c < sampled.columns.size(); ++c) {
     if (names.contents[c] != content::text) continue;
     const std::string name = names.cells[c].name();
     if (name == given.by || std::ranges::count(given.columns, name) > 0) return certainty::plain;
-    if (cut.columns[c] == content::text) continue;
+    if (sampled.columns[c] == content::text) continue;
     if (is_plain_name(name)) return certainty::plain;
     may_be_value |=
-        cut.columns.size() == 1 ? std::ranges::any_of(name, is_digit) : is_number_with_signs(name);
+        sampled.columns.size() == 1 ? std::ranges::any_of(name, is_digit) : is_number_with_signs(name);
   }
   return may_be_value ? certainty::unclear : certainty::likely;
 }
@@ -58,15 +58,15 @@ std::vector<double> whole_numbers(const sampled_row& from) {
 }
 
 // Columns are also named by whole numbers: by years, or by 0, 1, 2 where pandas has no names for them.
-certainty judge_data(const sample& cut, const options& given) {
-  const sampled_row& first = cut.data().front();
-  const bool has_next = cut.data().size() > 1;
-  if (first.cells.size() < cut.columns.size() || cut.number_bytes == 0)
+certainty judge_data(const sample& sampled, const options& given) {
+  const sampled_row& first = sampled.data().front();
+  const bool has_next = sampled.data().size() > 1;
+  if (first.cells.size() < sampled.columns.size() || sampled.number_bytes == 0)
     return certainty::plain;  // Refused later.
   bool word_above_numbers = false;
-  for (std::size_t c = 0; c < cut.columns.size(); ++c)
-    word_above_numbers |= first.contents[c] == content::text && cut.columns[c] == content::numbers;
-  const bool has_text = word_above_numbers || std::ranges::count(cut.columns, content::text) > 0;
+  for (std::size_t c = 0; c < sampled.columns.size(); ++c)
+    word_above_numbers |= first.contents[c] == content::text && sampled.columns[c] == content::numbers;
+  const bool has_text = word_above_numbers || std::ranges::count(sampled.columns, content::text) > 0;
   const certainty otherwise = has_text ? certainty::likely : certainty::plain;
   const std::vector<double> labels = whole_numbers(first);
   if (labels.empty() || labels.size() < first.count(content::numbers)) return otherwise;
@@ -80,16 +80,16 @@ certainty judge_data(const sample& cut, const options& given) {
   const bool fills_row = labels.size() == first.cells.size() && labels.size() > 1;
   if (after_index || (word_above_numbers && labels.size() > 1 && !given.by)) return certainty::unclear;
   if (!has_next) return otherwise;
-  if (fills_row && consecutive && (years || positions) && cut.separator != any_spaces)
+  if (fills_row && consecutive && (years || positions) && sampled.separator != any_spaces)
     return certainty::unclear;
-  const bool unlike_next = labels.size() > 1 && whole_numbers(cut.data()[1]).empty();
+  const bool unlike_next = labels.size() > 1 && whole_numbers(sampled.data()[1]).empty();
   return years || positions || unlike_next ? certainty::likely : otherwise;
 }
 
 }  // namespace
 
-certainty judge_first_row(const sample& cut, const options& given) {
-  return cut.header ? judge_names(cut, given) : judge_data(cut, given);
+certainty judge_first_row(const sample& sampled, const options& given) {
+  return sampled.header ? judge_names(sampled, given) : judge_data(sampled, given);
 }
 
 }  // namespace warpfold::cli::table

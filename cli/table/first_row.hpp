@@ -12,6 +12,6 @@ enum class certainty {
 };
 
 // The sample must have a row of data.
-certainty judge_first_row(const sample& cut, const options& given);
+certainty judge_first_row(const sample& sampled, const options& given);
 
 }  // namespace warpfold::cli::table

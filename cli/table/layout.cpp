@@ -13,47 +13,48 @@
 namespace warpfold::cli::table {
 namespace {
 
-// A header that fits is the best sign of the right separator, and after that how much comes out as numbers.
-auto merit(const sample& cut) {
-  const auto data = cut.data();
+// Ranks a candidate separator: first by whether it splits most rows, then by whether a header fits, and then
+// by how much of the text it turns into numbers.
+auto score(const sample& sampled) {
+  const auto data = sampled.data();
   const std::size_t split =
       std::ranges::count_if(data, [](const row& each) { return each.cells.size() > 1; });
-  const bool splits = cut.number_bytes > 0 && 2 * split > data.size();
-  return std::tuple(splits, splits && cut.header && cut.separator != any_spaces,
-                    splits ? cut.number_bytes : 0);
+  const bool splits = sampled.number_bytes > 0 && 2 * split > data.size();
+  return std::tuple(splits, splits && sampled.header && sampled.separator != any_spaces,
+                    splits ? sampled.number_bytes : 0);
 }
 
-[[noreturn]] void refuse_commas(const sample& cut) {
+[[noreturn]] void refuse_commas(const sample& sampled) {
   refuse_line(
-      cut.data().front().line,
+      sampled.data().front().line,
       "its commas may part columns or be part of numbers; say which with --separator , or --decimal , or, "
       "for thousands, --separator none --decimal .");
 }
 
-// The likeliest of the separators that part the rows, if any does.
-struct contest {
+// The likeliest of the separators that split the rows, if any does.
+struct separator_search {
   std::optional<sample> best;
   bool commas_split = false;
 };
 
-contest try_separators(std::string_view head, std::int64_t first_line, const options& given) {
-  contest found;
+separator_search try_separators(std::string_view head, std::int64_t first_line, const options& given) {
+  separator_search found;
   auto& [best, commas_split] = found;
   std::size_t most_number_bytes = 0;
   for (const char separator : {'\t', ';', '|', ',', any_spaces}) {
     sample next(head, first_line, separator, given);
-    if (next.broken && next.broken->cells.size() == most_columns && next.number_bytes == 0 &&
+    if (next.broken && next.broken->cells.size() == max_columns && next.number_bytes == 0 &&
         is_number(next.broken->cells.back().text)) {
       refuse_line(next.broken->line, next.broken->fault);
     }
-    if (!std::get<0>(merit(next)) || (separator == ',' && given.decimal == ',' && !next.header)) continue;
+    if (!std::get<0>(score(next)) || (separator == ',' && given.decimal == ',' && !next.header)) continue;
     commas_split |= separator == ',';
     if (separator != any_spaces) {
       most_number_bytes = std::max(most_number_bytes, next.number_bytes);
     } else if (best && !commas_split && std::ranges::count(next.columns, content::text) > 0) {
       continue;  // The space of "Route 66", in a table of tabs.
     }
-    if (!best || merit(next) > merit(*best)) best = std::move(next);
+    if (!best || score(next) > score(*best)) best = std::move(next);
   }
   if (best && best->number_bytes < most_number_bytes)
     refuse_line(best->data().front().line, "two separators fit it; say which with --separator");
@@ -115,17 +116,17 @@ bool is_bracketed_list(std::string_view text) {
          (first.find_first_of("\"'") == 0 || is_number(first) || is_missing(first, {}));
 }
 
-// A column's own cells decide its mark. Failing that the other columns do, if they agree.
-void find_marks(const sample& cut, std::vector<column>& columns) {
+// A column's own cells decide its decimal mark. Failing that the other columns do, if they agree.
+void find_marks(const sample& sampled, std::vector<column>& columns) {
   std::string seen;
-  for (std::size_t c = 0; c < cut.columns.size(); ++c) {
-    std::int64_t lead = 0;  // Of points over commas.
-    for (const sampled_row& each : cut.data()) {
-      if (cut.columns[c] != content::numbers || c >= each.cells.size()) continue;
+  for (std::size_t c = 0; c < sampled.columns.size(); ++c) {
+    std::int64_t balance = 0;  // The count of points less that of commas.
+    for (const sampled_row& each : sampled.data()) {
+      if (sampled.columns[c] != content::numbers || c >= each.cells.size()) continue;
       const std::optional mark = evident_mark(each.cells[c].text);
       if (!mark) continue;
-      lead += mark == '.' ? 1 : -1;
-      if (lead != 0) columns[c].mark = lead > 0 ? '.' : ',';
+      balance += mark == '.' ? 1 : -1;
+      if (balance != 0) columns[c].mark = balance > 0 ? '.' : ',';
     }
     if (columns[c].mark && seen.find(*columns[c].mark) == std::string::npos) seen += *columns[c].mark;
   }
@@ -134,18 +135,19 @@ void find_marks(const sample& cut, std::vector<column>& columns) {
   }
 }
 
-std::vector<column> columns_of(const sample& cut, const options& given) {
+std::vector<column> columns_of(const sample& sampled, const options& given) {
   std::vector<cell> names;
-  if (cut.header) names = cut.rows[*cut.header].cells;
+  if (sampled.header) names = sampled.rows[*sampled.header].cells;
   while (!names.empty() && names.back().text.empty()) names.pop_back();
-  std::vector<column> columns(std::max(cut.columns.size(), names.size()));
+  std::vector<column> columns(std::max(sampled.columns.size(), names.size()));
   for (std::size_t c = 0; c < columns.size(); ++c) {
     const bool named = c < names.size() && !names[c].text.empty();
-    columns[c] = {named ? names[c].name() : std::to_string(c + 1),
-                  c < cut.columns.size() && cut.number_bytes > 0 ? cut.columns[c] : content::nothing,
-                  given.decimal};
+    columns[c] = {
+        named ? names[c].name() : std::to_string(c + 1),
+        c < sampled.columns.size() && sampled.number_bytes > 0 ? sampled.columns[c] : content::nothing,
+        given.decimal};
   }
-  if (!given.decimal) find_marks(cut, columns);
+  if (!given.decimal) find_marks(sampled, columns);
   return columns;
 }
 
@@ -166,31 +168,32 @@ layout find_layout(std::string_view head, std::int64_t first_line, const options
         "it is JSON or a list in brackets; give one number a line, as jq '.[]' prints them, or save it as "
         "CSV");
   }
-  const sample cut = choose_separator(head, first_line, given);
-  if (cut.broken && cut.number_bytes == 0) refuse_line(cut.broken->line, cut.broken->fault);
-  if (cut.rows.empty() || cut.columns.empty())
+  const sample sampled = choose_separator(head, first_line, given);
+  if (sampled.broken && sampled.number_bytes == 0) refuse_line(sampled.broken->line, sampled.broken->fault);
+  if (sampled.rows.empty() || sampled.columns.empty())
     throw std::runtime_error(head.size() < longest_row ? "it has no rows" : "its first MiB has no rows");
 
-  layout found = {cut.separator, cut.header.has_value(), columns_of(cut, given), 0, first_line, {}};
-  if (cut.first_data > 0) {
-    const sampled_row& above = cut.rows[cut.first_data - 1];
+  layout found = {
+      sampled.separator, sampled.header.has_value(), columns_of(sampled, given), 0, first_line, {}};
+  if (sampled.first_data > 0) {
+    const sampled_row& above = sampled.rows[sampled.first_data - 1];
     found.data_offset = above.offset + above.bytes;
     found.data_line = above.line + above.lines;
     if (above.lines > 1) found.notes.push_back(note_of_long_row(above.line, above.lines));
   }
-  const std::size_t title_rows = cut.header.value_or(cut.first_data);
+  const std::size_t title_rows = sampled.header.value_or(sampled.first_data);
   if (title_rows > 0) {
-    const std::int64_t last = cut.rows[title_rows - 1].line;
+    const std::int64_t last = sampled.rows[title_rows - 1].line;
     found.notes.push_back("took the text down to line " + std::to_string(last) + " for a title");
   }
-  if (given.header || cut.data().empty()) return found;
-  const std::int64_t line = cut.rows[title_rows].line;
-  const certainty how_sure = judge_first_row(cut, given);
+  if (given.header || sampled.data().empty()) return found;
+  const std::int64_t line = sampled.rows[title_rows].line;
+  const certainty how_sure = judge_first_row(sampled, given);
   if (how_sure == certainty::unclear)
     refuse_line(line, "it may be a header or data; say which with --header yes or --header no");
   if (how_sure == certainty::likely) {
     found.notes.push_back("took line " + std::to_string(line) +
-                          (cut.header ? " for a header, not for data" : " for data, not for a header") +
+                          (sampled.header ? " for a header, not for data" : " for data, not for a header") +
                           "; --header settles it");
   }
   return found;

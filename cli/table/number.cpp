@@ -34,7 +34,7 @@ std::optional<double> magnitude(std::string_view text, char mark) {
   const char* end = begin + text.size();
   const auto [stop, fault] = fast_float::from_chars_advanced(
       begin, end, value, fast_float::parse_options(fast_float::chars_format::general, mark));
-  // Only some versions call an overflow or an underflow a fault. All set the value.
+  // Only some versions of fast_float report overflow and underflow, but all set the value.
   if (fault == std::errc::invalid_argument || stop != end || std::isnan(value)) return std::nullopt;
   if (std::isinf(value) && text[0] != 'i' && text[0] != 'I') return std::nullopt;
   return value;

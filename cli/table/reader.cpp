@@ -76,7 +76,7 @@ reader::reader(byte_stream bytes, options given, wanted fallback)
   values_.resize(chosen_.size());
 }
 
-// Those of --skip, and the line "sep=;" that names the separator for Excel.
+// Skips the lines of --skip, and the line "sep=;" that names the separator for Excel.
 void reader::skip_lines() {
   for (;; ++next_line_) {
     const std::string_view text = text_.ahead();
@@ -285,7 +285,7 @@ std::optional<double> reader::read_number(std::string_view text, column& from) c
   if (std::ranges::none_of(text, [](char c) { return c == '.' || c == ','; })) return to_number(text, '.');
   if (!is_number(text)) return std::nullopt;
   from.mark = evident_mark(text);
-  // 1.234 is in doubt only among semicolons, the separator of those who write decimal commas.
+  // 1.234 is ambiguous only among semicolons, which are the usual separator beside decimal commas.
   if (!from.mark && layout_.separator != ';' && text.find(',') == std::string_view::npos) from.mark = '.';
   if (!from.mark)
     refuse_cell(from, text,

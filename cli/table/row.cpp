@@ -70,7 +70,7 @@ void row::split(std::string_view text, char separator) {
   for (;; ++at) {
     at = past_padding(at);
     if (separator == any_spaces && at_line_end(at)) break;
-    if (cells.size() == most_columns) {
+    if (cells.size() == max_columns) {
       fault = "the row has more than the limit of 16384 columns";
       return;
     }

@@ -1,4 +1,4 @@
-// Cutting text into rows and cells, with the quoting of RFC 4180.
+// Splitting text into rows and cells, with the quoting of RFC 4180.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 
 namespace warpfold::cli::table {
 
-constexpr std::size_t most_columns = 1 << 14;
+constexpr std::size_t max_columns = 1 << 14;
 
 // Separators with a meaning of their own.
 constexpr char any_spaces = ' ';

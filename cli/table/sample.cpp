@@ -11,8 +11,8 @@
 namespace warpfold::cli::table {
 namespace {
 
-constexpr std::size_t most_rows = 1000;
-constexpr std::size_t most_cells = 1 << 17;
+constexpr std::size_t max_rows = 1000;
+constexpr std::size_t max_cells = 1 << 17;
 
 // numpy.savetxt writes its header as a comment.
 bool drop_comment_sign(std::vector<cell>& cells, char separator) {
@@ -36,9 +36,9 @@ bool names_a_wanted_column(const row& names, const options& given) {
 
 std::size_t sampled_row::count(content kind) const { return std::ranges::count(contents, kind); }
 
-sample::sample(std::string_view head, std::int64_t first_line, char cut_at, const options& given)
-    : separator(cut_at) {
-  cut(head, first_line, given);
+sample::sample(std::string_view head, std::int64_t first_line, char candidate, const options& given)
+    : separator(candidate) {
+  split_rows(head, first_line, given);
   if (rows.empty()) return;
   if (given.header == true && given.skip) {
     header = 0;
@@ -48,11 +48,11 @@ sample::sample(std::string_view head, std::int64_t first_line, char cut_at, cons
   if (!header) find_header(given);
 }
 
-void sample::cut(std::string_view head, std::int64_t line, const options& given) {
+void sample::split_rows(std::string_view head, std::int64_t line, const options& given) {
   bool gap = true;
   // A row that starts later might run past the end of `head`.
   for (std::size_t offset = 0, cells = 0;
-       offset < std::min(head.size(), longest_row) && rows.size() < most_rows && cells < most_cells;) {
+       offset < std::min(head.size(), longest_row) && rows.size() < max_rows && cells < max_cells;) {
     sampled_row next;
     next.split(head.substr(offset), separator);
     next.offset = std::exchange(offset, offset + next.bytes);
@@ -77,8 +77,8 @@ void sample::cut(std::string_view head, std::int64_t line, const options& given)
   }
 }
 
-// The width is the commonest among the rows with a number, and the first such row is where the data starts
-// at the latest.
+// The table is as wide as most rows that hold a number. The data starts no later than the first such row of
+// that width.
 void sample::find_columns() {
   const auto has_number = [](const sampled_row& each) {
     return !each.comment && each.count(content::numbers) > 0;
@@ -96,25 +96,25 @@ void sample::find_columns() {
   if (!header) first_data = start;
 
   columns.assign(width, content::nothing);
-  std::vector<std::int64_t> lead(width);  // Of numbers over words.
+  std::vector<std::int64_t> balance(width);  // The count of numbers less that of words.
   for (std::size_t i = start; i < rows.size(); ++i) {
     if (rows[i].cells.size() != width) continue;
     for (std::size_t c = 0; c < width; ++c) {
       if (rows[i].contents[c] == content::nothing) continue;
       const bool number = rows[i].contents[c] == content::numbers;
-      lead[c] += number ? 1 : -1;
-      columns[c] = lead[c] >= 0 ? content::numbers : content::text;
+      balance[c] += number ? 1 : -1;
+      columns[c] = balance[c] >= 0 ? content::numbers : content::text;
       if (number) number_bytes += rows[i].cells[c].text.size();
     }
   }
-  // A lone column is what the user came for, so its words are strays however many they are.
+  // In a table of one column, any number makes it a column of numbers, so that its words are reported.
   if (width == 1 && number_bytes > 0) columns[0] = content::numbers;
   // Separators at the ends of the lines make no columns, unless a header names them.
   while (number_bytes > 0 && columns.back() == content::nothing) columns.pop_back();
 }
 
-// Of the rows above the first number, the header is the one that names most columns. Among equals it is the
-// first of the last paragraph, so that a stray word below it is not taken for a name.
+// The header is the row above the first number that names the most columns. A tie goes to the first row after
+// the last blank line or comment, so that a stray word below the header is not taken for a name.
 void sample::find_header(const options& given) {
   const std::size_t first_number = first_data;
   std::tuple<std::size_t, bool, std::size_t> best;
@@ -139,7 +139,7 @@ void sample::find_header(const options& given) {
     first_data = *header + 1;
     return;
   }
-  // Only a comment or a plain title is passed over. Anything else must answer as data.
+  // With no header, only comments and plain titles are skipped. Any other row is read as data.
   const auto is_title = [&](const sampled_row& each) {
     const std::size_t words = each.count(content::text);
     return each.comment || (given.header != false && each.cells.size() != columns.size() &&

@@ -1,4 +1,4 @@
-// A table's first rows as one separator cuts them, and what they then seem to be.
+// A table's first rows, split at one candidate separator, and the header and columns that result.
 #pragma once
 
 #include <cstddef>
@@ -24,20 +24,20 @@ struct sampled_row : row {
 };
 
 struct sample {
-  sample(std::string_view head, std::int64_t first_line, char cut_at, const options& given);
+  sample(std::string_view head, std::int64_t first_line, char candidate, const options& given);
 
   char separator;
   std::vector<sampled_row> rows;      // Only the filled ones.
-  std::optional<sampled_row> broken;  // The row that could not be cut, if that ended the sample.
+  std::optional<sampled_row> broken;  // The malformed row that ended the sample, if any.
   std::vector<content> columns;       // What most cells of each hold.
-  std::optional<std::size_t> header;  // An index of `rows`, as is the next.
+  std::optional<std::size_t> header;  // This and `first_data` are indices into `rows`.
   std::size_t first_data = 0;
   std::size_t number_bytes = 0;  // How much of the text it reads as numbers.
 
   [[nodiscard]] std::span<const sampled_row> data() const { return std::span(rows).subspan(first_data); }
 
  private:
-  void cut(std::string_view head, std::int64_t line, const options& given);
+  void split_rows(std::string_view head, std::int64_t line, const options& given);
   void find_columns();
   void find_header(const options& given);
 };

@@ -48,8 +48,8 @@ class chunks : public sandbox {
     return style == 2 ? one_of(std::array{0.0, -0.0, 1.0, -1.0, inf}) : -0.0;
   }
 
-  fresh_array random_array(dtype type, const extents& shape) {
-    const fresh_array array(type, shape);
+  writable_array random_array(dtype type, const extents& shape) {
+    const writable_array array(type, shape);
     const std::int64_t style = below(4);
     const bool specials = one_in(3);
     visit_dtype(type, [&]<class T>(std::type_identity<T>) {

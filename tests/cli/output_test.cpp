@@ -56,7 +56,7 @@ TEST_F(large_output, a_failure_leaves_the_old_file_and_no_other) {
 }
 
 TEST_F(large_output, an_interruption_leaves_no_file) {
-  // Nobody reads past the first byte, so the command stalls with its draft written.
+  // Nobody reads past the first byte, so the command stalls with its temporary file written.
   const outcome result = run(R"(
     mkfifo pipe; warpfold sum wide.npy --axis 0 --out new.npy --json >pipe &
     exec <pipe; read -rn 1; kill -TERM $!; wait $!)");

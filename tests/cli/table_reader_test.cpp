@@ -175,8 +175,8 @@ TEST(table_reader, finds_columns_by_name_or_position) {
 }
 
 TEST(table_reader, has_limits) {
-  EXPECT_EQ(numbers(repeated("1 ", most_columns)).size(), most_columns);
-  EXPECT_THAT(refusal(repeated("1 ", most_columns + 1)), HasSubstr("16384 columns"));
+  EXPECT_EQ(numbers(repeated("1 ", max_columns)).size(), max_columns);
+  EXPECT_THAT(refusal(repeated("1 ", max_columns + 1)), HasSubstr("16384 columns"));
   const std::string name(longest_row - 2, 'a');
   EXPECT_THAT(numbers("k,x\nb,1\n" + name + ",2\r\n"), ElementsAre(1, 2));
   EXPECT_THAT(refusal("k,x\nb,1\n" + name + ",22\n"), HasSubstr("line 3: the row is longer"));

@@ -8,7 +8,7 @@ shift 2
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 declare -A sources=(
-  [npy]=$(echo cli/arrays/{box,copy,host_array}.cpp cli/io/{mapped_file,npy,npy_header,output_file,signals}.cpp)
+  [npy]=$(echo cli/arrays/{copy,host_array,region}.cpp cli/io/{mapped_file,npy,npy_header,output_file,signals}.cpp)
   [stored_form]=src/api/stored_form.cpp
   [table]=$(echo cli/table/*.cpp)
 )

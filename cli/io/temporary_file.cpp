@@ -1,4 +1,4 @@
-#include "io/spool.hpp"
+#include "io/temporary_file.hpp"
 
 #include <unistd.h>
 
@@ -18,25 +18,26 @@ std::string temporary_folder() {
 
 }  // namespace
 
-spool::spool() : name_("a temporary file in " + temporary_folder() + " (set TMPDIR to move it)") {
+temporary_file::temporary_file()
+    : name_("a temporary file in " + temporary_folder() + " (set TMPDIR to move it)") {
   std::string path = temporary_folder() + "/warpfold-XXXXXX";
   file_ = descriptor(mkstemp(path.data()));
   if (!file_) fail_to("create", name_);
   unlink(path.c_str());
 }
 
-void spool::append(std::string_view bytes) {
+void temporary_file::append(std::string_view bytes) {
   pending_ += bytes;
   if (pending_.size() >= (1 << 18)) flush();
 }
 
-void spool::flush() {
+void temporary_file::flush() {
   write_at(written_, pending_);
   written_ += pending_.size();
   pending_.clear();
 }
 
-void spool::write_at(std::size_t offset, std::string_view bytes) {
+void temporary_file::write_at(std::size_t offset, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = pwrite(file_.get(), bytes.data(), bytes.size(), offset);
     if (count < 0) fail_to("write", name_);
@@ -45,7 +46,7 @@ void spool::write_at(std::size_t offset, std::string_view bytes) {
   }
 }
 
-std::shared_ptr<const mapped_file> spool::map() {
+std::shared_ptr<const mapped_file> temporary_file::map() {
   flush();
   return std::make_shared<const mapped_file>(file_, name_);
 }

@@ -11,9 +11,9 @@
 namespace warpfold::cli {
 
 // A temporary file for input whose length shows only at its end. It has no name, so it cannot be left behind.
-class spool {
+class temporary_file {
  public:
-  spool();
+  temporary_file();
 
   [[nodiscard]] std::size_t size() const { return written_ + pending_.size(); }
   void append(std::string_view bytes);
@@ -21,7 +21,7 @@ class spool {
   void append_value(const T& value) {
     append({reinterpret_cast<const char*>(&value), sizeof(T)});
   }
-  // For a spool that is filled out of order, and never appended to.
+  // For a file that is filled out of order. Do not mix it with `append`.
   void write_at(std::size_t offset, std::string_view bytes);
 
   std::shared_ptr<const mapped_file> map();
