@@ -17,18 +17,19 @@ namespace {
 namespace wf = warpfold;
 using std::int64_t;
 
-// Values of a standard normal distribution, or with exponents drawn evenly from -`reach` to `reach`.
+// Values of a standard normal distribution, or with exponents drawn evenly from -`max_exponent` to
+// `max_exponent`.
 template <class T>
-void fill(std::span<T> values, int reach) {
+void fill(std::span<T> values, int max_exponent) {
   constexpr std::size_t period = 1000003;
   std::mt19937 random(1);
   std::normal_distribution<double> normal;
   std::uniform_real_distribution<double> significand(1, 2);
-  std::uniform_int_distribution exponent(-reach, reach);
+  std::uniform_int_distribution exponent(-max_exponent, max_exponent);
   for (T& value : values.first(period)) {
     const double drawn = normal(random);
     value = static_cast<T>(
-        reach == 0 ? drawn : std::copysign(std::ldexp(significand(random), exponent(random)), drawn));
+        max_exponent == 0 ? drawn : std::copysign(std::ldexp(significand(random), exponent(random)), drawn));
   }
   for (std::size_t i = period; i < values.size(); ++i) values[i] = values[i - period];
 }
@@ -47,33 +48,33 @@ template <wf::reduction Op, class T>
   }
 }
 
-// A value at a time, which shares no kernel with the library.
+// Adds one value at a time, and so shares no kernel with the library.
 template <wf::reduction Op, class T>
 T expected_result(const T* x, const T* y, int64_t length) {
   using accumulator = wf::exact_accumulator<T, wf::exact_kind_of(Op)>;
   const auto add_range = [=](int64_t first, int64_t end) {
-    accumulator part{};
+    accumulator partial{};
     for (int64_t i = first; i < end; ++i) {
       if constexpr (Op == wf::reduction::dot) {
-        part.add(x[i], y[i]);
+        partial.add(x[i], y[i]);
       } else {
-        part.add(x[i]);
+        partial.add(x[i]);
       }
     }
-    return part;
+    return partial;
   };
   constexpr int threads = 16;
-  std::future<accumulator> parts[threads];
+  std::future<accumulator> partials[threads];
   for (int i = 0; i < threads; ++i)
-    parts[i] = std::async(std::launch::async, add_range, length * i / threads, length * (i + 1) / threads);
+    partials[i] = std::async(std::launch::async, add_range, length * i / threads, length * (i + 1) / threads);
   accumulator total{};
-  for (auto& part : parts) total.merge(part.get());
+  for (auto& partial : partials) total.merge(partial.get());
   return total.template result<T, Op>();
 }
 
 // `length` is that of a row, or 0 for the whole array.
 template <wf::reduction Op, class T>
-void measure_exact(report& out, int reach, int64_t length = 0) {
+void measure_exact(report& out, int max_exponent, int64_t length = 0) {
   const std::span values(reinterpret_cast<T*>(output_memory()), input_bytes / sizeof(T));
   const int64_t count = std::ssize(values) / input_count(Op);
   const int64_t rows = length == 0 ? 1 : count / length;
@@ -91,13 +92,13 @@ void measure_exact(report& out, int reach, int64_t length = 0) {
                  .op = std::string(name(Op)),
                  .dtype = std::string(name(wf::dtype_of<T>)),
                  .shape = fmt::format("({}, {}) {}", rows, length,
-                                      reach == 0 ? "normal" : fmt::format("2^+-{}", reach)),
+                                      max_exponent == 0 ? "normal" : fmt::format("2^+-{}", max_exponent)),
                  .bytes = static_cast<double>(input_bytes + rows * sizeof(T)),
                  .seconds = HUGE_VAL,
                  .peer = "a plain loop"};
     if (!out.wants(measured)) continue;
     if (!expected) {
-      fill(values, reach);
+      fill(values, max_exponent);
       expected = expected_result<Op>(x + count - length, y + count - length, length);
     }
     wf::set_thread_count(threads);
@@ -120,14 +121,14 @@ void measure_exact(report& out, int reach, int64_t length = 0) {
   wf::set_thread_count(0);
 }
 
-// Products take under half the widest reach, so that they stay finite.
+// Products get under half the range of exponents, so that they stay finite.
 template <class T>
 void measure_type(report& out, int widest) {
   using enum wf::reduction;
-  for (const int reach : {0, 25, widest}) measure_exact<sum, T>(out, reach);
-  for (const int reach : {0, widest / 2 - 12}) {
-    measure_exact<dot, T>(out, reach);
-    measure_exact<var, T>(out, reach);
+  for (const int max_exponent : {0, 25, widest}) measure_exact<sum, T>(out, max_exponent);
+  for (const int max_exponent : {0, widest / 2 - 12}) {
+    measure_exact<dot, T>(out, max_exponent);
+    measure_exact<var, T>(out, max_exponent);
   }
   for (const int64_t length : {1024, 64}) measure_exact<sum, T>(out, 0, length);
 }

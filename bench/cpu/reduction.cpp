@@ -15,8 +15,8 @@ namespace {
 namespace wf = warpfold;
 using std::int64_t;
 
-// The values of one output are two nested runs through the packed array.
-struct walk {
+// Where one output's values lie in the packed array: `runs` runs of `length` values each.
+struct value_positions {
   int64_t first;
   int64_t runs;
   int64_t run_stride;
@@ -24,16 +24,16 @@ struct walk {
   int64_t stride;
 };
 
-class trial {
+class prepared_call {
  public:
-  explicit trial(const reduction_case& work)
+  explicit prepared_call(const reduction_case& work)
       : work_(work),
         count_(work.outer * work.length * work.inner),
         values_(random_values(work.type)),
         result_type_(result_dtype(work.op, work.type)),
         result_shape_(result_shape()),
         outputs_(wf::detail::checked_size(result_shape_, "the result")) {
-    if (work.left_out != omission::where) return;
+    if (work.left_out != masking::where) return;
     std::minstd_rand random(1);
     mask_.resize(count_);
     for (std::uint8_t& kept : mask_) kept = random() % 4 != 0 ? 1 : 0;
@@ -52,7 +52,7 @@ class trial {
       return work_.transposed ? wf::input_view(data, work_.type, shape, {1, work_.inner})
                               : wf::input_view(data, work_.type, shape);
     };
-    wf::reduce_options options{.skip_nan = work_.left_out == omission::skip_nan};
+    wf::reduce_options options{.skip_nan = work_.left_out == masking::skip_nan};
     if (!mask_.empty()) options.where.emplace(mask_.data(), wf::dtype::boolean, shape);
     if (!work_.offsets.empty()) {
       options.offsets.emplace(work_.offsets);
@@ -76,16 +76,16 @@ class trial {
     });
   }
   [[nodiscard]] double expected(int64_t output) const {
-    const walk path = values_of(output);
+    const value_positions positions = values_of(output);
     return visit_dtype(work_.type, [&]<class T>(std::type_identity<T>) {
       const auto* x = reinterpret_cast<const T*>(values_);
       const T* y = work_.op == wf::reduction::dot ? x + count_ : x;
       const double exact = plain_reduction(work_.op, [&](const auto& visit) {
-        for (int64_t run = 0; run < path.runs; ++run) {
-          for (int64_t i = 0, at = path.first + run * path.run_stride; i < path.length;
-               ++i, at += path.stride) {
+        for (int64_t run = 0; run < positions.runs; ++run) {
+          for (int64_t i = 0, at = positions.first + run * positions.run_stride; i < positions.length;
+               ++i, at += positions.stride) {
             if (mask_.empty() || mask_[at] != 0)
-              visit(run * path.length + i, wf::detail::convert<double>(x[at]),
+              visit(run * positions.length + i, wf::detail::convert<double>(x[at]),
                     wf::detail::convert<double>(y[at]));
           }
         }
@@ -95,8 +95,22 @@ class trial {
     });
   }
   [[nodiscard]] double tolerance() const {
-    if (!is_float(result_type_)) return 0;
-    return size_of(result_type_) == 2 ? 1e-2 : size_of(result_type_) == 4 ? 1e-5 : 1e-8;
+    switch (result_type_) {
+      case wf::dtype::float16:
+      case wf::dtype::bfloat16: return 1e-2;
+      case wf::dtype::float32: return 1e-5;
+      case wf::dtype::float64: return 1e-8;
+      case wf::dtype::boolean:
+      case wf::dtype::int8:
+      case wf::dtype::int16:
+      case wf::dtype::int32:
+      case wf::dtype::int64:
+      case wf::dtype::uint8:
+      case wf::dtype::uint16:
+      case wf::dtype::uint32:
+      case wf::dtype::uint64: break;
+    }
+    return 0;
   }
 
  private:
@@ -110,7 +124,7 @@ class trial {
     if (work_.keeps_middle) return {work_.length};
     return {work_.offsets.empty() ? work_.outer : std::ssize(work_.offsets) - 1, work_.inner};
   }
-  [[nodiscard]] walk values_of(int64_t output) const {
+  [[nodiscard]] value_positions values_of(int64_t output) const {
     const int64_t length = work_.length;
     const int64_t inner = work_.inner;
     if (work_.transposed) return {0, inner, 1, length, inner};
@@ -158,7 +172,7 @@ void measure(report& out, const reduction_case& work) {
   std::vector<int> threads;
   std::vector<row> rows = wanted_rows(out, work, threads);
   if (rows.empty()) return;
-  const trial call(work);
+  const prepared_call call(work);
   const std::vector<int64_t> samples = call.samples();
   std::vector<double> expected(samples.size());
   std::ranges::transform(samples, expected.begin(), [&](int64_t output) { return call.expected(output); });
@@ -166,7 +180,8 @@ void measure(report& out, const reduction_case& work) {
   for (std::size_t i = 0; i < rows.size(); ++i) {
     row& measured = rows[i];
     wf::set_thread_count(threads[i]);
-    // The two take turns, and the best time of each counts, so that a busy machine harms both alike.
+    // The plain read and the reduction alternate, and the best time of each counts, so that a busy machine
+    // affects both alike.
     double reading = HUGE_VAL;
     measured.seconds = HUGE_VAL;
     for (int round = 0; round < (out.quick() ? 3 : 7); ++round) {

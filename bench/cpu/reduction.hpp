@@ -10,7 +10,7 @@
 
 namespace bench::cpu {
 
-enum class omission : std::uint8_t { none, where, skip_nan };
+enum class masking : std::uint8_t { none, where, skip_nan };
 
 // A packed (outer, length, inner) array, reduced along its middle axis.
 struct reduction_case {
@@ -24,7 +24,7 @@ struct reduction_case {
   bool keeps_middle = false;
   // If set, everything is reduced, as the transpose of (length, inner).
   bool transposed = false;
-  omission left_out = omission::none;
+  masking left_out = masking::none;
   std::vector<std::int64_t> offsets = {};  // If any, they cut the middle axis, and `outer` is 1.
   std::string label = {};                  // Added to the shape.
 };

@@ -57,9 +57,9 @@ std::uint64_t read_block(const std::byte* block) {
   return std::accumulate(sums, sums + 32, std::uint64_t{0});
 }
 
-// The time that threads take to call `work` on each block, without that of starting them.
+// The time that threads take to call `work` on each block. Starting the threads is not timed.
 template <class Work>
-double seconds_to_share(std::int64_t blocks, int threads, const Work& work) {
+double seconds_in_parallel(std::int64_t blocks, int threads, const Work& work) {
   std::atomic<int> ready = 1;
   std::atomic<bool> go = false;
   std::atomic<std::int64_t> next = 0;
@@ -101,15 +101,15 @@ std::byte* output_memory() {
 double seconds_to_read(const std::byte* data, std::int64_t bytes, int threads) {
   const std::int64_t blocks = bytes / block_bytes;
   std::atomic<std::uint64_t> sink = 0;
-  const double seconds = seconds_to_share(
+  const double seconds = seconds_in_parallel(
       blocks, threads, [&](std::int64_t block) { sink += read_block(data + block * block_bytes); });
   return seconds * static_cast<double>(bytes) / static_cast<double>(blocks * block_bytes);
 }
 
 double seconds_to_copy(std::byte* to, const std::byte* from, std::int64_t bytes, int threads) {
-  return seconds_to_share(threads, threads, [&](std::int64_t share) {
-    const std::int64_t first = bytes * share / threads;
-    std::memcpy(to + first, from + first, static_cast<std::size_t>(bytes * (share + 1) / threads - first));
+  return seconds_in_parallel(threads, threads, [&](std::int64_t thread) {
+    const std::int64_t first = bytes * thread / threads;
+    std::memcpy(to + first, from + first, static_cast<std::size_t>(bytes * (thread + 1) / threads - first));
   });
 }
 

@@ -20,10 +20,10 @@ const std::byte* random_values(warpfold::dtype type);
 // Room for any output.
 std::byte* output_memory();
 
-// The time of a plain SIMD loop that reads `bytes` from `data`, without that of starting its threads.
+// The time of a plain SIMD loop that reads `bytes` from `data`. Starting the threads is not timed.
 double seconds_to_read(const std::byte* data, std::int64_t bytes, int threads);
 
-// The same for memcpy, with one equal share for each thread.
+// The same for memcpy, with the bytes divided equally among the threads.
 double seconds_to_copy(std::byte* to, const std::byte* from, std::int64_t bytes, int threads);
 
 // One, and the library's default.

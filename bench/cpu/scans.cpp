@@ -32,7 +32,7 @@ struct scan_case {
   std::string label = {};
 };
 
-// As (length, outer, inner), since segments cut axis 0.
+// Views the array as (length, outer, inner), since segments divide axis 0.
 template <class View, class Byte>
 View view_of(const scan_case& work, Byte* data) {
   return View(data, work.type, {work.length, work.outer, work.inner},
@@ -105,7 +105,7 @@ void measure(report& out, const scan_case& work) {
 
 void segments(report& out, int64_t floats) {
   std::mt19937 random(1);
-  const auto cut = [&](const char* label, int64_t features, const length_source& next_length) {
+  const auto measure_segments = [&](const char* label, int64_t features, const length_source& next_length) {
     const int64_t length = floats / features;
     scan_case work{.group = "scanned segments",
                    .length = length,
@@ -115,11 +115,11 @@ void segments(report& out, int64_t floats) {
     measure(out, work);
   };
   const length_source power_law = power_law_lengths(random);
-  cut("of 4", 1, [](int64_t /*start*/) { return 4; });
-  cut("of 32", 1, [](int64_t /*start*/) { return 32; });
-  cut("power law", 1, power_law);
-  cut("one giant", 1, [&](int64_t start) { return start == 256 ? floats / 2 : 256; });
-  cut("power law", 64, power_law);
+  measure_segments("of 4", 1, [](int64_t /*start*/) { return 4; });
+  measure_segments("of 32", 1, [](int64_t /*start*/) { return 32; });
+  measure_segments("power law", 1, power_law);
+  measure_segments("one giant", 1, [&](int64_t start) { return start == 256 ? floats / 2 : 256; });
+  measure_segments("power law", 64, power_law);
 }
 
 void scans(report& out) {

@@ -97,8 +97,8 @@ void layouts(report& out) {
        out.quick() ? std::vector<int64_t>{100, 8191} : std::vector<int64_t>{4, 100, 128, 8191, 8192, 1 << 23})
     measure(out,
             {.group = "transposed", .length = floats / 4 / columns, .inner = columns, .transposed = true});
-  for (const omission left_out : {omission::where, omission::skip_nan}) {
-    const char* label = left_out == omission::where ? "where" : "skip_nan";
+  for (const masking left_out : {masking::where, masking::skip_nan}) {
+    const char* label = left_out == masking::where ? "where" : "skip_nan";
     measure(out, {.group = "left out", .length = floats, .left_out = left_out, .label = label});
     measure(out, {.group = "left out",
                   .op = mean,
@@ -111,7 +111,7 @@ void layouts(report& out) {
 
 void segments(report& out) {
   std::mt19937 random(1);
-  const auto cut = [&](const char* label, int64_t features, const length_source& next_length) {
+  const auto measure_segments = [&](const char* label, int64_t features, const length_source& next_length) {
     const int64_t length = floats / 2 / features;
     reduction_case work{.group = "segments",
                         .length = length,
@@ -121,13 +121,13 @@ void segments(report& out) {
     measure(out, work);
   };
   const length_source power_law = power_law_lengths(random);
-  cut("of 4", 1, [](int64_t /*start*/) { return 4; });
-  cut("of 32", 1, [](int64_t /*start*/) { return 32; });
-  cut("of 4096", 1, [](int64_t /*start*/) { return 4096; });
-  cut("power law", 1, power_law);
-  cut("one giant", 1, [](int64_t start) { return start == 256 ? floats / 4 : 256; });
-  cut("power law", 3, power_law);
-  cut("power law", 64, power_law);
+  measure_segments("of 4", 1, [](int64_t /*start*/) { return 4; });
+  measure_segments("of 32", 1, [](int64_t /*start*/) { return 32; });
+  measure_segments("of 4096", 1, [](int64_t /*start*/) { return 4096; });
+  measure_segments("power law", 1, power_law);
+  measure_segments("one giant", 1, [](int64_t start) { return start == 256 ? floats / 4 : 256; });
+  measure_segments("power law", 3, power_law);
+  measure_segments("power law", 64, power_law);
 }
 
 const suite flat_suite("cpu-flat", flat);
