@@ -100,9 +100,4 @@ std::string quote(std::string_view text) {
   return '\'' + printable(text.substr(0, length)) + (length < text.size() ? "...'" : "'");
 }
 
-bool same_word(std::string_view a, std::string_view b) {
-  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
-  return std::ranges::equal(a, b, {}, lower, lower);
-}
-
 }  // namespace warpfold::cli::table

@@ -1,6 +1,7 @@
 // A table's bytes as UTF-8, and its names made safe to show.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -47,7 +48,10 @@ std::string printable(std::string_view text);
 // For a message: printable, cut short, and in quotes.
 std::string quote(std::string_view text);
 
-// Ignores the case of ASCII letters.
-bool same_word(std::string_view a, std::string_view b);
+// Ignores the case of ASCII letters. It is inline because each row is compared with the labels of totals.
+inline bool same_word(std::string_view a, std::string_view b) {
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  return std::ranges::equal(a, b, {}, lower, lower);
+}
 
 }  // namespace warpfold::cli::table
