@@ -14,6 +14,7 @@ LAYERS = (
     "include/warpfold/core",
     "include/warpfold/ops",
     "include/warpfold/exact",
+    "include/warpfold/device/plan",
     *KERNELS,
     "include/warpfold/host",
     "include/warpfold/warpfold.hpp",

@@ -22,9 +22,20 @@ def search_flags(command: str) -> list[str]:
     ]
 
 
+def sources_of(file: Path) -> list[str]:
+    """The file itself, or those that it includes if CMake wrote it for a unity build."""
+    if file.parent.name != "Unity":
+        return [str(file)]
+    return re.findall(r'#include "(.+)"', file.read_text())
+
+
 def read_database(build: Path) -> dict[str, list[str]]:
     entries = json.loads((build / "compile_commands.json").read_text())
-    return {entry["file"]: search_flags(entry["command"]) for entry in entries}
+    return {
+        source: search_flags(entry["command"])
+        for entry in entries
+        for source in sources_of(Path(entry["file"]))
+    }
 
 
 def language_flags(path: Path) -> list[str] | None:

@@ -19,6 +19,8 @@ target_link_libraries(warpfold_test_support
 target_compile_options(warpfold_test_support PRIVATE -O2)
 # Compiled several files at a time, since their headers are most of the cost.
 set_target_properties(warpfold_test_support PROPERTIES WARPFOLD_UNSANITIZED ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
+# It stays an object of its own, so that a program can bring another main.
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Test bodies only describe calls, so optimising or sanitizing them would cost more time than it saves. TSan alone
 # must see them, for their threads.
@@ -40,7 +42,7 @@ endfunction()
 # The front doors, on each device.
 warpfold_test_program(warpfold_tests
   api/bad_arguments_test.cpp api/bad_offsets_test.cpp api/bad_scan_arguments_test.cpp api/c_caller.c
-  api/c_interface_test.cpp api/cpp_interface_test.cpp api/streams_test.cpp
+  api/c_interface_test.cpp api/cpp_interface_test.cpp api/dry_run_test.cpp api/streams_test.cpp
   reduce/accuracy_test.cpp reduce/axes_test.cpp reduce/conversions_test.cpp reduce/edge_rules_test.cpp
   reduce/flat_test.cpp reduce/heavy_test.cpp reduce/known_traps_test.cpp reduce/outside_data_test.cpp
   reduce/property_test.cpp reduce/segments_test.cpp reduce/threads_test.cpp reduce/tour_test.cpp
@@ -58,15 +60,18 @@ endforeach()
 
 # Parts that the library does not export, and the support code itself.
 warpfold_test_program(warpfold_unit_tests
-  unit/float16_test.cpp unit/overlap_test.cpp unit/plan_test.cpp unit/support_test.cpp unit/view_test.cpp
-  "$<FILTER:$<TARGET_OBJECTS:warpfold_api>,INCLUDE,/overlap[.]cpp>")
-target_link_libraries(warpfold_unit_tests PRIVATE warpfold_plan)
+  unit/float16_test.cpp unit/gpu_plan_test.cpp unit/staging_plan_test.cpp
+  unit/overlap_test.cpp unit/plan_test.cpp unit/support_test.cpp unit/view_test.cpp)
+target_link_libraries(warpfold_unit_tests PRIVATE warpfold_api warpfold_plan warpfold_cpu warpfold_cuda)
+# These plan thousands of calls.
+set_source_files_properties(unit/gpu_plan_test.cpp unit/staging_plan_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
 warpfold_test_run(unit warpfold_unit_tests "*")
 
 # Streams, graphs and memory, for which a test needs a CUDA runtime of its own.
 if(WARPFOLD_HAS_CUDA)
   warpfold_test_program(warpfold_cuda_tests
-    cuda/exact_test.cpp cuda/graphs_test.cpp cuda/memory_test.cpp cuda/scans_test.cpp cuda/streams_test.cpp)
+    cuda/exact_test.cpp cuda/graphs_test.cpp cuda/memory_test.cpp cuda/scans_test.cpp cuda/streams_test.cpp
+    cuda/workspace_test.cpp)
   target_link_libraries(warpfold_cuda_tests PRIVATE CUDA::cudart_static)
   warpfold_test_run(cuda.runtime warpfold_cuda_tests "-Heavy.*")
   warpfold_test_run(cuda.memory warpfold_cuda_tests "Heavy.*" RUN_SERIAL ON)

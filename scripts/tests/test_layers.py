@@ -7,6 +7,7 @@ CORE = "include/warpfold/core/a.hpp"
 OPS = "include/warpfold/ops/a.hpp"
 WARP = "include/warpfold/warp/a.cuh"
 DEVICE = "include/warpfold/device/a.cuh"
+GPU_PLAN = "include/warpfold/device/plan/a.hpp"
 HOST = "include/warpfold/host/a.hpp"
 CPP_DOOR = "include/warpfold/warpfold.hpp"
 CUDA_DOOR = "include/warpfold/warpfold.cuh"
@@ -17,7 +18,7 @@ API = "src/api/a.hpp"
 CLI = "cli/io/a.hpp"
 EXAMPLE = "examples/a.cu"
 TEST = "tests/a.hpp"
-TREE = (C_DOOR, CORE, OPS, WARP, DEVICE, HOST, CPP_DOOR, CUDA_DOOR, PLAN, CPU, CUDA, API, CLI, EXAMPLE, TEST)
+TREE = (C_DOOR, CORE, OPS, GPU_PLAN, WARP, DEVICE, HOST, CPP_DOOR, CUDA_DOOR, PLAN, CPU, CUDA, API, CLI, EXAMPLE, TEST)
 
 
 def check(path: str, text: str) -> list[str]:
@@ -30,6 +31,7 @@ class LayersTest(unittest.TestCase):
             (CORE, '"warpfold/warpfold.h"'),
             (DEVICE, '"warpfold/warp/a.cuh"'),
             (DEVICE, "<cuda_runtime.h>"),
+            (DEVICE, '"warpfold/device/plan/a.hpp"'),
             (HOST, '"warpfold/ops/a.hpp"'),
             (CUDA, '"warpfold/device/a.cuh"'),
             (API, '"cuda/backend.hpp"'),
@@ -53,6 +55,8 @@ class LayersTest(unittest.TestCase):
             (API, '"tests/a.hpp"', "layers before it"),
             (CUDA, '"cpu/backend.hpp"', "sibling"),
             (HOST, '"warpfold/warp/a.cuh"', "without the CUDA toolkit"),
+            (GPU_PLAN, "<cuda_runtime.h>", "without the CUDA toolkit"),
+            (GPU_PLAN, '"warpfold/device/a.cuh"', "layers before it"),
             (OPS, "<cuda_fp16.h>", "without the CUDA toolkit"),
             (CORE, "<cuda/std/limits>", "without the CUDA toolkit"),
             (CLI, "<warpfold/warpfold.cuh>", "without the CUDA toolkit"),

@@ -42,7 +42,7 @@ decltype(auto) visit_family(const destination& results, dtype input, Visitor&& v
 
 // As visit_dtype, with the type that an element is read as.
 template <class Visitor>
-decltype(auto) visit_stored(dtype type, Visitor&& visitor) {
+constexpr decltype(auto) visit_stored(dtype type, Visitor&& visitor) {
   return visit_dtype(type, [&]<class T>(std::type_identity<T>) -> decltype(auto) {
     return visitor(std::type_identity<std::conditional_t<std::same_as<T, bool>, stored_bool, T>>{});
   });
@@ -77,11 +77,8 @@ struct result_writer {
   template <class Op>
   WARPFOLD_INLINE void operator()(const Op& op, const state_of<Op>& state, std::int64_t count,
                                   const offset_set& at) const {
-    if constexpr (requires { op.unmasked(state); }) {
-      Family::write(op.op, op.unmasked(state), state.count, to, at);
-    } else {
-      Family::write(op, state, count, to, at);
-    }
+    const auto kept = unmask(op, state, count);
+    Family::write(kept.op, kept.state, kept.count, to, at);
   }
 };
 

@@ -8,15 +8,21 @@ warpfold_part(warpfold_cpu
   scan/kernels.cpp scan/restarts.cpp scan/scan.cpp scan/select.cpp scan/tiling.cpp
   exact/exact.cpp)
 target_link_libraries(warpfold_cpu PRIVATE Threads::Threads)
+# Compiled several files at a time, since their headers are most of the cost.
+set_target_properties(warpfold_cpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # The pool's threads never end, so their code must outlast a dlclose.
   target_link_options(warpfold_cpu INTERFACE "LINKER:-z,nodelete")
 endif()
 
+# These let both sides of a branch be computed. As a later library's options they follow -fno-fast-math.
+add_library(warpfold_speculation_flags INTERFACE)
+target_compile_options(warpfold_speculation_flags INTERFACE -fno-math-errno -fno-trapping-math)
+
 # Compiles simd/ for one instruction set. A third argument names Highway's target for it.
 function(warpfold_cpu_target id label)
   set(part warpfold_cpu_${id})
-  warpfold_part(${part} simd/copies.cpp simd/exact.cpp simd/reductions.cpp simd/scans.cpp)
+  warpfold_part(${part} simd/copies.cpp simd/exact.cpp simd/scans.cpp simd/reductions.cpp)
   target_compile_definitions(${part} PRIVATE WARPFOLD_TARGET=${id} WARPFOLD_TARGET_NAME="${label}")
   if(ARGN)
     target_compile_definitions(${part} PRIVATE HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=${ARGN})
@@ -27,9 +33,8 @@ function(warpfold_cpu_target id label)
   target_compile_options(${part} PRIVATE $<$<CONFIG:Release>:-O2>
     "$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=unlimited;-fno-tree-pre;-fno-code-hoisting;-fno-tree-slp-vectorize;-funswitch-loops>"
     "$<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>")
-  # These let both sides of a branch be computed. As options of the sources they follow -fno-fast-math.
-  set_source_files_properties(simd/copies.cpp simd/exact.cpp simd/reductions.cpp simd/scans.cpp PROPERTIES
-    COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+  target_link_libraries(${part} PRIVATE warpfold_speculation_flags)
+  set_target_properties(${part} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 3)
   target_sources(warpfold_cpu INTERFACE $<TARGET_OBJECTS:${part}>)
 endfunction()
 

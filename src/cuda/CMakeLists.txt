@@ -3,19 +3,11 @@ if(NOT WARPFOLD_HAS_CUDA)
   return()
 endif()
 
-# One source is compiled once for each family of src/builtin, so that they build in parallel.
-set(kernels)
-macro(warpfold_kernels verb)
-  foreach(family ${ARGN})
-    set(file "${CMAKE_CURRENT_BINARY_DIR}/${verb}_${family}.cu")
-    file(CONFIGURE OUTPUT "${file}"
-      CONTENT "#define WARPFOLD_FAMILY ${family}_family\n#include \"cuda/${verb}_family.cu\"\n")
-    list(APPEND kernels "${file}")
-  endforeach()
-endmacro()
-warpfold_kernels(reduce var sum arg dot squares minmax prod logsumexp norm count)
-warpfold_kernels(scan sum prod min max)
-
-warpfold_part(warpfold_cuda ${kernels} backend.cpp check_offsets.cu exact_reduce.cu exact_state.cu select.cu)
-target_sources(warpfold_cuda PRIVATE streams.cpp)
+# Each file costs seconds for its headers alone, so the families are grouped into a few. The slowest come first.
+set(kernels reduce_var reduce_others reduce_extremes reduce_sums reduce_dots exact_reduce scan_others scan_sums select
+  exact_state check_offsets)
+list(TRANSFORM kernels REPLACE ".+" "kernels/\\0.cu")
+warpfold_part(warpfold_cuda ${kernels} calls.cpp devices.cpp streams.cpp)
+# The host code in those files only copies a plan into kernel arguments.
+target_compile_options(warpfold_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O1>")
 target_link_libraries(warpfold_cuda PUBLIC CUDA::cudart_static)

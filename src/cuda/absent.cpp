@@ -25,11 +25,11 @@ void copy(int index, void* /*destination*/, const void* /*source*/, std::size_t 
 }
 void synchronize(int index, void* /*stream*/) { refuse(index); }
 void release_scratch(int index) { refuse(index); }
-void reduce(const reduction_plan& plan) { refuse(plan.device.index); }
-void scan(const scan_plan& plan) { refuse(plan.device.index); }
-void select(const select_plan& plan) { refuse(plan.target.device.index); }
-void run_offsets(const run_offsets_plan& plan) { refuse(plan.target.device.index); }
-void reduce_exactly(const reduction_plan& plan) { refuse(plan.device.index); }
+void reduce(const reduction_plan& call, const tuning_table& /*tuning*/) { refuse(call.device.index); }
+void scan(const scan_plan& call, const tuning_table& /*tuning*/) { refuse(call.device.index); }
+void select(const select_plan& call, const tuning_table& /*tuning*/) { refuse(call.target.device.index); }
+void run_offsets(const run_offsets_plan& call) { refuse(call.target.device.index); }
+void reduce_exactly(const reduction_plan& call, const tuning_table& /*tuning*/) { refuse(call.device.index); }
 void exact_add(const exact_state& sum, const reduction_plan& /*values*/) { refuse(sum.device.index); }
 void exact_reset(const exact_state& sum) { refuse(sum.device.index); }
 void exact_merge(const exact_state& sum, const std::int64_t* /*other*/) { refuse(sum.device.index); }

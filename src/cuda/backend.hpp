@@ -8,6 +8,7 @@
 #include "plan/exact_state.hpp"
 #include "plan/reduction_plan.hpp"
 #include "plan/scan_plan.hpp"
+#include "warpfold/device/plan/tuning.hpp"
 
 namespace warpfold::detail::gpu {
 
@@ -26,13 +27,14 @@ void copy(int index, void* destination, const void* source, std::size_t bytes, v
 void synchronize(int index, void* stream);
 void release_scratch(int index);
 
-void reduce(const reduction_plan& plan);
-void scan(const scan_plan& plan);
-void select(const select_plan& plan);
-void run_offsets(const run_offsets_plan& plan);
+// Only bench/tuning passes other numbers than the default ones.
+void reduce(const reduction_plan& call, const tuning_table& tuning = default_tuning);
+void scan(const scan_plan& call, const tuning_table& tuning = default_tuning);
+void select(const select_plan& call, const tuning_table& tuning = default_tuning);
+void run_offsets(const run_offsets_plan& call);
 
 // The exact forms. An integer result never needs one. `values` has no kept axes, and no results.
-void reduce_exactly(const reduction_plan& plan);
+void reduce_exactly(const reduction_plan& call, const tuning_table& tuning = default_tuning);
 void exact_add(const exact_state& sum, const reduction_plan& values);
 void exact_reset(const exact_state& sum);
 void exact_merge(const exact_state& sum, const std::int64_t* other);

@@ -10,9 +10,7 @@ bool is_capturing(int index, void* stream) {
   // The legacy stream cannot be captured, and CUDA refuses to be asked about it while another stream is.
   if (stream == nullptr || stream == cudaStreamLegacy) return false;
   const device_scope scope(index);
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  check_cuda(cudaStreamIsCapturing(static_cast<cudaStream_t>(stream), &status), "querying a stream");
-  return status != cudaStreamCaptureStatusNone;
+  return detail::is_capturing(static_cast<cudaStream_t>(stream));
 }
 
 std::int32_t exchange_capture_mode(int index, std::int32_t mode) {

@@ -1,5 +1,5 @@
 // Exact calls on streams and in graphs, and the limits of the GPU's counters.
-#include "cuda/runtime.hpp"
+#include "cuda/calls.hpp"
 #include "support/exact_calls.hpp"
 
 namespace warpfold::test {
@@ -7,19 +7,6 @@ namespace {
 
 WARPFOLD_SUITE_ON(ExactStreams, device_id::cuda());
 WARPFOLD_SUITE_ON(ExactLimits, device_id::cuda());
-
-std::vector<any_call> exact_calls_with_scratch(random_source& random) {
-  // This has the largest table, which a kernel must ask for.
-  std::vector<any_call> calls = {
-      exact_call(reduction::var, hard_values(dtype::float64, dense({50'001}), random), 1)};
-  for (const geometry& shape : shapes_with_scratch())
-    calls.emplace_back(random_exact_call(float32_sum, shape, true, random));
-  calls.emplace_back(
-      random_exact_call(float32_sum, segmented(std::vector<int64_t>(17'000, 4)), true, random));
-  return calls;
-}
-
-using loaded_exact_calls = loaded_calls<exact_calls_with_scratch>;
 
 TEST_P(ExactStreams, EachReplayReadsTheValuesOfItsTime) {
   const auto stream = new_stream();

@@ -2,7 +2,8 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "cuda/runtime.hpp"
+#include "cuda/calls.hpp"
+#include "support/refusal.hpp"
 
 namespace warpfold::test {
 namespace {
@@ -63,6 +64,24 @@ TEST_P(Graphs, AColdCallOnAnotherStreamLeavesACaptureValid) {
   EXPECT_TRUE(direct.are_right());
 }
 
+// Such memory has no pages until the graph runs, so CUDA cannot say whose it is.
+TEST_P(Graphs, MemoryThatTheGraphAllocatesIsOnTheGpu) {
+  constexpr int64_t size = 100'000;
+  const auto stream = new_stream();
+  const auto result = device_memory(sizeof(int64_t));
+  const output_view total(result.get(), dtype::int64, {}, device());
+  const std::vector<std::int8_t> host(size);
+  const auto graph = capture(stream.get(), [&] {
+    const buffer values(device(), size, stream.get());
+    cuda(cudaMemsetAsync(values.data(), 3, size, stream.get()));
+    sum(input_view(values.data(), dtype::int8, {size}, device()), total, {.stream = stream.get()});
+    EXPECT_TRUE(throws([&] { sum(view(host.data(), {size}, device()), total, {.stream = stream.get()}); },
+                       WF_INVALID_ARGUMENT, {"input", "CPU's memory"}));
+  });
+  cuda(cudaGraphLaunch(graph.get(), stream.get()));
+  EXPECT_EQ(sum.as<int64_t>(total, {.stream = stream.get()}), 3 * size);
+}
+
 // Each test runs in a new process, and nothing here may touch the library before the call under test.
 class FirstCall : public testing::TestWithParam<device_id> {
  protected:
@@ -104,6 +123,23 @@ TEST_P(FirstCall, CanBeCaptured) { EXPECT_EXIT(sum_during_capture(true), testing
 
 TEST_P(FirstCall, LeavesAnotherStreamsCaptureValid) {
   EXPECT_EXIT(sum_during_capture(false), testing::ExitedWithCode(0), "");
+}
+
+// A reset withdraws each kernel's opt-in to more shared memory, which the exact variance of float64 needs.
+TEST_P(FirstCall, AfterADeviceResetWorks) {
+  const auto run_around_reset = [] {
+    random_source random(1);
+    bool are_right = true;
+    for (int round = 0; round < 2; ++round) {
+      cuda(cudaDeviceReset());
+      loaded_exact_calls calls(random);
+      calls.launch(nullptr);
+      are_right = are_right && calls.are_right();
+    }
+    release_scratch(GetParam());
+    std::_Exit(are_right ? 0 : 1);
+  };
+  EXPECT_EXIT(run_around_reset(), testing::ExitedWithCode(0), "");
 }
 
 }  // namespace

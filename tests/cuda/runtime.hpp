@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
 #include <chrono>
 #include <future>
 #include <latch>
@@ -40,15 +41,23 @@ inline owned<void*> device_memory(std::size_t bytes) {
 
 // Captures in the strictest mode, in which a wait or a cudaMalloc in any thread is an error.
 template <class Work>
-owned<cudaGraphExec_t> capture(cudaStream_t stream, const Work& work) {
+owned<cudaGraph_t> record(cudaStream_t stream, const Work& work) {
   cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
   EXPECT_NO_THROW(work());
   cudaGraph_t graph = nullptr;
   cuda(cudaStreamEndCapture(stream, &graph));
-  const owned<cudaGraph_t> recorded(graph, cudaGraphDestroy);
+  return {graph, cudaGraphDestroy};
+}
+
+inline owned<cudaGraphExec_t> instantiate(cudaGraph_t graph) {
   cudaGraphExec_t runnable = nullptr;
   cuda(cudaGraphInstantiate(&runnable, graph, 0));
   return {runnable, cudaGraphExecDestroy};
+}
+
+template <class Work>
+owned<cudaGraphExec_t> capture(cudaStream_t stream, const Work& work) {
+  return instantiate(record(stream, work).get());
 }
 
 // Blocks the stream until `work` has returned, or until it is plain that it will not. Then waits for it.
@@ -82,23 +91,40 @@ inline std::vector<geometry> shapes_with_scratch() {
 }
 
 // The calls that `Draw` gives, loaded on the GPU and ready to launch. Only their values may vary between
-// draws.
+// draws. Each of the `copies` has outputs of its own.
 template <std::vector<any_call> (*Draw)(random_source&)>
 class loaded_calls {
  public:
-  explicit loaded_calls(random_source& random) { reload(random); }
+  explicit loaded_calls(random_source& random, int copies = 1) : copies_(copies) { reload(random); }
 
-  void launch(cudaStream_t stream) const {
-    for (const stage& each : stages_) each.launch(stream);
+  void launch(cudaStream_t stream, int copy = 0) const { launch_with({.stream = stream}, copy); }
+  void launch_with(const launch_options& where, int copy = 0) const {
+    for (const stage& each : stages_) each.launch_with(where, copy);
+  }
+
+  // The most that any of the calls needs.
+  [[nodiscard]] std::size_t workspace_bytes() const {
+    std::size_t bytes = 0;
+    for (const stage& each : stages_) {
+      call_plan plan{};
+      each.launch_with({.dry_run = &plan});
+      bytes = std::max(bytes, plan.workspace_bytes);
+    }
+    return bytes;
   }
 
   // Waits for the device and judges every result.
   testing::AssertionResult are_right() {
     cuda(cudaDeviceSynchronize());
     for (std::size_t i = 0; i < calls_.size(); ++i) {
-      testing::AssertionResult verdict = std::visit(
-          [&](const auto& work) { return test::are_right(work, stages_[i].collect(), stages_[i]); },
-          calls_[i]);
+      const auto results = stages_[i].collect();
+      for (int copy = 1; copy < copies_; ++copy) {
+        if (stages_[i].collect(copy) != results)
+          return testing::AssertionFailure()
+                 << "launch " << copy << " of call " << i << " differs from the first";
+      }
+      testing::AssertionResult verdict =
+          std::visit([&](const auto& work) { return test::are_right(work, results, stages_[i]); }, calls_[i]);
       if (!verdict) return verdict;
     }
     return testing::AssertionSuccess();
@@ -107,12 +133,13 @@ class loaded_calls {
   // New values in the same memory, and poison in the outputs.
   void reload(random_source& random) {
     calls_ = Draw(random);
-    while (stages_.size() < calls_.size()) stages_.emplace_back(device_id::cuda());
+    while (stages_.size() < calls_.size()) stages_.emplace_back(device_id::cuda(), nullptr, copies_);
     for (std::size_t i = 0; i < calls_.size(); ++i)
       std::visit([&](const auto& work) { stages_[i].load(work); }, calls_[i]);
   }
 
  private:
+  int copies_;
   std::vector<any_call> calls_;
   std::vector<stage> stages_;
 };
@@ -126,19 +153,21 @@ inline std::vector<any_call> sums_with_scratch(random_source& random) {
 
 using loaded_sums = loaded_calls<sums_with_scratch>;
 
-// Each thread launches its own calls many times, on the stream that `stream_of(thread)` gives it.
+// Each thread launches its own calls many times, on the stream that `stream_of(thread)` gives it. Every
+// launch has poisoned outputs of its own, and all are checked.
 template <class Loaded, class StreamOf>
 void race(random_source& random, const StreamOf& stream_of) {
   constexpr int count = 8;
+  constexpr int repeats = 30;
   std::vector<Loaded> calls;
   calls.reserve(count);
-  for (int i = 0; i < count; ++i) calls.emplace_back(random);
+  for (int i = 0; i < count; ++i) calls.emplace_back(random, repeats);
   std::latch start(count);
   std::array<std::future<void>, count> threads;
   for (int i = 0; i < count; ++i) {
     threads[i] = std::async(std::launch::async, [&, i] {
       start.arrive_and_wait();
-      for (int repeat = 0; repeat < 30; ++repeat) calls[i].launch(stream_of(i));
+      for (int repeat = 0; repeat < repeats; ++repeat) calls[i].launch(stream_of(i), repeat);
       cuda(cudaStreamSynchronize(stream_of(i)));
     });
   }

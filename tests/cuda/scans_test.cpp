@@ -1,7 +1,7 @@
 // The blocks of a scan wait for each other. They must finish, with the same bits, whatever else the GPU does.
 #include <unistd.h>
 
-#include "cuda/runtime.hpp"
+#include "cuda/calls.hpp"
 #include "support/random_values.hpp"
 #include "support/scan_fixture.hpp"
 
@@ -16,23 +16,6 @@ class ScanProgress : public scan_test {
 };
 
 INSTANTIATE_TEST_SUITE_P(, ScanProgress, testing::Values(device_id::cuda()), device_suffix);
-
-// One call of each kind, large enough that blocks must share totals through scratch.
-std::vector<any_call> scans_with_scratch(random_source& random) {
-  const auto scan = [&](scan_mode mode, const scan_geometry& shape) {
-    return random_scan(float32_sum, mode, shape, random);
-  };
-  return {scan({}, {.input = dense({300'003})}),
-          scan({.include_initial = true}, {.input = dense({3, 50'001}), .axis = 1}),
-          scan({.reverse = true}, {.input = dense({5001, 33})}),
-          scan({.exclusive = true}, cut_by_offsets({5, 0, 100'001, 77, 40'000})),
-          scan({}, cut_by_keys({5, 20'001, 77}, {6})),
-          random_select(dtype::float32, dense({150'001}), 0.5, random),
-          run_offsets_call{random_keys(dtype::int32, std::vector<int64_t>(30'000, 5), 1, random),
-                           dtype::int64, dense({30'001})}};
-}
-
-using loaded_scans = loaded_calls<scans_with_scratch>;
 
 // Calls that take turns over the same values, so that a total left by the call before is a wrong one. Each
 // output is summed up on the device: a wrapping dot product of its bits with random weights.

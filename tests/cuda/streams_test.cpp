@@ -67,6 +67,34 @@ TEST_P(Streams, AWarmCallDoesNotWait) {
   EXPECT_TRUE(sums.are_right());
 }
 
+// One thread waits in check_offsets on a stalled stream, and another calls on that stream.
+TEST_P(Streams, AStalledStreamDelaysNoOther) {
+  const auto stalled = new_stream();
+  const auto other = new_stream();
+  loaded_sums behind(random());
+  loaded_sums free(random());
+  device_array memory(device());
+  const input_view offsets = memory.upload(array_of(dtype::int64, {0, 5, 9}));
+  check_offsets(offsets, 9, stalled.get());
+  behind.launch(stalled.get());
+  free.launch(other.get());
+  free.reload(random());
+
+  std::future<void> checking;
+  std::future<void> summing;
+  EXPECT_TRUE(returns_at_once(stalled.get(), [&] {
+    constexpr std::chrono::milliseconds to_get_stuck(200);
+    checking = std::async(std::launch::async, [&] { check_offsets(offsets, 9, stalled.get()); });
+    std::this_thread::sleep_for(to_get_stuck);
+    summing = std::async(std::launch::async, [&] { behind.launch(stalled.get()); });
+    std::this_thread::sleep_for(to_get_stuck);
+    free.launch(other.get());
+  }));
+  checking.get();
+  summing.get();
+  EXPECT_TRUE(free.are_right());
+}
+
 // With no wait between them, each call must see all that the one before wrote.
 TEST_P(Streams, ACallSeesTheResultOfTheOneBefore) {
   constexpr int64_t size = 1 << 20;

@@ -20,6 +20,10 @@ for tool; do
   # Bad offsets give meaningless results, so they promise only to stay in bounds.
   [[ $tool != memcheck ]] || check memcheck warpfold_tests 'Unchecked*/cuda'
   check "$tool" warpfold_exact_tests 'ExactAccumulator.Adds*/cuda:ExactAccumulator.SpecialValues*/cuda'
-  check "$tool" warpfold_kernel_tests 'Collectives.Items*:Scans.WarpsAndBlocks*:Accumulator.*'
+  check "$tool" warpfold_kernel_tests 'Collectives.Items*:Scans.*:Accumulator.*:Garbage*'
+  # One element type is enough for the slow tools, since the others run the same kernels.
+  types=1
+  [[ $tool != memcheck ]] || types='*'
+  check "$tool" warpfold_kernel_tests "DeviceReduce/$types.*:DeviceScan/$types.*"
 done
 exit $failed

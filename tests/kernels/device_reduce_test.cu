@@ -78,6 +78,44 @@ TYPED_TEST(DeviceReduce, Segments) {
   }
 }
 
+// A state of 128 bytes, which counts the bytes of each of 32 kinds.
+struct byte_census {
+  struct state {
+    std::uint32_t counts[32];
+  };
+
+  __device__ state identity() const { return {}; }
+  __device__ state combine(state left, const state& right) const {
+    for (int kind = 0; kind < 32; ++kind) left.counts[kind] += right.counts[kind];
+    return left;
+  }
+};
+
+struct to_census {
+  __device__ byte_census::state operator()(std::uint8_t byte) const {
+    byte_census::state one;
+    for (int kind = 0; kind < 32; ++kind) one.counts[kind] = byte % 32 == kind ? 1 : 0;
+    return one;
+  }
+};
+
+using LargeState = OnGpu;
+
+// With so few bytes of input for each byte of state, the segment's subtrees are as large as they get.
+TEST_F(LargeState, OneLongSegmentOfBytes) {
+  constexpr std::int32_t count = 1 << 30;
+  const device_array<std::uint8_t> in(count);
+  example::check(cudaMemset(in.data(), 5, count));
+  example::check(cudaMemset(in.data(), 7, 12'345));
+  const device_array<std::int32_t> offsets(std::vector{0, count});
+  const device_array<byte_census::state> out(1);
+  wf::device::reduce_segments(in.data(), count, offsets.data(), 1, out.data(), byte_census{}, nullptr,
+                              to_census{});
+  const byte_census::state total = out.to_host()[0];
+  EXPECT_EQ(total.counts[5], count - 12'345);
+  EXPECT_EQ(total.counts[7], 12'345);
+}
+
 TEST(DeviceReduceArguments, AreRefusedByName) {
   using element = blob<2, 1>;
   const auto message = [](const element* input, std::int64_t count, word* output) -> std::string {

@@ -10,7 +10,8 @@ namespace {
 constexpr int64_t guard_elements = 64;
 
 // Indices into a stage's memory.
-enum operand : std::uint8_t { output, second_output, input, partner, mask, offsets, keys, operand_count };
+enum operand : std::uint8_t { input, partner, mask, offsets, keys, first_output };
+constexpr int outputs_per_copy = 2;
 
 array guarded_output(dtype type, const layout& where) {
   array result(type, where.shifted(guard_elements), poison);
@@ -29,8 +30,10 @@ array guarded_copy(const array& values) {
 }
 
 template <class Options>
-Options on_stream(Options options, void* stream) {
-  options.stream = stream;
+Options with_launch(Options options, const launch_options& where) {
+  options.stream = where.stream;
+  options.workspace = where.workspace;
+  options.dry_run = where.dry_run;
   return options;
 }
 
@@ -55,17 +58,18 @@ void device_array::download(array& to) const {
   copy_bytes(device_id::cpu(), to.bytes().data(), device_, memory_->data(), to.bytes().size(), stream_);
 }
 
-stage::stage(device_id device, void* stream) : device_(device), stream_(stream) {
-  for (int i = 0; i < operand_count; ++i) memory_.emplace_back(device, stream);
+stage::stage(device_id device, void* stream, int copies)
+    : device_(device), stream_(stream), outputs_(copies) {
+  for (int i = 0; i < first_output + copies * outputs_per_copy; ++i) memory_.emplace_back(device, stream);
 }
 
-std::vector<output_view> stage::load_outputs(std::vector<array> outputs) {
+void stage::load_outputs(std::vector<array> outputs) {
   poisoned_ = std::move(outputs);
-  std::vector<output_view> views;
-  views.reserve(poisoned_.size());
-  for (std::size_t i = 0; i < poisoned_.size(); ++i)
-    views.push_back(memory_[output + i].upload(poisoned_[i]));
-  return views;
+  for (std::size_t copy = 0; copy < outputs_.size(); ++copy) {
+    outputs_[copy].clear();
+    for (std::size_t i = 0; i < poisoned_.size(); ++i)
+      outputs_[copy].push_back(memory_[first_output + copy * outputs_per_copy + i].upload(poisoned_[i]));
+  }
 }
 
 void stage::load(const call& work) {
@@ -82,8 +86,9 @@ void stage::load(const call& work) {
     // Where the test chose the strides, the two outputs differ in them.
     outputs.push_back(guarded_output(work.result_type(), work.output ? dense(where.shape) : where));
   }
-  launch_ = [op = work.op, inputs, results = load_outputs(std::move(outputs)), options](void* stream) {
-    reduce(op, inputs, results, on_stream(options, stream));
+  load_outputs(std::move(outputs));
+  launch_ = [op = work.op, inputs, options](const auto& results, const launch_options& launch) {
+    reduce(op, inputs, results, with_launch(options, launch));
   };
 }
 
@@ -94,34 +99,38 @@ void stage::load(const scan_call& work) {
   if (work.offsets) options.offsets = memory_[offsets].upload(*work.offsets);
   if (work.keys) options.keys = memory_[keys].upload(*work.keys);
 
-  const output_view place = load_outputs(
-      {in_place ? guarded_copy(work.input) : guarded_output(work.result_type(), work.output_layout())})[0];
-  const input_view values = in_place ? place : memory_[input].upload(work.input);
-  const output_view results(place.data(), work.result_type(), place.shape(), place.strides(), device_);
-  launch_ = [op = work.op, values, results, options](void* stream) {
-    scan(op, values, results, on_stream(options, stream));
+  load_outputs(
+      {in_place ? guarded_copy(work.input) : guarded_output(work.result_type(), work.output_layout())});
+  std::optional<input_view> values;
+  if (!in_place) values = memory_[input].upload(work.input);
+  launch_ = [op = work.op, type = work.result_type(), values, options](const auto& results,
+                                                                       const launch_options& launch) {
+    const output_view& place = results[0];
+    scan(op, values.value_or(place), {place.data(), type, place.shape(), place.strides(), place.device()},
+         with_launch(options, launch));
   };
 }
 
 void stage::load(const select_call& work) {
-  launch_ = [values = memory_[input].upload(work.input), flags = memory_[mask].upload(work.mask),
-             results = load_outputs(guarded_with_count(work.input.type(), work.output))](void* stream) {
-    select(values, flags, results[0], results[1], {.stream = stream});
+  load_outputs(guarded_with_count(work.input.type(), work.output));
+  launch_ = [values = memory_[input].upload(work.input), flags = memory_[mask].upload(work.mask)](
+                const auto& results, const launch_options& launch) {
+    select(values, flags, results[0], results[1], with_launch(select_options{}, launch));
   };
 }
 
 void stage::load(const run_offsets_call& work) {
-  launch_ = [values = memory_[keys].upload(work.keys),
-             results = load_outputs(guarded_with_count(work.result, work.output))](void* stream) {
-    run_offsets(values, results[0], results[1], {.stream = stream});
+  load_outputs(guarded_with_count(work.result, work.output));
+  launch_ = [values = memory_[keys].upload(work.keys)](const auto& results, const launch_options& launch) {
+    run_offsets(values, results[0], results[1], with_launch(select_options{}, launch));
   };
 }
 
-std::vector<std::vector<uint64_t>> stage::collect() const {
+std::vector<std::vector<uint64_t>> stage::collect(int copy) const {
   std::vector<std::vector<uint64_t>> results;
   for (std::size_t i = 0; i < poisoned_.size(); ++i) {
     array written = poisoned_[i];
-    memory_[output + i].download(written);
+    memory_[first_output + copy * outputs_per_copy + i].download(written);
     results.push_back(written.elements());
     for (const int64_t place : written.where().places()) written.set(place, poisoned_[i].get(place));
     if (written.bytes() != poisoned_[i].bytes()) {

@@ -32,8 +32,9 @@ class device_array {
 // Runs calls on one device. The steps are separate so that a test can overlap or capture launches.
 class stage {
  public:
-  // Memory and copies are ordered on `stream`, which must outlive the stage.
-  explicit stage(device_id device, void* stream = nullptr);
+  // Memory and copies are ordered on `stream`, which must outlive the stage. It has `copies` sets of outputs,
+  // so that many launches in a row can each be checked.
+  explicit stage(device_id device, void* stream = nullptr, int copies = 1);
 
   // Copies the operands to the device and poisons the outputs. They are in place when this returns.
   void load(const call& work);
@@ -42,10 +43,11 @@ class stage {
   void load(const run_offsets_call& work);
 
   // Makes the call and nothing else.
-  void launch(void* stream) const { launch_(stream); }
+  void launch(void* stream, int copy = 0) const { launch_with({.stream = stream}, copy); }
+  void launch_with(const launch_options& where, int copy = 0) const { launch_(outputs_.at(copy), where); }
 
   // The bits of each output in row-major order. Throws if a byte around or between them has changed.
-  [[nodiscard]] std::vector<std::vector<uint64_t>> collect() const;
+  [[nodiscard]] std::vector<std::vector<uint64_t>> collect(int copy = 0) const;
 
   // All three steps.
   template <class Call>
@@ -59,13 +61,14 @@ class stage {
 
  private:
   // Uploads what the outputs hold before the call, guards included.
-  std::vector<output_view> load_outputs(std::vector<array> outputs);
+  void load_outputs(std::vector<array> outputs);
 
   device_id device_;
   void* stream_;
   std::vector<device_array> memory_;
   std::vector<array> poisoned_;
-  std::function<void(void* stream)> launch_;
+  std::vector<std::vector<output_view>> outputs_;  // For each copy.
+  std::function<void(const std::vector<output_view>& results, const launch_options& where)> launch_;
 };
 
 }  // namespace warpfold::test

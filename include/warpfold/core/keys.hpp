@@ -24,6 +24,8 @@ class key_array {
 
   [[nodiscard]] WARPFOLD_INLINE bool exists() const { return bytes_ != 0; }
 
+  [[nodiscard]] std::int64_t stride() const { return stride_; }
+
   // Whether a run starts at `index`.
   [[nodiscard]] WARPFOLD_INLINE bool starts_run(std::int64_t index) const {
     return (*this)[index] != (*this)[greater<std::int64_t>(index - 1, 0)] || index == 0;

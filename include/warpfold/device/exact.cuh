@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "warpfold/device/arguments.hpp"
-#include "warpfold/device/exact_sums.cuh"
+#include "warpfold/device/exact/launch.cuh"
+#include "warpfold/device/reduce.cuh"
 
 namespace warpfold {
 
@@ -18,74 +18,78 @@ struct exactly {
 
 namespace detail {
 
-// One result for each index of `outputs` or each segment, over `values`. `y` is null but for a dot. Unless
-// there may be Many results, the kernels for those are not compiled.
-template <bool Paired, bool Many, class T, class Out, reduction Op>
-void reduce_packed_exactly(const T* x, const T* y, const axis& outputs, const axis& values, Out* output,
-                           const exactly<Op>& op, cudaStream_t stream,
-                           const segment_offsets* offsets = nullptr) {
+// One result for each index of `across`, or for each segment. `y` is null but for a dot.
+template <bool Paired, kernel_set IntervalKinds, class T, class Out, reduction Op>
+void reduce_matrix_exactly(const T* x, const T* y, const axis& across, const axis& along,
+                           const segment_offsets* segments, Out* output, const exactly<Op>& op,
+                           const launch_context& context) {
   static_assert(Paired == (Op == reduction::dot), "dot takes two inputs, and the others one");
   static_assert(is_float(dtype_of<Out>), "an exact result is a float");
-  constexpr exact_kind kind = *facts(Op).exact;
-  using terms = exact_terms<exact_widest<T>, kind, Paired>;
-  const std::int64_t results = offsets != nullptr ? offsets->count : outputs.extent;
-  const auto written = checked_span(output, {results}, "output");
-  require_apart(written, checked_span(x, {outputs.extent, values.extent}, "input"));
-  if (Paired) require_apart(written, checked_span(y, {values.extent}, "the second input"));
-  if (results == 0) return;
-
-  layout shape{{}, {values}};
-  if (outputs.extent > 1) shape.kept.push_back(outputs);
-  const operands arrays = {describe_operand(x, sizeof(T), operand::input, shape),
-                           describe_operand(y, sizeof(T), operand::partner, shape)};
-  const typename terms::input from = {arrays, exact_elements<exact_widest<T>>(dtype_of<T>)};
-  const exact_target target = {{Op, dtype_of<Out>, op.correction}, output, nullptr};
-  if constexpr (Many && kind == exact_kind::sums && is_float(dtype_of<T>)) {
-    sum_exactly<exact_widest<T>, false>(from, shape, offsets, target, stream);
-  } else {
-    reduce_in_tables<terms>(from, shape, offsets, target, stream);
+  using kernels = exact_kernels<exact_terms<exact_types_with(dtype_of<T>), *facts(Op).exact, Paired>,
+                                IntervalKinds, false>;
+  if (!check_reduction(x, across, along, segments, output, context)) return;
+  if constexpr (Paired) {
+    const argument_span second = checked_span(y, {along.extent}, "the second input");
+    require_apart(checked_span(output, {1}, "output"), {second});
+    require_apart(workspace_span(context), {second});
   }
+
+  const layout shape = matrix_layout(across, along);
+  const exact_call call = {.shape = shape,
+                           .arrays = {describe_operand(x, sizeof(T), operand::input, shape),
+                                      describe_operand(y, sizeof(T), operand::partner, shape)},
+                           .segments = segments,
+                           .input_type = dtype_of<T>,
+                           .skip_nan = false,
+                           .target = {{Op, dtype_of<Out>, op.correction}, output, nullptr}};
+  const gpu_exact_plan plan = plan_gpu_exact(kernels::describe(call), current_gpu());
+  run_plan(plan, shape, context, [&](const bound_workspace& memory) { kernels::launch(plan, call, memory); });
 }
 
 }  // namespace detail
 
 namespace device {
+inline namespace WARPFOLD_STREAM_NAMESPACE {
 
-template <class T, class Out, reduction Op>
-void reduce(const T* input, std::int64_t count, Out* output, const exactly<Op>& op,
-            cudaStream_t stream = nullptr) {
-  detail::reduce_packed_exactly<false, false, T>(input, nullptr, {1, {}}, {count, {1, 0, 0, 0, 0}}, output,
-                                                 op, stream);
+template <class T, class Out, reduction Op, class Options = launch_options>
+void reduce(const T* input, std::int64_t count, Out* output, const exactly<Op>& op, Options&& options = {}) {
+  detail::reduce_matrix_exactly<false, 0, T>(input, nullptr, {1}, {count, {.input = 1}}, nullptr, output, op,
+                                             detail::context_of_argument(options));
 }
 
-template <class T, class Out>
+template <class T, class Out, class Options = launch_options>
 void reduce(const T* x, const T* y, std::int64_t count, Out* output, const exactly<reduction::dot>& op,
-            cudaStream_t stream = nullptr) {
-  detail::reduce_packed_exactly<true, false>(x, y, {1, {}}, {count, {1, 1, 0, 0, 0}}, output, op, stream);
+            Options&& options = {}) {
+  detail::reduce_matrix_exactly<true, 0>(x, y, {1}, {count, {.input = 1, .partner = 1}}, nullptr, output, op,
+                                         detail::context_of_argument(options));
 }
 
-template <class T, class Out, reduction Op>
+template <class T, class Out, reduction Op, class Options = launch_options>
 void reduce_rows(const T* input, std::int64_t rows, std::int64_t columns, Out* output, const exactly<Op>& op,
-                 cudaStream_t stream = nullptr) {
-  detail::reduce_packed_exactly<false, true, T>(input, nullptr, {rows, {columns, 0, 0, 1, 0}},
-                                                {columns, {1, 0, 0, 0, 0}}, output, op, stream);
+                 Options&& options = {}) {
+  detail::reduce_matrix_exactly<false, detail::general_kernels, T>(
+      input, nullptr, {rows, {.input = columns, .output = 1}}, {columns, {.input = 1}}, nullptr, output, op,
+      detail::context_of_argument(options));
 }
 
-template <class T, class Out, reduction Op>
+template <class T, class Out, reduction Op, class Options = launch_options>
 void reduce_columns(const T* input, std::int64_t rows, std::int64_t columns, Out* output,
-                    const exactly<Op>& op, cudaStream_t stream = nullptr) {
-  detail::reduce_packed_exactly<false, true, T>(input, nullptr, {columns, {1, 0, 0, 1, 0}},
-                                                {rows, {columns, 0, 0, 0, 0}}, output, op, stream);
+                    const exactly<Op>& op, Options&& options = {}) {
+  detail::reduce_matrix_exactly<false, detail::general_kernels, T>(
+      input, nullptr, {columns, {.input = 1, .output = 1}}, {rows, {.input = columns}}, nullptr, output, op,
+      detail::context_of_argument(options));
 }
 
-template <class T, class Offset, class Out, reduction Op>
+template <class T, class Offset, class Out, reduction Op, class Options = launch_options>
 void reduce_segments(const T* input, std::int64_t count, const Offset* offsets, std::int64_t segments,
-                     Out* output, const exactly<Op>& op, cudaStream_t stream = nullptr) {
-  const auto cuts =
-      detail::checked_offsets(offsets, segments, detail::checked_span(output, {segments}, "output"));
-  detail::reduce_packed_exactly<false, true, T>(input, nullptr, {1, {}}, {count, {1, 0, 0, 1, 0}}, output, op,
-                                                stream, &cuts);
+                     Out* output, const exactly<Op>& op, Options&& options = {}) {
+  const auto context = detail::context_of_argument(options);
+  const auto checked =
+      detail::checked_offsets(offsets, segments, detail::checked_span(output, {segments}, "output"), context);
+  detail::reduce_matrix_exactly<false, detail::segment_kernels, T>(
+      input, nullptr, {1}, {count, {.input = 1, .output = 1}}, &checked, output, op, context);
 }
 
+}  // namespace WARPFOLD_STREAM_NAMESPACE
 }  // namespace device
 }  // namespace warpfold

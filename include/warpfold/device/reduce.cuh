@@ -1,17 +1,15 @@
 // Reductions of arrays in the current device's memory, with the caller's types, operator and input transform.
 //
-// Each call is asynchronous on `stream`, needs no scratch from the caller, and can be captured in a graph.
 // Output i is `op.finish(tree over op.lift(transform(value), index), count)`, converted to the output's type.
-// Bad arguments and CUDA failures throw warpfold::error.
+// `options` is a cudaStream_t, or launch_options with a stream and perhaps a workspace. Each call is
+// asynchronous on that stream, and can be captured in a graph. Bad arguments and CUDA failures throw
+// warpfold::error.
 #pragma once
 
 #include <cstdint>
 
 #include "warpfold/device/arguments.hpp"
-#include "warpfold/device/reduce_columns.cuh"
-#include "warpfold/device/reduce_rows.cuh"
-#include "warpfold/device/reduce_segments.cuh"
-#include "warpfold/device/reduce_tiles.cuh"
+#include "warpfold/device/reduce/launch.cuh"
 
 namespace warpfold::detail {
 
@@ -26,75 +24,90 @@ struct typed_writer {
   }
 };
 
-// One result for each index of `outputs`, over `values`.
-template <class T, class Out, class Op, class Transform>
-void reduce_matrix(const T* input, const axis& outputs, const axis& values, Out* output, const Op& op,
-                   cudaStream_t stream, const Transform& transform) {
-  layout shape{{}, {values}};
-  if (outputs.extent > 1) shape.kept.push_back(outputs);
-  require_apart(checked_span(output, {outputs.extent}, "output"),
-                checked_span(input, {outputs.extent, values.extent}, "input"));
-  if (outputs.extent == 0) return;
-  const auto from = typed_source(input, transform, shape);
-  if constexpr (fits_column_kernel<T, Op>) {
-    if (has_long_columns<Op>(shape, from.arrays))
-      return reduce_columns(from, op, typed_writer<Out>{output}, shape, stream);
-  }
-  if (has_long_rows<Op>(shape, from.arrays)) {
-    reduce_rows(from, op, typed_writer<Out>{output}, shape, stream);
-  } else {
-    reduce_tiles(from, op, typed_writer<Out>{output}, shape, stream);
-  }
+// Checks the arrays of a reduction with one result for each index of `across`, or for each segment. Returns
+// whether there are any results.
+template <class T, class Out>
+bool check_reduction(const T* input, const axis& across, const axis& along, const segment_offsets* segments,
+                     Out* output, const launch_context& context) {
+  const std::int64_t results = segments != nullptr ? segments->count : across.extent;
+  const argument_span written = checked_span(output, {results}, "output");
+  const argument_span read = checked_span(input, {across.extent, along.extent}, "input");
+  require_apart(written, {read});
+  require_apart(workspace_span(context), {read, written});
+  if (results == 0) write_empty_plan({.dry_run = context.dry_run});
+  return results > 0;
 }
+
+template <kernel_set Kinds, class T, class Out, class Op, class Transform>
+void reduce_matrix(const T* input, const axis& across, const axis& along, const segment_offsets* segments,
+                   Out* output, const Op& op, const Transform& transform, const launch_context& context) {
+  if (!check_reduction(input, across, along, segments, output, context)) return;
+  const layout shape = matrix_layout(across, along);
+  const auto from = typed_source(input, transform, shape);
+  const gpu_reduce_plan plan = plan_gpu_reduce(
+      {shape, from.arrays, segments, reduce_kernels_for<decltype(from), Op>(Kinds)}, current_gpu());
+  run_plan(plan, shape, context, [&](const bound_workspace& memory) {
+    launch_reduce<Kinds>(plan, from, op, typed_writer<Out>{output}, shape, memory);
+  });
+}
+
+template <class T, class Op>
+inline constexpr kernel_set matrix_kernels =
+    general_kernels | kernels_of<kernel_kind::reduce_rows> |
+    (fits_column_kernel(sizeof(T), sizeof(state_of<Op>)) ? kernels_of<kernel_kind::reduce_columns> : 0);
 
 }  // namespace warpfold::detail
 
 namespace warpfold::device {
+inline namespace WARPFOLD_STREAM_NAMESPACE {
 
 // One result from `count` values.
-template <class T, class Out, reduction_operator Op, class Transform = detail::unchanged>
-void reduce(const T* input, std::int64_t count, Out* output, const Op& op, cudaStream_t stream = nullptr,
+template <class T, class Out, reduction_operator Op, class Transform = detail::unchanged,
+          class Options = launch_options>
+void reduce(const T* input, std::int64_t count, Out* output, const Op& op, Options&& options = {},
             const Transform& transform = {}) {
-  detail::require_apart(detail::checked_span(output, {1}, "output"),
-                        detail::checked_span(input, {count}, "input"));
-  const detail::layout shape{{}, {{count, {1, 0, 0, 0, 0}}}};
-  detail::reduce_rows(detail::typed_source(input, transform, shape), op, detail::typed_writer<Out>{output},
-                      shape, stream);
+  detail::reduce_matrix<detail::kernels_of<detail::kernel_kind::reduce_rows>>(
+      input, {1}, {count, {.input = 1}}, nullptr, output, op, transform,
+      detail::context_of_argument(options));
 }
 
 // One result for each row of a packed row-major matrix.
-template <class T, class Out, reduction_operator Op, class Transform = detail::unchanged>
+template <class T, class Out, reduction_operator Op, class Transform = detail::unchanged,
+          class Options = launch_options>
 void reduce_rows(const T* input, std::int64_t rows, std::int64_t columns, Out* output, const Op& op,
-                 cudaStream_t stream = nullptr, const Transform& transform = {}) {
-  detail::reduce_matrix(input, {rows, {columns, 0, 0, 1, 0}}, {columns, {1, 0, 0, 0, 0}}, output, op, stream,
-                        transform);
+                 Options&& options = {}, const Transform& transform = {}) {
+  detail::reduce_matrix<detail::matrix_kernels<T, Op>>(input, {rows, {.input = columns, .output = 1}},
+                                                       {columns, {.input = 1}}, nullptr, output, op,
+                                                       transform, detail::context_of_argument(options));
 }
 
 // One result for each column of a packed row-major matrix.
-template <class T, class Out, reduction_operator Op, class Transform = detail::unchanged>
+template <class T, class Out, reduction_operator Op, class Transform = detail::unchanged,
+          class Options = launch_options>
 void reduce_columns(const T* input, std::int64_t rows, std::int64_t columns, Out* output, const Op& op,
-                    cudaStream_t stream = nullptr, const Transform& transform = {}) {
-  detail::reduce_matrix(input, {columns, {1, 0, 0, 1, 0}}, {rows, {columns, 0, 0, 0, 0}}, output, op, stream,
-                        transform);
+                    Options&& options = {}, const Transform& transform = {}) {
+  detail::reduce_matrix<detail::matrix_kernels<T, Op>>(input, {columns, {.input = 1, .output = 1}},
+                                                       {rows, {.input = columns}}, nullptr, output, op,
+                                                       transform, detail::context_of_argument(options));
 }
 
 // One result for each of `segments` runs of the `count` values. `offsets` are segments + 1 values on the
-// device that rise from 0 to `count`. They are not checked: bad ones give unspecified results, but no stray
-// access.
-template <class T, class Offset, class Out, reduction_operator Op, class Transform = detail::unchanged>
+// device that rise from 0 to `count`. They are not checked. Bad ones give unspecified results and may pass
+// unspecified states to the operator, but the kernels themselves make no stray access.
+template <class T, class Offset, class Out, reduction_operator Op, class Transform = detail::unchanged,
+          class Options = launch_options>
 void reduce_segments(const T* input, std::int64_t count, const Offset* offsets, std::int64_t segments,
-                     Out* output, const Op& op, cudaStream_t stream = nullptr,
-                     const Transform& transform = {}) {
-  const auto written = detail::checked_span(output, {segments}, "output");
-  detail::require_apart(written, detail::checked_span(input, {count}, "input"));
-  const auto cuts = detail::checked_offsets(offsets, segments, written);
-  if (segments == 0) return;
-  const detail::layout shape{{}, {{count, {1, 0, 0, 1, 0}}}};
-  detail::reduce_segments(detail::typed_source(input, transform, shape), op,
-                          detail::typed_writer<Out>{output}, shape, cuts, stream);
+                     Out* output, const Op& op, Options&& options = {}, const Transform& transform = {}) {
+  const auto context = detail::context_of_argument(options);
+  const auto checked =
+      detail::checked_offsets(offsets, segments, detail::checked_span(output, {segments}, "output"), context);
+  detail::reduce_matrix<detail::segment_kernels>(input, {1}, {count, {.input = 1, .output = 1}}, &checked,
+                                                 output, op, transform, context);
 }
 
+}  // namespace WARPFOLD_STREAM_NAMESPACE
+
 // Waits for the whole current device, then returns the scratch that these calls keep on it.
-inline void release_scratch() { detail::scratch_store::current().release(); }
+inline void release_scratch() { detail::scratch_pool::current().release(); }
 
 }  // namespace warpfold::device

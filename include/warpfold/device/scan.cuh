@@ -1,17 +1,13 @@
 // Scans of arrays in the current device's memory, with the caller's types, operator and input transform.
 //
-// Each call is asynchronous on `stream`, needs no scratch from the caller, and can be captured in a graph.
 // Output i is what device::reduce gives for the values up to and including i. `output` may be `input` itself
-// if their elements are of one size. Bad arguments and CUDA failures throw warpfold::error.
+// if their elements are of one size. `options`, streams and errors are as for device::reduce.
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "warpfold/device/arguments.hpp"
-#include "warpfold/device/scan_boxes.cuh"
-#include "warpfold/device/scan_rows.cuh"
-#include "warpfold/device/scan_segments.cuh"
+#include "warpfold/device/scan/launch.cuh"
 
 namespace warpfold {
 
@@ -22,87 +18,97 @@ struct scan_mode {
 
 namespace detail {
 
-template <class Out>
-struct typed_sink {
-  Out* output;
+// One scan for each index of `across`. `segments` is null unless Segmented.
+template <bool Segmented, class T, class Out, class Op, class Transform>
+void scan_matrix(const T* input, const axis& across, axis along, const segment_offsets* segments, Out* output,
+                 const Op& op, scan_mode mode, const Transform& transform, const launch_context& context) {
+  const argument_span read = checked_span(input, {across.extent, along.extent}, "input");
+  const argument_span written = checked_span(output, {across.extent, along.extent}, "output");
+  if (read.begin != written.begin || read.end != written.end) require_apart(written, {read});
+  require_apart(workspace_span(context), {read, written});
+  if (read.begin == read.end) return write_empty_plan({.dry_run = context.dry_run});
 
-  [[nodiscard]] int element_bytes() const { return sizeof(Out); }
-
-  template <class Use>
-  WARPFOLD_DEVICE void with_type(const Use& use) const {
-    use(reinterpret_cast<unsigned char*>(output),
-        [](unsigned char* address, const auto& result, bool wanted) {
-          if (wanted) *reinterpret_cast<Out*>(address) = convert<Out>(result);
-        });
-  }
-};
-
-// `lines` independent scans along `values`, in packed arrays. `offsets` are segment_offsets, or std::nullopt.
-template <class T, class Offsets, class Out, class Op, class Transform>
-void scan_matrix(const T* input, const axis& lines, axis values, const Offsets& offsets, Out* output,
-                 const Op& op, scan_mode mode, cudaStream_t stream, const Transform& transform) {
-  const argument_span read = checked_span(input, {lines.extent, values.extent}, "input");
-  const argument_span written = checked_span(output, {lines.extent, values.extent}, "output");
-  if (read.begin != written.begin || read.end != written.end) require_apart(written, read);
-  if (read.begin == read.end) return;
+  scan_restarts restarts;
+  if constexpr (Segmented) restarts.offsets = mode.reverse ? segments->reversed(along.extent) : *segments;
   if (mode.reverse) {
-    input += values.stride.input * (values.extent - 1);
-    output += values.stride.output * (values.extent - 1);
-    values.stride = values.stride * -1;
+    input += along.stride.input * (along.extent - 1);
+    output += along.stride.output * (along.extent - 1);
+    along.stride = along.stride * -1;
   }
-  layout shape{{}, {values}};
-  if (lines.extent > 1) shape.kept.push_back(lines);
-  const identity_of initial;
+
+  constexpr bool has_rows = !Segmented && fits_row_scan(sizeof(T), sizeof(Out), sizeof(state_of<Op>));
+  constexpr kernel_set kinds =
+      Segmented ? kernels_of<kernel_kind::scan_by_offsets>
+                : kernels_of<kernel_kind::scan_strided> | (has_rows ? row_scan_kernels : 0);
+  const layout shape = matrix_layout(across, along);
   const auto from = typed_source(input, transform, shape);
-  if constexpr (std::same_as<Offsets, segment_offsets>) {
-    scan_segments(from, op, typed_sink<Out>{output}, initial, shape,
-                  mode.reverse ? offsets.reversed(values.extent) : offsets, {}, mode.exclusive, stream);
-  } else if (!try_scan_rows(input, output, op, transform, initial, shape, mode.exclusive, stream)) {
-    scan_boxes(from, op, typed_sink<Out>{output}, initial, shape, mode.exclusive, stream);
-  }
+  const gpu_scan_plan plan =
+      plan_gpu_scan({.shape = shape,
+                     .input = from.arrays[operand::input],
+                     .output = describe_output(output, sizeof(Out)),
+                     .segments = segments,
+                     .has_keys = false,
+                     .kernels = scan_kernels_for<typename decltype(from)::value, Op>(kinds)},
+                    current_gpu());
+  run_plan(plan, shape, context, [&](const bound_workspace& memory) {
+    if constexpr (has_rows) {
+      if (contains(row_scan_kernels, plan.kind))
+        return launch_row_scan<kinds>(plan, input, output, op, transform, identity_of{}, mode.exclusive,
+                                      memory);
+    }
+    launch_scan<kinds>(plan, from, op, typed_sink<Out>{output}, identity_of{}, mode.exclusive, shape,
+                       restarts, memory);
+  });
 }
 
 inline axis packed_axis(std::int64_t extent, std::int64_t stride) {
-  return {extent, {stride, 0, 0, stride, 0}};
+  return {extent, {.input = stride, .output = stride}};
 }
 
 }  // namespace detail
 
 namespace device {
+inline namespace WARPFOLD_STREAM_NAMESPACE {
 
-template <class T, class Out, reduction_operator Op, class Transform = detail::unchanged>
+template <class T, class Out, reduction_operator Op, class Transform = detail::unchanged,
+          class Options = launch_options>
 void scan(const T* input, std::int64_t count, Out* output, const Op& op, scan_mode mode = {},
-          cudaStream_t stream = nullptr, const Transform& transform = {}) {
-  detail::scan_matrix(input, detail::packed_axis(1, 0), detail::packed_axis(count, 1), std::nullopt, output,
-                      op, mode, stream, transform);
+          Options&& options = {}, const Transform& transform = {}) {
+  detail::scan_matrix<false>(input, {1}, detail::packed_axis(count, 1), nullptr, output, op, mode, transform,
+                             detail::context_of_argument(options));
 }
 
 // Along each row of a packed row-major matrix.
-template <class T, class Out, reduction_operator Op, class Transform = detail::unchanged>
+template <class T, class Out, reduction_operator Op, class Transform = detail::unchanged,
+          class Options = launch_options>
 void scan_rows(const T* input, std::int64_t rows, std::int64_t columns, Out* output, const Op& op,
-               scan_mode mode = {}, cudaStream_t stream = nullptr, const Transform& transform = {}) {
-  detail::scan_matrix(input, detail::packed_axis(rows, columns), detail::packed_axis(columns, 1),
-                      std::nullopt, output, op, mode, stream, transform);
+               scan_mode mode = {}, Options&& options = {}, const Transform& transform = {}) {
+  detail::scan_matrix<false>(input, detail::packed_axis(rows, columns), detail::packed_axis(columns, 1),
+                             nullptr, output, op, mode, transform, detail::context_of_argument(options));
 }
 
 // Down each column of a packed row-major matrix.
-template <class T, class Out, reduction_operator Op, class Transform = detail::unchanged>
+template <class T, class Out, reduction_operator Op, class Transform = detail::unchanged,
+          class Options = launch_options>
 void scan_columns(const T* input, std::int64_t rows, std::int64_t columns, Out* output, const Op& op,
-                  scan_mode mode = {}, cudaStream_t stream = nullptr, const Transform& transform = {}) {
-  detail::scan_matrix(input, detail::packed_axis(columns, 1), detail::packed_axis(rows, columns),
-                      std::nullopt, output, op, mode, stream, transform);
+                  scan_mode mode = {}, Options&& options = {}, const Transform& transform = {}) {
+  detail::scan_matrix<false>(input, detail::packed_axis(columns, 1), detail::packed_axis(rows, columns),
+                             nullptr, output, op, mode, transform, detail::context_of_argument(options));
 }
 
 // Within each of `segments` runs of the `count` values. `offsets` are as for device::reduce_segments.
-template <class T, class Offset, class Out, reduction_operator Op, class Transform = detail::unchanged>
+template <class T, class Offset, class Out, reduction_operator Op, class Transform = detail::unchanged,
+          class Options = launch_options>
 void scan_segments(const T* input, std::int64_t count, const Offset* offsets, std::int64_t segments,
-                   Out* output, const Op& op, scan_mode mode = {}, cudaStream_t stream = nullptr,
+                   Out* output, const Op& op, scan_mode mode = {}, Options&& options = {},
                    const Transform& transform = {}) {
-  const auto cuts =
-      detail::checked_offsets(offsets, segments, detail::checked_span(output, {count}, "output"));
-  detail::scan_matrix(input, detail::packed_axis(1, 0), detail::packed_axis(count, 1), cuts, output, op, mode,
-                      stream, transform);
+  const auto context = detail::context_of_argument(options);
+  const auto checked =
+      detail::checked_offsets(offsets, segments, detail::checked_span(output, {count}, "output"), context);
+  detail::scan_matrix<true>(input, {1}, detail::packed_axis(count, 1), &checked, output, op, mode, transform,
+                            context);
 }
 
+}  // namespace WARPFOLD_STREAM_NAMESPACE
 }  // namespace device
 }  // namespace warpfold

@@ -17,6 +17,8 @@ struct maybe {
 template <class Op>
   requires has_neutral<Op>
 struct masked {
+  using inner_operator = Op;
+
   struct state {
     state_of<Op> inner;
     std::int64_t count;
@@ -33,11 +35,25 @@ struct masked {
   [[nodiscard]] WARPFOLD_INLINE state combine(const state& left, const state& right) const {
     return {op.combine(left.inner, right.inner), left.count + right.count};
   }
-
-  // What `op` makes of the values that were kept.
-  [[nodiscard]] WARPFOLD_INLINE state_of<Op> unmasked(const state& total) const {
-    return total.count == 0 ? op.identity() : total.inner;
-  }
 };
+
+// An output's final state, over the `count` values that were kept.
+template <class Op>
+struct kept_total {
+  const Op& op;
+  state_of<Op> state;
+  std::int64_t count;
+};
+
+// Takes the mask off an operator that has one. `length` includes the values that were left out.
+template <class Op>
+WARPFOLD_INLINE auto unmask(const Op& op, const state_of<Op>& total, std::int64_t length) {
+  if constexpr (requires { typename Op::inner_operator; }) {
+    return kept_total<typename Op::inner_operator>{op.op, total.count == 0 ? op.op.identity() : total.inner,
+                                                   total.count};
+  } else {
+    return kept_total<Op>{op, total, length};
+  }
+}
 
 }  // namespace warpfold::detail

@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "warpfold/core/bits.hpp"
+#include "warpfold/core/warp_size.hpp"
 
 namespace warpfold::detail {
 
-inline constexpr int warp_size = 32;
 inline constexpr unsigned whole_warp = 0xffffffff;
 
 WARPFOLD_DEVICE int lane_index() {

@@ -1,0 +1,272 @@
+// The evidence for the planners' tuning table. It halves and doubles each number in turn, and prints the
+// range of the time ratios over the calls that the number can affect. A ratio above 1 means that the change
+// is slower.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <exception>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cuda/backend.hpp"
+#include "gpu/check.hpp"
+#include "gpu/kernels.hpp"
+#include "gpu/shapes.hpp"
+
+namespace bench {
+namespace {
+
+using namespace warpfold;
+using detail::tuning_table;
+
+constexpr device_id gpu = device_id::cuda();
+constexpr std::int64_t mega = 1 << 20;
+constexpr std::int64_t input_bytes = 2048 * mega;
+constexpr std::int64_t output_bytes = 1024 * mega;
+
+template <class T>
+T* allocate(std::int64_t bytes) {
+  void* data = nullptr;
+  check(cudaMalloc(&data, bytes));
+  return static_cast<T*>(data);
+}
+
+struct workload {
+  std::string name;
+  std::int64_t values;
+  std::function<void(const float* input, const tuning_table& tuning)> run;
+};
+using workloads = std::vector<workload>;
+
+// Makes calls on float32 values, and times them. Its memory lasts until the program ends.
+class workbench {
+ public:
+  workbench() {
+    fill_random(input_, dtype::float32, input_bytes / 4, {}, nullptr);
+    fill_mask(mask_, 256 * mega, 50, nullptr);
+    check(cudaEventCreate(&start_));
+    check(cudaEventCreate(&stop_));
+  }
+
+  [[nodiscard]] workload reduction_of(const extents& shape, const reduce_options& options,
+                                      bool transposed = false) const {
+    const auto run = [=, this](const float* data, const tuning_table& tuning) {
+      const input_view packed(data, dtype::float32, shape, gpu);
+      const input_view input = transposed ? packed.permute({1, 0}) : packed;
+      const output_view output(output_, dtype::float32, result_shape(input.shape(), options), gpu);
+      const auto plan = detail::plan_reduction(reduction::sum, {&input, 1}, {&output, 1}, options);
+      options.exact ? detail::gpu::reduce_exactly(plan, tuning) : detail::gpu::reduce(plan, tuning);
+    };
+    return {to_string(shape), detail::checked_size(shape, "shape"), run};
+  }
+
+  [[nodiscard]] workload scan_of(const extents& shape, const scan_options& options) const {
+    const auto run = [=, this](const float* data, const tuning_table& tuning) {
+      detail::gpu::scan(detail::plan_scan(scan_op::sum, {data, dtype::float32, shape, gpu},
+                                          {output_, dtype::float32, shape, gpu}, options),
+                        tuning);
+    };
+    return {to_string(shape), detail::checked_size(shape, "shape"), run};
+  }
+
+  [[nodiscard]] workload selection_of(std::int64_t count) const {
+    const auto run = [=, this](const float* data, const tuning_table& tuning) {
+      detail::gpu::select(
+          detail::plan_select({data, dtype::float32, {count}, gpu}, {mask_, dtype::boolean, {count}, gpu},
+                              {output_ + 256, dtype::float32, {count}, gpu}, {output_, dtype::int64, {}, gpu},
+                              {}),
+          tuning);
+    };
+    return {to_string(extents{count}), count, run};
+  }
+
+  // Adds `make(shape, offsets)` for each distribution of segment lengths.
+  template <class Make>
+  static void add_segments(workloads& list, std::int64_t columns, const Make& make) {
+    for_each_segmentation(static_cast<std::int32_t>(64 * mega / columns), [&](const segmentation& cut) {
+      const std::int64_t count = std::ssize(cut.offsets);
+      auto* const offsets = allocate<std::int32_t>(4 * count);
+      check(cudaMemcpy(offsets, cut.offsets.data(), 4 * count, cudaMemcpyHostToDevice));
+      list.push_back(make({cut.offsets.back(), columns}, view(offsets, {count}, gpu)));
+      list.back().name = fmt::format("{} x{}", cut.name, columns);
+    });
+  }
+
+  // The time with `changed` over that with the default table. The two take turns, and no input is in L2.
+  double time_ratio(const workload& work, const tuning_table& changed) {
+    std::vector<double> ratios;
+    for (int round = 0; round < 7; ++round)
+      ratios.push_back(time_batch(work, changed) / time_batch(work, detail::default_tuning));
+    std::ranges::sort(ratios);
+    if (first_results(work, changed) != first_results(work, detail::default_tuning))
+      throw std::logic_error("a tuning number changed the result of " + work.name);
+    return ratios[ratios.size() / 2];
+  }
+
+ private:
+  double time_batch(const workload& work, const tuning_table& tuning) {
+    check(cudaEventRecord(start_));
+    for (int call = 0; call < std::clamp<std::int64_t>(256 * mega / work.values, 2, 64); ++call) {
+      if (4 * (cursor_ + work.values) > input_bytes) cursor_ = 0;
+      work.run(input_ + cursor_, tuning);
+      cursor_ += (work.values + 127) / 128 * 128;
+    }
+    check(cudaEventRecord(stop_));
+    check(cudaEventSynchronize(stop_));
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, start_, stop_));
+    return milliseconds;
+  }
+
+  std::vector<std::byte> first_results(const workload& work, const tuning_table& tuning) {
+    std::vector<std::byte> bytes(mega / 4);
+    check(cudaMemset(output_, 0, bytes.size()));
+    work.run(input_, tuning);
+    check(cudaMemcpy(bytes.data(), output_, bytes.size(), cudaMemcpyDeviceToHost));
+    return bytes;
+  }
+
+  float* input_ = allocate<float>(input_bytes);
+  std::byte* output_ = allocate<std::byte>(output_bytes + mega);
+  bool* mask_ = allocate<bool>(256 * mega);
+  std::int64_t cursor_ = 0;
+  cudaEvent_t start_ = nullptr;
+  cudaEvent_t stop_ = nullptr;
+};
+
+struct tuned_number {
+  const char* name;
+  int tuning_table::* field;
+};
+
+void vary(workbench& bench, const workloads& list, std::initializer_list<tuned_number> numbers) {
+  for (const auto& [name, field] : numbers) {
+    fmt::print("{:<34}", name);
+    for (const int value : {detail::default_tuning.*field / 2, detail::default_tuning.*field * 2}) {
+      tuning_table changed;
+      changed.*field = value;
+      try {
+        std::vector<std::pair<double, std::string>> ratios;
+        for (const workload& work : list) ratios.emplace_back(bench.time_ratio(work, changed), work.name);
+        const auto [best, worst] = std::ranges::minmax(ratios);
+        fmt::print(" | {}: {:.2f} {} to {:.2f} {}", value, best.first, best.second, worst.first,
+                   worst.second);
+      } catch (const error& refusal) {
+        fmt::print(" | {}: {}", value, refusal.what());
+      }
+    }
+    fmt::print("\n");
+  }
+}
+
+#define NUMBER(field) \
+  tuned_number { #field, &tuning_table::field }
+
+// Matrices of a large and of a medium size, reduced or scanned by `make(shape)`.
+template <class Make>
+workloads matrices(std::initializer_list<std::int64_t> widths, const Make& make) {
+  workloads list;
+  for (const std::int64_t values : {256 * mega, 4 * mega}) {
+    for (const std::int64_t width : widths)
+      list.push_back(make({std::max<std::int64_t>(values / width, 1), std::min(width, values)}));
+  }
+  return list;
+}
+
+void vary_reductions(workbench& bench) {
+  const auto rows = [&](const extents& shape) { return bench.reduction_of(shape, {.axes = {1}}); };
+  const auto columns = [&](const extents& shape) { return bench.reduction_of(shape, {.axes = {0}}); };
+  vary(bench, matrices({300, 400, 600, 900, 4096, 50'257, 256 * mega}, rows),
+       {NUMBER(min_row_bytes), NUMBER(row_tiles_per_block), NUMBER(row_min_blocks_per_sm),
+        NUMBER(row_max_blocks_per_sm)});
+  vary(bench, matrices({40, 100, 1025, 16'384, 24'000, 48'000, 1'400'000, 3'000'000}, columns),
+       {NUMBER(min_columns), NUMBER(min_column_length), NUMBER(columns_per_block),
+        NUMBER(column_blocks_per_sm)});
+
+  workloads tiled = matrices({3, 24, 100, 384}, rows);
+  std::ranges::copy(matrices({7, 33, 16'384}, columns), std::back_inserter(tiled));
+  for (const std::int64_t side : {7, 56})
+    tiled.push_back(bench.reduction_of({4 * mega / (side * side), 64, side, side}, {.axes = {0, 2, 3}}));
+  vary(bench, tiled,
+       {NUMBER(tile_bytes), NUMBER(tile_threads), NUMBER(max_tile_threads), NUMBER(tile_blocks_per_sm),
+        NUMBER(input_bytes_per_partial_byte), NUMBER(negligible_partial_bytes)});
+
+  workloads transposed;
+  for (const std::int64_t height : {40, 100, 1000, 16'384, 50'257})
+    transposed.push_back(bench.reduction_of({height, 64 * mega / height}, {}, true));
+  vary(bench, transposed,
+       {NUMBER(transposed_threads_per_sm), NUMBER(min_transposed_row),
+        NUMBER(transposed_bytes_per_partial_byte)});
+
+  workloads segments;
+  for (const std::int64_t width : {1, 12, 24}) {
+    workbench::add_segments(segments, width, [&](const extents& shape, const input_view& offsets) {
+      return bench.reduction_of(shape, {.offsets = offsets});
+    });
+  }
+  vary(bench, segments,
+       {NUMBER(segment_tile_bytes), NUMBER(segment_prefetch_tiles), NUMBER(max_staged_segment_row_bytes),
+        NUMBER(min_segment_subtree)});
+}
+
+void vary_scans(workbench& bench) {
+  workloads flat;
+  workloads selections;
+  for (const std::int64_t count : {mega, 3 * mega, 6 * mega, 16 * mega, 256 * mega}) {
+    flat.push_back(bench.scan_of({count}, {}));
+    selections.push_back(bench.selection_of(count));
+  }
+  vary(bench, flat, {NUMBER(scan_prefetch_tiles), NUMBER(single_wave_tiles_per_sm)});
+  vary(bench, selections, {NUMBER(select_blocks_per_sm)});
+
+  workloads long_rows;
+  for (const std::int64_t rows : {3, 6, 12, 24})
+    long_rows.push_back(bench.scan_of({rows, (128 * mega / rows) | 1}, {.axis = 1}));
+  vary(bench, long_rows, {NUMBER(max_deferring_tiles_across)});
+
+  workloads segments;
+  workbench::add_segments(segments, 1, [&](const extents& shape, const input_view& offsets) {
+    return bench.scan_of(shape, {.offsets = offsets});
+  });
+  vary(bench, segments, {NUMBER(scan_subtree_bytes)});
+}
+
+void vary_exact_sums(workbench& bench) {
+  const auto rows = [&](const extents& shape) {
+    return bench.reduction_of(shape, {.axes = {1}, .exact = true});
+  };
+  const auto columns = [&](const extents& shape) {
+    return bench.reduction_of(shape, {.axes = {0}, .exact = true});
+  };
+  workloads tables = matrices({1024, 16'384, 256 * mega}, rows);
+  std::ranges::copy(matrices({3, 64}, columns), std::back_inserter(tables));
+  tables.push_back(rows({1, mega}));
+  vary(bench, tables,
+       {NUMBER(exact_warp_bytes), NUMBER(exact_min_block_bytes), NUMBER(exact_warps_per_sm),
+        NUMBER(exact_batches_per_warp), NUMBER(exact_min_split)});
+
+  workloads short_sums = matrices({4, 33, 700, 1500}, rows);
+  for (const std::int64_t outputs : {12'000, 24'000}) short_sums.push_back(rows({outputs, 100}));
+  workbench::add_segments(short_sums, 1, [&](const extents& shape, const input_view& offsets) {
+    return bench.reduction_of(shape, {.offsets = offsets, .exact = true});
+  });
+  vary(bench, short_sums,
+       {NUMBER(exact_window_bytes), NUMBER(max_interval_length), NUMBER(min_interval_outputs),
+        NUMBER(fallback_partial_bytes), NUMBER(fallback_blocks_per_sm)});
+}
+
+}  // namespace
+}  // namespace bench
+
+int main() try {
+  warpfold::detail::gpu::require_device(0);
+  bench::workbench bench;
+  bench::vary_reductions(bench);
+  bench::vary_scans(bench);
+  bench::vary_exact_sums(bench);
+  return 0;
+} catch (const std::exception& failure) {
+  static_cast<void>(std::fprintf(stderr, "warpfold_tuning: %s\n", failure.what()));
+  return 1;
+}

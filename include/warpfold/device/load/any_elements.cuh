@@ -1,0 +1,107 @@
+// The widening load: elements whose type is a run-time value, converted to one Value as they are read. One
+// kernel then serves many input types, at the price of a uniform branch for each batch.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+
+#include "warpfold/core/storage.hpp"
+#include "warpfold/device/load/runs.cuh"
+
+namespace warpfold::detail {
+
+// Every branch is compiled into every read of every kernel. So only Types get a branch, integers that differ
+// only in sign share one, and only the Vectorised types get vectorised loads as well as scalar ones.
+template <class Value, dtype_set Types, dtype_set Vectorised = Types>
+class any_elements {
+ public:
+  using value = Value;
+
+  // `flipped_bits` are flipped in each 64-bit integer before it is converted.
+  explicit any_elements(dtype type, std::uint64_t flipped_bits = 0)
+      : type_(type),
+        max_byte_(type == dtype::boolean ? 1 : 255),
+        sign_bit_(contains(narrow_signed_types, type) ? 1U << (8 * size_of(type) - 1) : 0),
+        flipped_bits_(flipped_bits) {}
+
+  [[nodiscard]] WARPFOLD_INLINE dtype type() const { return type_; }
+
+  // Whether a value has the same bytes as its element.
+  [[nodiscard]] bool are_verbatim() const {
+    return contains(types_stored_as<Value>, type_) && flipped_bits_ == 0;
+  }
+
+  template <int N, int Runs, class Run>
+  WARPFOLD_DEVICE void read(Value* values, const Run& run) const {
+    static_assert((narrow_floats | narrow_integers | wide_types) == Types, "a dtype has no widening load");
+    if constexpr (narrow_floats != 0) {
+      if (narrow_floats == Types || contains(narrow_floats, type_))
+        return read_narrow_floats<N, Runs>(values, run);
+    }
+    if constexpr (narrow_integers != 0) {
+      if (wide_types == 0 || contains(narrow_integers, type_))
+        return read_narrow_integers<N, Runs>(values, run);
+    }
+    if constexpr (wide_types != 0) read_wide<N, Runs>(values, run);
+  }
+
+ private:
+  static constexpr dtype_set narrow_types = types_of_size<1> | types_of_size<2> | types_of_size<4>;
+  static constexpr dtype_set narrow_signed_types = narrow_types & types_of_kind<number_kind::signed_integer>;
+  static constexpr dtype_set narrow_floats = Types & narrow_types & float_types;
+  static constexpr dtype_set narrow_integers = Types & narrow_types & integer_types;
+  static constexpr dtype_set wide_types = Types & types_of_size<8> & (float_types | integer_types);
+
+  // Calls `use(j, element)` with the elements in their storage type, which is that of one of Some.
+  template <dtype_set Some, int N, int Runs, class Run, class Use>
+  WARPFOLD_DEVICE void read_stored(const Run& run, const Use& use) const {
+    visit_storage<Some>(type_, [&]<class T>(std::type_identity<T>) {
+      read_runs<T, N, Runs, (Vectorised & types_stored_as<T>) != 0>(run, use);
+    });
+  }
+
+  // The next two convert to 32 bits in each branch, and from there to the Value in shared code.
+  template <int N, int Runs, class Run>
+  WARPFOLD_DEVICE void read_narrow_floats(Value* values, const Run& run) const {
+    float floats[Runs * N];
+    read_stored<narrow_floats, N, Runs>(run,
+                                        [&](int j, auto element) { floats[j] = convert<float>(element); });
+    WARPFOLD_UNROLL
+    for (int j = 0; j < Runs * N; ++j) values[j] = convert<Value>(floats[j]);
+  }
+
+  template <int N, int Runs, class Run>
+  WARPFOLD_DEVICE void read_narrow_integers(Value* values, const Run& run) const {
+    std::uint32_t bits[Runs * N];
+    read_stored<narrow_integers, N, Runs>(run, [&](int j, auto element) {
+      bits[j] = sizeof(element) == 1 ? lesser<std::uint32_t>(element, max_byte_) : element;
+    });
+    WARPFOLD_UNROLL
+    for (int j = 0; j < Runs * N; ++j)
+      values[j] = convert<Value>(std::int64_t{bits[j] ^ sign_bit_} - sign_bit_);
+  }
+
+  // The three types of 64 bits share their loads.
+  template <int N, int Runs, class Run>
+  WARPFOLD_DEVICE void read_wide(Value* values, const Run& run) const {
+    read_runs<Value, N, Runs>(run, [&](int j, Value element) { values[j] = element; });
+    if constexpr (std::same_as<Value, std::int64_t> && contains(Types, dtype::uint64)) {
+      WARPFOLD_UNROLL
+      for (int j = 0; j < Runs * N; ++j) values[j] ^= static_cast<Value>(flipped_bits_);
+    } else if constexpr (std::same_as<Value, double> && (wide_types & integer_types) != 0) {
+      if (type_ == dtype::float64) return;
+      WARPFOLD_UNROLL
+      for (int j = 0; j < Runs * N; ++j) {
+        values[j] = type_ == dtype::int64 ? convert<double>(bit_cast<std::int64_t>(values[j]))
+                                          : convert<double>(bit_cast<std::uint64_t>(values[j]));
+      }
+    }
+  }
+
+  dtype type_;
+  std::uint32_t max_byte_;  // The largest number that a byte can stand for.
+  std::uint32_t sign_bit_;  // That of a narrow signed integer, else 0.
+  std::uint64_t flipped_bits_;
+};
+
+}  // namespace warpfold::detail

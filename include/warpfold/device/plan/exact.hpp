@@ -1,0 +1,85 @@
+// The choice between the two ways to an exact result.
+//
+// A table suits long outputs. Many short sums are computed in interval arithmetic instead, by the kernels of
+// an ordinary reduction, and tables are the fallback for the outputs that this leaves undecided.
+#pragma once
+
+#include <cstdint>
+
+#include "warpfold/device/plan/exact_table.hpp"
+#include "warpfold/device/plan/reduce.hpp"
+#include "warpfold/exact/round.hpp"
+
+namespace warpfold::detail {
+
+// Where the totals go. They are rounded into `output` or, if there is an `accumulator`, added to those words.
+struct exact_target {
+  exact::request wanted;
+  void* output;
+  std::int64_t* accumulator;
+};
+
+struct exact_call {
+  const layout& shape;
+  operands arrays;
+  const segment_offsets* segments;  // Null without segments.
+  dtype input_type;
+  bool skip_nan;
+  exact_target target;
+
+  [[nodiscard]] bool leaves_values_out() const { return skip_nan || arrays[operand::mask].exists(); }
+};
+
+struct exact_problem {
+  // Its kernels are those of the interval sum, and have no kinds where that does not apply.
+  reduce_problem values;
+  exact_table_shape table;
+  exact_batch_shape batch;
+};
+
+struct gpu_exact_plan : kernel_plan {
+  exact_table_plan tables;
+
+  // For exact_interval. The offsets in `intervals` are into this plan's workspace.
+  gpu_reduce_plan intervals;
+  workspace_array any_undecided;
+};
+
+// Tables are slow for short outputs. They are slow for several reduced axes too, where they locate each value
+// on its own. A small call is not worth the second launch.
+inline bool suits_intervals(const reduce_problem& problem, const target_gpu& gpu) {
+  if (problem.kernels.kinds == 0) return false;
+  const std::int64_t min_outputs = gpu.tuning.min_interval_outputs;
+  if (problem.shape.reduced.size() > 1)
+    return problem.outputs() * problem.length() / warp_size >= min_outputs;
+  const std::int64_t segments = problem.segments != nullptr ? problem.segments->count : 1;
+  return problem.length() / segments < gpu.tuning.max_interval_length &&
+         problem.outputs() * segments >= min_outputs;
+}
+
+inline gpu_exact_plan plan_gpu_exact(const exact_problem& problem, const target_gpu& gpu) {
+  gpu_exact_plan plan;
+  const auto plan_tables = [&](std::int64_t partial_bytes) {
+    plan.tables = exact_table_planner(problem.values, problem.table, problem.batch, partial_bytes, gpu)
+                      .plan(plan.workspace);
+  };
+  if (!suits_intervals(problem.values, gpu)) {
+    plan_tables(INT64_MAX);
+    plan.kind = kernel_kind::exact_table;
+    plan.grid = plan.tables.grid;
+    return plan;
+  }
+  plan.intervals = plan_gpu_reduce(problem.values, gpu);
+  plan.kind = kernel_kind::exact_interval;
+  plan.grid = plan.intervals.grid;
+  plan.workspace = plan.intervals.workspace;
+  plan.any_undecided = plan.workspace.reserve(workspace_region::zeroed, sizeof(int));
+  plan.workspace.leave_dirty();
+  // Most calls leave nothing undecided, so the fallback gets few partials to clear and few blocks to start.
+  plan_tables(gpu.tuning.fallback_partial_bytes);
+  plan.tables.grid.blocks =
+      lesser(plan.tables.grid.blocks, gpu.multiprocessors * gpu.tuning.fallback_blocks_per_sm);
+  return plan;
+}
+
+}  // namespace warpfold::detail

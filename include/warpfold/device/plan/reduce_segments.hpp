@@ -1,0 +1,175 @@
+// The plan for a reduction of segments. A first kernel finishes every segment that is shorter than a subtree,
+// and writes a partial for each subtree of the others. segments/partials.cuh folds those.
+#pragma once
+
+#include <cstdint>
+
+#include "warpfold/device/plan/reduce_problem.hpp"
+#include "warpfold/device/plan/segments.hpp"
+#include "warpfold/device/plan/staging.hpp"
+
+namespace warpfold::detail {
+
+inline constexpr int segment_threads = 128;
+
+// Within a tile, subtrees have two sizes: this many values, and its square.
+inline constexpr int segment_tile_radix = 16;
+inline constexpr int min_segment_subtree = segment_tile_radix * segment_tile_radix;
+inline constexpr int max_staged_subtree = min_segment_subtree * segment_tile_radix;
+
+// A slot has a partial, a tail and a segment number.
+constexpr std::int64_t segment_slot_bytes(int state_bytes) { return 2 * state_bytes + 8; }
+
+// At this size the slots are under 1% of the input, whatever its type, so the planner never needs more.
+constexpr std::int64_t max_segment_subtree(int state_bytes) {
+  return ceil_power(128 * segment_slot_bytes(state_bytes));
+}
+
+// Segments of up to this length are folded straight from the staged values.
+constexpr int short_segment_length(int value_bytes) { return lesser(values_per_batch(value_bytes), 6); }
+
+// With one column a thread, a short segment of small values would keep too few bytes in flight.
+constexpr int segment_columns_per_thread(int value_bytes, int state_bytes) {
+  return value_bytes <= 4 && state_bytes <= 8 ? 2 : 1;
+}
+
+// The slots of the partials. Level 0 has the subtrees, and a node of each higher level has 32 children.
+struct segment_levels : segmented_axis {
+  static constexpr int radix_shift = 5;
+  static constexpr int radix = 1 << radix_shift;
+
+  divider<std::int64_t> columns;  // The outputs of a segment. A slot has a state for each.
+
+  [[nodiscard]] WARPFOLD_INLINE int shift(int level) const { return subtree_shift + level * radix_shift; }
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t slots(int level) const {
+    return shift(level) < 63 ? length >> shift(level) : 0;
+  }
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t first_slot(int level) const {
+    std::int64_t total = 0;
+    WARPFOLD_ROLLED
+    for (int below = 0; below < level; ++below) total += slots(below);
+    return total;
+  }
+};
+
+// For segments/reduce_tiles.cuh.
+struct segment_tile_work {
+  axis columns;
+  divider<int> width;  // The extent of `columns`.
+  int capacity;        // The most positions in a tile.
+  merge_path path;
+  int prefetch_distance;  // In tiles.
+  int max_queued;
+
+  // Shared memory holds the operands, the segments' bounds, a queue of segments, and the totals of the small
+  // and the large subtrees.
+  per_operand<staging> staged;
+  int bounds_offset;
+  int queue_offset;
+  int small_offset;
+  int large_offset;
+  int shared_bytes;
+};
+
+struct segment_work {
+  segment_levels levels;
+  workspace_array slot_segments;
+  workspace_array tails;
+  workspace_array nodes;
+
+  // For reduce_segment_tiles.
+  segment_tile_work tiles;
+  workspace_array tile_starts;
+
+  // For reduce_segment_columns.
+  divider<std::int64_t> threads_per_row;
+};
+
+// The smallest subtree whose slots stay within the limit on the workspace.
+inline std::int64_t choose_segment_subtree(const reduce_problem& problem, const target_gpu& gpu) {
+  const std::int64_t slot_bytes = segment_slot_bytes(problem.kernels.state_bytes);
+  const std::int64_t values = problem.outputs() * problem.length();
+  // The slots may be 2% of the input, less a little for the higher levels.
+  constexpr int input_bytes_per_slot_byte = 54;
+  const std::int64_t least = problem.outputs() == 1 ? gpu.tuning.min_segment_subtree : min_segment_subtree;
+  std::int64_t subtree = greater(
+      ceil_power(ceil_div<std::int64_t>(input_bytes_per_slot_byte * slot_bytes, problem.element_bytes())),
+      least);
+  // The higher levels and the tile starts take up to an eighth of the budget.
+  while (subtree < max_segment_subtree(problem.kernels.state_bytes) &&
+         values / subtree * slot_bytes > problem.budget() / 8 * 7) {
+    subtree *= 2;
+  }
+  return subtree;
+}
+
+inline segment_tile_work lay_out_segment_tile(const reduce_problem& problem, const axis& columns, int subtree,
+                                              int capacity) {
+  segment_tile_work work{};
+  const auto width = static_cast<int>(columns.extent);
+  const int totals_bytes = width * problem.kernels.state_bytes;
+  work.columns = columns;
+  work.width = divider<int>(width);
+  work.capacity = capacity;
+  // A tile's start moves back to that of a subtree, which can make the tile that much longer.
+  work.path = {problem.length(), problem.segments->count, capacity - subtree - segment_end_weight};
+  work.max_queued = work.path.max_segments_longer_than(short_segment_length(problem.kernels.value_bytes));
+  work.bounds_offset = plan_segment_staging(work.staged, problem.arrays, problem.shape.reduced[0].stride,
+                                            columns, capacity, segment_threads);
+  work.queue_offset = work.bounds_offset + 2 * work.path.max_bounds();
+  work.small_offset = round_up(work.queue_offset + 2 * work.max_queued, 128);
+  work.large_offset = work.small_offset + capacity / segment_tile_radix * totals_bytes;
+  work.shared_bytes = work.large_offset + capacity / min_segment_subtree * totals_bytes;
+  return work;
+}
+
+// Tiles take one column or a few packed ones, and must hold one and a half subtrees. Returns whether they
+// can.
+inline bool fit_segment_tile(segment_tile_work& work, const reduce_problem& problem, std::int64_t subtree,
+                             const target_gpu& gpu) {
+  const layout& shape = problem.shape;
+  const axis columns = shape.kept.empty() ? axis{1} : shape.kept[0];
+  const std::int64_t row_bytes = problem.outputs() * problem.element_bytes();
+  const bool is_narrow = problem.outputs() == 1 ||
+                         (shape.kept.size() == 1 && row_bytes <= gpu.tuning.max_staged_segment_row_bytes &&
+                          is_packed(operand::input, shape.reduced[0].stride, columns));
+  if (!is_narrow || subtree > max_staged_subtree) return false;
+
+  constexpr int step = 64;
+  const auto wanted = static_cast<int>(
+      clamp<std::int64_t>(gpu.tuning.segment_tile_bytes / row_bytes, 3 * subtree, 3 * max_staged_subtree));
+  for (int capacity = wanted & -step; 2 * capacity >= 3 * subtree; capacity -= step) {
+    work = lay_out_segment_tile(problem, columns, static_cast<int>(subtree), capacity);
+    work.prefetch_distance = gpu.tuning.segment_prefetch_tiles;
+    if (work.shared_bytes <= max_shared_bytes) return true;
+  }
+  return false;
+}
+
+inline segment_work plan_segments(const reduce_problem& problem, const target_gpu& gpu, kernel_plan& plan) {
+  const std::int64_t columns = problem.outputs();
+  const int state_bytes = problem.kernels.state_bytes;
+  const std::int64_t subtree = choose_segment_subtree(problem, gpu);
+  segment_work work{};
+  work.levels = {{*problem.segments, problem.length(), log2_of(subtree)}, divider<std::int64_t>(columns)};
+  const std::int64_t slots = work.levels.slots(0);
+  const std::int64_t nodes = slots + slots / (segment_levels::radix - 1);
+  work.slot_segments = plan.workspace.reserve(workspace_region::data, slots * 8);
+  work.tails = plan.workspace.reserve(workspace_region::data, slots * columns * state_bytes);
+  work.nodes = plan.workspace.reserve(workspace_region::data, nodes * columns * state_bytes);
+
+  if (fit_segment_tile(work.tiles, problem, subtree, gpu)) {
+    work.tile_starts = reserve_tile_starts(work.tiles.path.tiles, plan.workspace);
+    plan.kind = kernel_kind::reduce_segment_tiles;
+    plan.grid = {work.tiles.path.tiles, segment_threads, work.tiles.shared_bytes};
+  } else {
+    const auto threads_per_row =
+        ceil_div<std::int64_t>(columns, segment_columns_per_thread(problem.kernels.value_bytes, state_bytes));
+    work.threads_per_row = divider<std::int64_t>(threads_per_row);
+    plan.kind = kernel_kind::reduce_segment_columns;
+    plan.grid = thread_for_each((slots + problem.segments->count) * threads_per_row, segment_threads);
+  }
+  return work;
+}
+
+}  // namespace warpfold::detail

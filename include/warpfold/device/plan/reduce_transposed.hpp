@@ -1,0 +1,88 @@
+// The plan for reduce/transposed.cuh: outputs whose logical order runs against memory order.
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+
+#include "warpfold/device/plan/partials.hpp"
+#include "warpfold/device/plan/reduce_problem.hpp"
+
+namespace warpfold::detail {
+
+inline constexpr int transposed_threads = 128;
+inline constexpr int transposed_batch = 16;
+inline constexpr int transposed_stack_depth = 12;  // A subtree has fewer than 2^this batches.
+inline constexpr int max_subtrees_per_thread = 16;
+
+// Each thread has a range of one logical row, and makes a partial of every subtree that starts in that range.
+struct transposed_work {
+  divider<std::int64_t> rows;  // The logical rows of an output.
+  divider<std::int64_t> ranges_per_row;
+  std::int64_t row_length;
+  std::int64_t range_length;
+  int subtree_shift;  // A subtree has 2^this values.
+  std::int64_t splits;
+};
+
+// A stride's size for comparison. That of a broadcast axis is the largest.
+inline std::uint64_t memory_distance(const axis& along) {
+  return static_cast<std::uint64_t>(std::abs(along.stride.input)) - 1;
+}
+
+// The reduced axis with the smallest stride. The axes after it make a logical row.
+inline int densest_reduced_axis(const layout& shape) {
+  int densest = shape.reduced.size() - 1;
+  for (int i = densest - 1; i >= 0; --i) {
+    if (memory_distance(shape.reduced[i]) < memory_distance(shape.reduced[densest])) densest = i;
+  }
+  return densest;
+}
+
+inline std::int64_t logical_row_length(const layout& shape) {
+  std::int64_t length = 1;
+  for (int i = densest_reduced_axis(shape) + 1; i < shape.reduced.size(); ++i)
+    length *= shape.reduced[i].extent;
+  return length;
+}
+
+inline bool suits_transposed(const reduce_problem& problem, const target_gpu& gpu) {
+  const layout& shape = problem.shape;
+  const axis& inner = shape.reduced.back();
+  const bool outputs_are_denser =
+      !shape.kept.empty() &&
+      memory_distance(shape.kept.back()) < memory_distance(shape.reduced[densest_reduced_axis(shape)]);
+  const std::int64_t min_row = gpu.tuning.min_transposed_row;
+  return !outputs_are_denser && inner.extent >= transposed_batch && inner.stride.input != 0 &&
+         logical_row_length(shape) >= min_row && problem.length() >= min_row * min_row;
+}
+
+inline transposed_work plan_transposed(const reduce_problem& problem, const target_gpu& gpu,
+                                       kernel_plan& plan) {
+  const std::int64_t length = problem.length();
+  const std::int64_t row_length = logical_row_length(problem.shape);
+  const int state_bytes = problem.kernels.state_bytes;
+
+  // The subtrees are long enough that their partials are a small fraction of the traffic, and fit.
+  const std::int64_t ratio = gpu.tuning.transposed_bytes_per_partial_byte;
+  std::int64_t subtree = ceil_power(greater(ratio * state_bytes / problem.element_bytes(), ratio));
+  while (subtree < length &&
+         !partials_fit(problem.outputs(), ceil_div(length, subtree), state_bytes, problem.budget())) {
+    subtree *= 2;
+  }
+
+  // A thread's last subtree runs on into the next range, so long ranges waste the least.
+  const std::int64_t threads = gpu.multiprocessors * gpu.tuning.transposed_threads_per_sm;
+  const std::int64_t range_length =
+      clamp(floor_power(problem.outputs() * length / threads), subtree, max_subtrees_per_thread * subtree);
+  const std::int64_t rows = length / row_length;
+  const std::int64_t ranges_per_row = ceil_div(row_length, range_length);
+  plan.grid = thread_for_each(problem.outputs() * ranges_per_row * rows, transposed_threads);
+  return {.rows = divider<std::int64_t>(rows),
+          .ranges_per_row = divider<std::int64_t>(ranges_per_row),
+          .row_length = row_length,
+          .range_length = range_length,
+          .subtree_shift = log2_of(subtree),
+          .splits = ceil_div(length, subtree)};
+}
+
+}  // namespace warpfold::detail

@@ -1,0 +1,41 @@
+// The choice of a kernel for a scan. Built-in operators and users' operators both come through here.
+#pragma once
+
+#include <variant>
+
+#include "warpfold/device/plan/scan_rows.hpp"
+#include "warpfold/device/plan/scan_segments.hpp"
+#include "warpfold/device/plan/scan_strided.hpp"
+
+namespace warpfold::detail {
+
+struct gpu_scan_plan : kernel_plan {
+  std::variant<row_scan_plan, strided_scan_plan, segment_scan_plan> parts;
+};
+
+inline gpu_scan_plan plan_gpu_scan(const scan_problem& problem, const target_gpu& gpu) {
+  const auto has = [&](kernel_kind kind) { return contains(problem.kernels.kinds, kind); };
+  gpu_scan_plan plan;
+  if (problem.segments != nullptr || problem.has_keys) {
+    const segment_scan_work& work =
+        plan.parts.emplace<segment_scan_plan>(plan_segment_scan(problem, gpu, plan.workspace)).work;
+    plan.kind = problem.has_keys ? kernel_kind::scan_by_keys : kernel_kind::scan_by_offsets;
+    plan.grid = {work.tiles, segment_scan_threads, work.shared_bytes};
+  } else if (has(kernel_kind::scan_rows) && suits_row_scan(problem)) {
+    const axis rows = problem.shape.kept.empty() ? axis{1} : problem.shape.kept[0];
+    const row_scan_plan& parts = plan.parts.emplace<row_scan_plan>(
+        plan_row_scan(rows, problem.along().extent, row_scan_shape_for(problem),
+                      problem.kernels.row_state_bytes, gpu, plan.workspace));
+    const bool single_wave = has(kernel_kind::scan_rows_single_wave) &&
+                             is_single_wave(rows.extent * parts.work.tiles_per_row, gpu);
+    plan.kind = single_wave ? kernel_kind::scan_rows_single_wave : kernel_kind::scan_rows;
+    plan.grid = parts.pipeline.grid;
+  } else {
+    plan.kind = kernel_kind::scan_strided;
+    plan.grid =
+        plan.parts.emplace<strided_scan_plan>(plan_strided_scan(problem, gpu, plan.workspace)).pipeline.grid;
+  }
+  return plan;
+}
+
+}  // namespace warpfold::detail

@@ -1,0 +1,82 @@
+// What the reductions and scans of segments share: subtrees, and the merge path.
+//
+// The tree counts from the start of a segment, so a segment's full subtrees of 2^k values may start anywhere
+// in the array. Divide the array into windows of the same size. At most one full subtree starts in each
+// window, and it is the one that holds the window's last value. The window's number is therefore a slot for
+// the subtree's total, found without counting or sorting, and the subtrees of one segment have neighbouring
+// slots.
+//
+// Offsets on the device are unchecked. Whatever is read through them is clamped, so bad ones cause no stray
+// access.
+#pragma once
+
+#include <cstdint>
+
+#include "warpfold/device/plan/kernel_plan.hpp"
+
+namespace warpfold::detail {
+
+template <class Int>
+struct index_range {
+  Int start;
+  Int stop;
+
+  [[nodiscard]] WARPFOLD_INLINE Int length() const { return stop - start; }
+
+  // Where the subtree of `size` values that holds `position` starts, or -1 unless all of it is in the range.
+  [[nodiscard]] WARPFOLD_INLINE Int full_subtree_at(Int position, Int size) const {
+    const Int first = start + ((position - start) & -size);
+    return position >= start && first + size <= stop ? first : -1;
+  }
+};
+
+// The segments of `length` values, seen as subtrees of 2^subtree_shift.
+struct segmented_axis {
+  segment_offsets offsets;
+  std::int64_t length;
+  int subtree_shift;
+
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t subtree() const { return std::int64_t{1} << subtree_shift; }
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t offset(std::int64_t index) const {
+    return clamp<std::int64_t>(offsets[index], 0, length);
+  }
+  [[nodiscard]] WARPFOLD_INLINE index_range<std::int64_t> bounds(std::int64_t segment) const {
+    const std::int64_t start = offset(segment);
+    return {start, greater(start, offset(segment + 1))};
+  }
+};
+
+// The merge path lists the values and the segment ends in order, and tiles divide it evenly. On that path the
+// end of a segment counts as this many values.
+inline constexpr int segment_end_weight = 2;
+
+// The point of the merge path at which a tile starts.
+struct tile_start {
+  std::int64_t segment;  // The segments before this one end in earlier tiles.
+  std::int64_t position;
+  std::int64_t values_before;  // Those of `segment` that lie in earlier tiles.
+};
+
+struct merge_path {
+  int tile_length;  // The distance along the path from one tile to the next.
+  std::int64_t tiles;
+
+  merge_path() = default;
+  merge_path(std::int64_t length, std::int64_t segments, int distance)
+      : tile_length(distance), tiles((length + segments * segment_end_weight) / distance + 1) {}
+
+  // The entries of a tile's table of segment bounds.
+  [[nodiscard]] WARPFOLD_INLINE int max_bounds() const { return tile_length / segment_end_weight + 4; }
+
+  // The most segments of over `length` values that can end in a tile.
+  [[nodiscard]] int max_segments_longer_than(int length) const {
+    return tile_length / (length + 1 + segment_end_weight) + 4;
+  }
+};
+
+// The start of every tile, and the end of the last.
+inline workspace_array reserve_tile_starts(std::int64_t tiles, workspace_layout& workspace) {
+  return workspace.reserve(workspace_region::data, (tiles + 1) * std::int64_t{sizeof(tile_start)});
+}
+
+}  // namespace warpfold::detail

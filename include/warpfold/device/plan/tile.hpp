@@ -1,0 +1,48 @@
+// The shape of a tile of a strided array: rows x positions x columns.
+//
+// Positions are logical indices along the reduced or scanned axes. Columns run along the innermost kept axis,
+// if its stride is smaller than that of the positions. Rows run along the next kept axis. Each pair of a row
+// and a column is one output of a reduction, or one sequence of a scan.
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+
+#include "warpfold/core/layout.hpp"
+
+namespace warpfold::detail {
+
+struct tile_axes {
+  axis rows = {1};
+  axis columns = {1};
+};
+
+inline tile_axes choose_tile_axes(const layout& shape) {
+  tile_axes axes;
+  int next = shape.kept.size() - 1;
+  const std::int64_t step = std::abs(shape.reduced.back().stride.input);
+  if (next >= 0 && shape.kept[next].stride.input != 0 && shape.kept[next].stride.input < step)
+    axes.columns = shape.kept[next--];
+  if (next >= 0) axes.rows = shape.kept[next];
+  return axes;
+}
+
+struct tile_extents {
+  int rows;
+  int positions;
+  int columns;
+  int chunk_shift;  // A thread folds one chunk of an output, which has 2^this positions.
+
+  [[nodiscard]] WARPFOLD_INLINE int chunks() const {
+    return ((greater(positions, 1) - 1) >> chunk_shift) + 1;
+  }
+};
+
+// One tile of an array. Its extents are smaller than the plan's at the array's edges.
+struct placed_tile {
+  tile_extents extents;
+  offset_set origin;  // The offsets of its first output, and of that output's first value.
+  std::int64_t first_position;
+};
+
+}  // namespace warpfold::detail

@@ -1,0 +1,177 @@
+// Any strided reduction: short rows, columns, several axes, masks. A block stages a tile in shared memory,
+// and each thread folds one chunk of one output from there. No lane idles or pads, whatever the lengths are.
+#pragma once
+
+#include <cstdint>
+
+#include "warpfold/block/fold_columns.cuh"
+#include "warpfold/device/load/staging.cuh"
+#include "warpfold/device/plan/reduce_tiles.hpp"
+#include "warpfold/device/reduce/side_by_side.cuh"
+
+namespace warpfold::detail {
+
+// Where an output's first value lies in the staged tile.
+WARPFOLD_DEVICE const unsigned char* staged_output(const staging& plan, int start, int row, int column) {
+  return dynamic_shared() + (start + row * plan.row_step + column * plan.column_step);
+}
+
+// The runs of a thread's short outputs. One that is outside the tile is replaced by the first.
+struct short_output_runs {
+  const unsigned char* first;
+  int step;
+  bool packed;
+  int gap;      // From one output to the next, in bytes.
+  int spacing;  // The same in rows or columns.
+  int room;     // The rows or columns from the first output to the tile's edge.
+
+  [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j, int k) const {
+    return first + (j * step + (k * spacing < room ? k * gap : 0));
+  }
+};
+
+// With only a few values to an output, the branches on length and type cost more than the arithmetic. Here a
+// thread takes those branches once for four outputs. At the tile's edge some of the four do not exist: the
+// thread computes its first output again in their place, and discards the result.
+template <class Source, class Op, class Writer>
+WARPFOLD_DEVICE void fold_short_outputs(const Source& from, const Op& op, const Writer& write,
+                                        const tile_work& work, const placed_tile& tile,
+                                        const per_operand<int>& starts) {
+  constexpr int outputs = short_outputs_per_thread;
+  const side_by_side<Op, outputs> together{op};
+  const bool by_rows = work.tile.rows > 1;
+  const int spacing = work.short_output_spacing;
+  const offset_set output_gap = (by_rows ? work.axes.rows.stride : work.axes.columns.stride) * spacing;
+  const int count = by_rows ? spacing * work.tile.columns : spacing;
+  WARPFOLD_ROLLED
+  for (int item = static_cast<int>(threadIdx.x); item < count; item += static_cast<int>(blockDim.x)) {
+    const division<int> first = work.short_output_columns.divide(item);
+    const int row = first.quotient;
+    const int column = first.remainder;
+    if (row >= tile.extents.rows || column >= tile.extents.columns) continue;
+    const int room = by_rows ? tile.extents.rows - row : tile.extents.columns - column;
+
+    right_edge edge(together);
+    edge.template prepend_few<lesser(+Source::batch, 4), short_output_limit>(
+        tile.extents.positions, [&](auto n, int position) {
+          constexpr int length = decltype(n)::value;
+          items<typename Source::value, outputs * length> values;
+          from.template read<length, outputs>(values.item, [&](operand which) {
+            const staging& at = work.staged[which];
+            return short_output_runs{
+                staged_output(at, starts[which], row, column) + position * at.position_step,
+                at.position_step,
+                at.packed && by_rows,
+                spacing * (by_rows ? at.row_step : at.column_step),
+                spacing,
+                room};
+          });
+          return together.each(
+              [&](int k) { return fold_values<length>(op, values.item + k * length, position); });
+        });
+
+    offset_set at = tile.origin + work.axes.rows.stride * row + work.axes.columns.stride * column;
+    WARPFOLD_UNROLL
+    for (int k = 0; k < outputs; ++k, at = at + output_gap) {
+      if (k * spacing < room) write(op, edge.total().item[k], tile.extents.positions, at);
+    }
+  }
+}
+
+// Calls `emit(row, column, total)` for each output of a staged tile.
+template <class Source, class Op, class Emit>
+WARPFOLD_DEVICE void fold_chunks(const Source& from, const Op& op, const tile_work& work,
+                                 const placed_tile& tile, const per_operand<int>& starts, const Emit& emit) {
+  auto* const totals = dynamic_shared<state_of<Op>>(work.totals_offset);
+  const int chunks = tile.extents.chunks();
+  const auto exists = [&](division<int> output) {
+    return output.quotient < tile.extents.rows && output.remainder < tile.extents.columns;
+  };
+
+  // Neighbouring lanes take neighbouring outputs, so that a warp's chunks are equally long. An output outside
+  // the array is replaced by the nearest one inside, so that the operator meets only real values.
+  WARPFOLD_ROLLED
+  for (int item = static_cast<int>(threadIdx.x); item < chunks * work.tile_outputs.value();
+       item += static_cast<int>(blockDim.x)) {
+    const division<int> chunk = work.tile_outputs.divide(item);
+    const division<int> output = work.tile_columns.divide(chunk.remainder);
+    const int row = lesser(output.quotient, tile.extents.rows - 1);
+    const int column = lesser(output.remainder, tile.extents.columns - 1);
+    const int begin = chunk.quotient << work.tile.chunk_shift;
+    const int count = lesser(tile.extents.positions - begin, 1 << work.tile.chunk_shift);
+    right_edge<Op> edge(op);
+    edge.template prepend_few<Source::batch, tile_chunk_limit>(count, [&](auto n, int first) {
+      return from.template read_and_fold<decltype(n)::value>(
+          op, tile.first_position + (begin + first), [&](operand which) {
+            const staging& at = work.staged[which];
+            const unsigned char* const values = staged_output(at, starts[which], row, column);
+            return strided_run<int>{values + (chunk.quotient * at.chunk_step + first * at.position_step),
+                                    at.position_step, at.packed};
+          });
+    });
+    if (chunks > 1) {
+      totals[item] = edge.total();
+    } else if (exists(output)) {
+      emit(row, column, edge.total());
+    }
+  }
+  if (chunks == 1) return;
+  fold_columns(op, totals, chunks, work.tile_outputs, [&](int item, const state_of<Op>& total) {
+    const division<int> output = work.tile_columns.divide(item);
+    if (exists(output)) emit(output.quotient, output.remainder, total);
+  });
+}
+
+// Whether a thread needs no more than 80 registers. The tiles leave no cache for spills, so one can halve the
+// speed.
+template <class Source, class Op>
+inline constexpr bool tiles_need_few_registers =
+    sizeof(state_of<Op>) <= 16 && sizeof(typename Source::value) <= 4;
+
+template <class Source, class Op, class Writer>
+__global__ void __launch_bounds__(256, tiles_need_few_registers<Source, Op> ? 3 : 2)
+    reduce_tiles_kernel(const __grid_constant__ Source from, const __grid_constant__ Op op,
+                        const __grid_constant__ Writer write, const __grid_constant__ tile_work work,
+                        const __grid_constant__ indexer index, state_of<Op>* partials) {
+  const tile_block block(work, index, static_cast<int>(blockIdx.x));
+  placed_tile tile = block.first_tile;
+  ptx::follow_previous_kernel();
+
+  // If the block has several tiles, a thread has at most one output, and stacks its totals until the last
+  // tile.
+  tree_stack<Op, tile_stack_depth> stack;
+  const auto emit = [&](int row, int column, state_of<Op> total) {
+    if (work.split_length > work.tile.positions) {
+      stack.push(op, total);
+      if (tile.first_position + work.tile.positions < block.end_position) return;
+      total = stack.total(op);
+    }
+    if (partials != nullptr) {
+      const std::int64_t output = block.first_output + row * work.axes.columns.extent + column;
+      partials[block.split * index.outputs() + output] = total;
+    } else {
+      write(op, total, index.length(),
+            tile.origin + work.axes.rows.stride * row + work.axes.columns.stride * column);
+    }
+  };
+
+  while (true) {
+    tile.extents.positions =
+        static_cast<int>(lesser<std::int64_t>(block.end_position - tile.first_position, work.tile.positions));
+    const per_operand<int> starts = start_staging(from, work.staged, index, work.axes, tile);
+    ptx::finish_copies();
+    __syncthreads();
+    // Wider elements take long enough to arrive that the branches of a short output are hidden.
+    if constexpr (sizeof(typename Source::element) <= 4 && Source::mask_method != masking::by_state) {
+      if (work.tile.positions < short_output_limit)
+        return fold_short_outputs(from, op, write, work, tile, starts);
+    }
+    fold_chunks(from, op, work, tile, starts, emit);
+    tile.first_position += work.tile.positions;
+    if (tile.first_position >= block.end_position) return;
+    // With several chunks, there has been a barrier since the tile was last read.
+    if (work.tile.chunks() == 1) __syncthreads();
+  }
+}
+
+}  // namespace warpfold::detail

@@ -1,0 +1,77 @@
+// The one way in which kernels are launched, and a thread's view of its launch.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "warpfold/device/plan/kernel_plan.hpp"
+#include "warpfold/device/runtime/ptx.cuh"
+#include "warpfold/device/runtime/workspace.hpp"
+
+namespace warpfold::detail {
+
+// Where it can, this uses programmatic dependent launch: the kernel is set up while the one before it drains,
+// which hides about a microsecond. `ptx_versions` belongs to the kernel.
+inline void launch_kernel(const void* kernel, device_cache& ptx_versions, const grid_shape& grid,
+                          cudaStream_t stream, void** arguments) {
+  if (grid.blocks > INT32_MAX) {
+    fail(status::invalid_argument, "input needs ", grid.blocks,
+         " blocks, more than a GPU can launch; split the call");
+  }
+  // The opt-in is repeated for every launch, because cudaDeviceReset withdraws it.
+  if (grid.shared_bytes > max_shared_bytes) {
+    const relaxed_capture relaxed;
+    check_cuda(
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, max_opt_in_shared_bytes),
+        "loading a kernel");
+  }
+  // Only code for sm_90 and later has the wait in ptx::follow_previous_kernel. The GPU's own version does not
+  // settle that, since it may be running PTX that was compiled for an older one.
+  const int ptx_version = ptx_versions.get([&] {
+    const relaxed_capture relaxed;
+    cudaFuncAttributes attributes{};
+    check_cuda(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+    return attributes.ptxVersion;
+  });
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config = {dim3(static_cast<unsigned>(grid.blocks)),
+                                     dim3(static_cast<unsigned>(grid.threads)),
+                                     static_cast<std::size_t>(grid.shared_bytes),
+                                     stream,
+                                     &early,
+                                     ptx_version >= 90 ? 1U : 0U};
+  check_cuda(cudaLaunchKernelExC(&config, kernel, arguments), "launching a kernel");
+}
+
+// Converts the arguments to the kernel's own parameter types.
+template <class... Parameters>
+void launch_converted(void (*kernel)(Parameters...), device_cache& ptx_versions, const grid_shape& grid,
+                      cudaStream_t stream, const std::type_identity_t<Parameters>&... arguments) {
+  void* addresses[] = {const_cast<void*>(static_cast<const void*>(&arguments))...};
+  launch_kernel(reinterpret_cast<const void*>(kernel), ptx_versions, grid, stream, addresses);
+}
+
+template <auto Kernel, class... Arguments>
+void launch(const grid_shape& grid, cudaStream_t stream, const Arguments&... arguments) {
+  static device_cache ptx_versions;
+  launch_converted(Kernel, ptx_versions, grid, stream, arguments...);
+}
+
+WARPFOLD_DEVICE std::int64_t grid_rank() { return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+
+WARPFOLD_DEVICE unsigned char* dynamic_shared() {
+  extern
+      __shared__ __align__(128) unsigned char warpfold_shared[];  // NOLINT(readability-redundant-declaration)
+  return warpfold_shared;
+}
+
+// The array that starts `offset` bytes into dynamic shared memory.
+template <class T>
+WARPFOLD_DEVICE T* dynamic_shared(int offset) {
+  return reinterpret_cast<T*>(dynamic_shared() + offset);
+}
+
+}  // namespace warpfold::detail

@@ -1,0 +1,8 @@
+#include "cuda/kernels/reduce_kernels.cuh"
+
+namespace warpfold::detail::gpu {
+
+template reduce_entry find_reduce_kernels<minmax_family>(const reduction_plan& call);
+template reduce_entry find_reduce_kernels<arg_family>(const reduction_plan& call);
+
+}  // namespace warpfold::detail::gpu

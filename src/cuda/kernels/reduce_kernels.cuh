@@ -1,0 +1,212 @@
+// The kernels that are compiled for each family of built-in reductions.
+//
+// Kernels take most of the build's time, so types and operators share them where that costs little speed:
+//  - Only long rows and long columns get a kernel for each input type. The others widen what they read.
+//  - An operator has separate kernels for masks only if no value can stand in for those that are left out.
+//  - The widening kernels take a sum of squares as the dot product of an array with itself.
+//  - uint64 uses the kernels of int64. Where the order of values matters, the top bit of each is flipped.
+#pragma once
+
+#include "cuda/kernel_tables.hpp"
+#include "cuda/kernels/family_types.hpp"
+#include "warpfold/device/load/any_elements.cuh"
+#include "warpfold/device/reduce/launch.cuh"
+
+namespace warpfold::detail::gpu {
+
+template <class Family>
+inline constexpr bool compares_values = one_of<Family, minmax_family, arg_family, var_family>;
+
+template <class Family>
+std::uint64_t flipped_bits(const reduction_plan& call) {
+  return compares_values<Family> && call.input_type == dtype::uint64 ? top_bit : 0;
+}
+
+struct flip_bits {
+  std::uint64_t bits;
+
+  WARPFOLD_DEVICE std::int64_t operator()(std::int64_t value) const {
+    return value ^ static_cast<std::int64_t>(bits);
+  }
+};
+
+// Writes as the family does, but flips back the extremes of uint64 values.
+template <class Family>
+struct gpu_family : Family {};
+
+template <>
+struct gpu_family<minmax_family> {
+  template <class V>
+  WARPFOLD_DEVICE static void write(const ops::minmax<V>& op, typename ops::minmax<V>::state range,
+                                    std::int64_t count, const destination& to, const offset_set& at) {
+    if constexpr (std::integral<V>) {
+      const flip_bits flip = {to.type == dtype::uint64 ? top_bit : 0};
+      range = {flip(range.min), flip(range.max)};
+    }
+    minmax_family::write(op, range, count, to, at);
+  }
+};
+
+// It also writes the sums of squares that borrow the dot product's kernels.
+template <>
+struct gpu_family<dot_family> {
+  template <class A>
+  WARPFOLD_DEVICE static void write(const ops::dot<A>& /*op*/, A total, std::int64_t count,
+                                    const destination& to, const offset_set& at) {
+    squares_family::write(ops::sum_of_squares<A>{}, total, count, to, at);
+  }
+};
+
+template <class Family>
+using writer_of = result_writer<gpu_family<Family>>;
+
+// The value that changes no result, if the operator has one. A sum of floats has none: only -0 is neutral,
+// but the sum of no values is +0.
+template <class Op>
+struct substitution {};
+
+template <class Op>
+  requires one_of<Op, ops::sum<std::uint64_t>, ops::dot<std::uint64_t>, ops::norm<float>, ops::norm<double>>
+struct substitution<Op> {
+  static int value(reduction /*op*/) { return 0; }
+};
+
+template <class A>
+struct substitution<ops::prod<A>> {
+  static A value(reduction /*op*/) { return 1; }
+};
+
+template <class A>
+struct substitution<ops::logsumexp<A>> {
+  static A value(reduction /*op*/) { return -infinity<A>; }
+};
+
+template <>
+struct substitution<ops::count_nonzero> {
+  static int value(reduction op) { return op == reduction::all ? 1 : 0; }
+};
+
+// The kernels that widen their input, for calls that do or do not leave values out. Between them they take
+// every layout.
+template <class Family, class Op, bool Masked>
+struct widening_kernels {
+  using value = typename widened<Op>::type;
+  static constexpr dtype_set types =
+      types_served<Family, Op> |
+      (compares_values<Family> && std::same_as<value, std::int64_t> ? set_of(dtype::uint64) : 0);
+  static constexpr masking method = requires { substitution<Op>::value; } ? masking::by_value
+                                    : Masked                              ? masking::by_state
+                                                                          : masking::none;
+  static constexpr pairing pairs =
+      std::same_as<Family, dot_family> ? pairing::partner_or_itself : pairing::none;
+  using elements = any_elements<value, types, vectorised_types<value>>;
+  using input = source<elements, pairs, method>;
+  using applied = std::conditional_t<method == masking::by_state, masked<Op>, Op>;
+
+  // The values of an operator that allows any order are in memory order already, unless it needs their
+  // indices.
+  static constexpr bool may_be_transposed = !Masked && (!order_free<Op> || std::same_as<Family, arg_family>);
+  static constexpr kernel_set transposed = may_be_transposed ? kernels_of<kernel_kind::reduce_transposed> : 0;
+  static constexpr kernel_set kinds = general_kernels | segment_kernels | transposed;
+
+  static void launch(const gpu_reduce_plan& plan, const reduction_plan& call, const operands& arrays,
+                     const Op& op, const bound_workspace& memory) {
+    const elements widening(call.input_type, flipped_bits<Family>(call));
+    const writer_of<Family> write{call.results};
+    if constexpr (may_be_transposed) {
+      if (plan.kind == kernel_kind::reduce_transposed)
+        return launch_reduce<transposed>(plan, source<elements, pairs>{arrays, widening}, op, write,
+                                         call.shape, memory);
+    }
+    input from = {arrays, widening, call.skip_nan};
+    if constexpr (method == masking::by_value) from.substitute = substitution<Op>::value(call.results.op);
+    launch_reduce<kinds & ~transposed>(plan, from, applied{op}, write, call.shape, memory);
+  }
+};
+
+template <class A, bool Masked>
+struct widening_kernels<squares_family, ops::sum_of_squares<A>, Masked>
+    : widening_kernels<dot_family, ops::dot<A>, Masked> {
+  static void launch(const gpu_reduce_plan& plan, const reduction_plan& call, const operands& arrays,
+                     const ops::sum_of_squares<A>& /*op*/, const bound_workspace& memory) {
+    widening_kernels<dot_family, ops::dot<A>, Masked>::launch(plan, call, arrays, {}, memory);
+  }
+};
+
+// The kernels for one input type. It has them for its default result types, and float32 also for sums in
+// float64.
+template <class Family, class Op, class T>
+constexpr kernel_set typed_kinds() {
+  using enum kernel_kind;
+  constexpr bool is_usual = makes<Family, Op, T, narrow_accumulator<T>> ||
+                            (std::same_as<Family, sum_family> && std::same_as<T, float>) ||
+                            (stored_integer<T> && one_of<Family, sum_family, var_family, squares_family>);
+  constexpr bool has_columns = std::floating_point<T> && fits_column_kernel(sizeof(T), sizeof(state_of<Op>));
+  constexpr bool has_packed_columns = std::same_as<Op, ops::sum<float>> && std::same_as<T, float>;
+  if (!is_usual) return 0;
+  return kernels_of<reduce_rows> | (has_columns ? kernels_of<reduce_columns> : 0) |
+         (has_packed_columns ? kernels_of<reduce_packed_columns> : 0);
+}
+
+template <class Family, class T>
+auto typed_input(const reduction_plan& call, const operands& arrays) {
+  if constexpr (compares_values<Family> && std::same_as<T, std::int64_t>) {
+    return source<typed_elements<T, flip_bits>>{arrays, {{flipped_bits<Family>(call)}}};
+  } else {
+    return source<typed_elements<T>, std::same_as<Family, dot_family> ? pairing::partner : pairing::none>{
+        arrays, {}};
+  }
+}
+
+template <class Family, class Op, class T>
+void launch_family(const gpu_reduce_plan& plan, const reduction_plan& call, const operands& arrays,
+                   const bound_workspace& memory) {
+  const Op op = make_operator<Family, Op, T>(call.results.op, call.correction);
+  if (call.leaves_values_out())
+    return widening_kernels<Family, Op, true>::launch(plan, call, arrays, op, memory);
+  if constexpr (constexpr kernel_set typed = typed_kinds<Family, Op, T>(); typed != 0) {
+    if (contains(typed, plan.kind)) {
+      return launch_reduce<typed>(plan, typed_input<Family, T>(call, arrays), op,
+                                  writer_of<Family>{call.results}, call.shape, memory);
+    }
+  }
+  widening_kernels<Family, Op, false>::launch(plan, call, arrays, op, memory);
+}
+
+// Whether an integer is zero does not depend on its sign, so a count needs one integer type of each size.
+template <class T>
+using counted_as =
+    typename std::conditional_t<std::integral<T>, std::make_signed<T>,
+                                std::conditional<std::same_as<T, stored_bool>, std::int8_t, T>>::type;
+
+template <class Family, class Op, class T>
+reduce_entry entry_of(const reduction_plan& call) {
+  if constexpr (std::same_as<T, std::uint64_t> && compares_values<Family>) {
+    using signed_op = decltype(Family::template make<std::int64_t, double>(call.results.op, 0));
+    return entry_of<Family, signed_op, std::int64_t>(call);
+  } else if constexpr (std::same_as<T, std::uint64_t> && std::integral<state_of<Op>>) {
+    return entry_of<Family, Op, std::int64_t>(call);
+  } else if constexpr (std::same_as<Family, count_family> && !std::same_as<T, counted_as<T>>) {
+    return entry_of<Family, Op, counted_as<T>>(call);
+  } else {
+    using with_mask = widening_kernels<Family, Op, true>;
+    using plain = widening_kernels<Family, Op, false>;
+    constexpr reduce_kernels masked_kernels =
+        reduce_kernels_for<typename with_mask::input, typename with_mask::applied>(with_mask::kinds);
+    constexpr reduce_kernels plain_kernels =
+        reduce_kernels_for<typename plain::input, Op>(plain::kinds | typed_kinds<Family, Op, T>());
+    return {call.leaves_values_out() ? masked_kernels : plain_kernels, launch_family<Family, Op, T>};
+  }
+}
+
+template <class Family>
+reduce_entry find_reduce_kernels(const reduction_plan& call) {
+  reduce_entry entry{};
+  visit_operator<Family>(call.results, call.input_type, call.correction,
+                         [&]<class Op, class T>(const Op& /*op*/, std::type_identity<T>) {
+                           entry = entry_of<Family, Op, T>(call);
+                         });
+  return entry;
+}
+
+}  // namespace warpfold::detail::gpu

@@ -1,0 +1,7 @@
+#include "cuda/kernels/scan_kernels.cuh"
+
+namespace warpfold::detail::gpu {
+
+template scan_entry find_scan_kernels<sum_family>(const scan_plan& call);
+
+}  // namespace warpfold::detail::gpu

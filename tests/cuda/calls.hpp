@@ -1,0 +1,41 @@
+// Scans, compactions and exact reductions that need a workspace. runtime.hpp has the plain sums.
+#pragma once
+
+#include "cuda/runtime.hpp"
+#include "support/exact_calls.hpp"
+#include "support/random_values.hpp"
+#include "support/scan_fixture.hpp"
+
+namespace warpfold::test {
+
+// One call of each kind, large enough that blocks must share totals through scratch.
+inline std::vector<any_call> scans_with_scratch(random_source& random) {
+  const auto scan = [&](scan_mode mode, const scan_geometry& shape) {
+    return random_scan(float32_sum, mode, shape, random);
+  };
+  return {scan({}, {.input = dense({300'003})}),
+          scan({.include_initial = true}, {.input = dense({3, 50'001}), .axis = 1}),
+          scan({.reverse = true}, {.input = dense({5001, 33})}),
+          scan({.exclusive = true}, cut_by_offsets({5, 0, 100'001, 77, 40'000})),
+          scan({}, cut_by_keys({5, 20'001, 77}, {6})),
+          random_select(dtype::float32, dense({150'001}), 0.5, random),
+          run_offsets_call{random_keys(dtype::int32, std::vector<int64_t>(30'000, 5), 1, random),
+                           dtype::int64, dense({30'001})}};
+}
+
+using loaded_scans = loaded_calls<scans_with_scratch>;
+
+inline std::vector<any_call> exact_calls_with_scratch(random_source& random) {
+  // This has the largest table, which a kernel must ask for.
+  std::vector<any_call> calls = {
+      exact_call(reduction::var, hard_values(dtype::float64, dense({50'001}), random), 1)};
+  for (const geometry& shape : shapes_with_scratch())
+    calls.emplace_back(random_exact_call(float32_sum, shape, true, random));
+  calls.emplace_back(
+      random_exact_call(float32_sum, segmented(std::vector<int64_t>(17'000, 4)), true, random));
+  return calls;
+}
+
+using loaded_exact_calls = loaded_calls<exact_calls_with_scratch>;
+
+}  // namespace warpfold::test

@@ -1,0 +1,197 @@
+// The GPU's planners, on random problems: every kind is reached, every plan can be launched, its grid covers
+// the problem, and its workspace keeps the limit.
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "unit/random_problem.hpp"
+#include "warpfold/device/plan/select.hpp"
+
+namespace warpfold::detail {
+namespace {
+
+using enum kernel_kind;
+constexpr int problems = 20'000;
+constexpr int size_bits = 33;
+
+target_gpu any_gpu(random_problem& random) { return {random.one_of({2, 40, 132})}; }
+
+void expect_launchable(const kernel_plan& plan, const random_problem& random,
+                       int shared_limit = max_shared_bytes) {
+  EXPECT_GE(plan.grid.blocks, 1);
+  EXPECT_GE(plan.grid.threads, 1);
+  EXPECT_LE(plan.grid.threads, 256);
+  EXPECT_LE(plan.grid.shared_bytes, shared_limit);
+  EXPECT_LE(plan.workspace.caller_bytes(), random.workspace_limit());
+}
+
+void expect_covered(const row_work& work, const gpu_reduce_plan& plan, const reduce_problem& problem) {
+  EXPECT_GE(work.splits.value() * work.split_length, problem.length());
+  EXPECT_GE(plan.grid.blocks / work.splits.value() * work.rows_per_block.value(), work.rows.extent);
+  if (plan.kind != reduce_rows) return;
+  const int state_bytes = problem.kernels.state_bytes;
+  const int tile =
+      warp_tile_shape_for(problem.element_bytes(), state_bytes, problem.arrays[operand::partner].exists())
+          .size();
+  const auto tiles = ceil_div<std::int64_t>(lesser(work.split_length, work.length), tile);
+  EXPECT_LE(tiles * work.rows_per_block.value(), max_row_tiles(state_bytes));
+}
+
+void expect_covered(const column_work& work, const gpu_reduce_plan& /*plan*/, const reduce_problem& problem) {
+  EXPECT_GE(std::int64_t{work.column_blocks.value()} * work.columns.value(), problem.outputs());
+  EXPECT_GE(work.splits * work.chunks * work.chunk_length, problem.length());
+  EXPECT_LE(work.chunk_length, max_column_chunk);
+}
+
+void expect_covered(const tile_work& work, const gpu_reduce_plan& plan, const reduce_problem& problem) {
+  EXPECT_GE(work.splits.value() * work.split_length, problem.length());
+  EXPECT_LT(work.split_length / work.tile.positions, 1 << tile_stack_depth);
+  EXPECT_LT(lesser(work.tile.positions, 1 << work.tile.chunk_shift), tile_chunk_limit);
+  if (problem.length() <= work.tile.positions) return;
+  EXPECT_EQ(work.tile.positions, floor_power(work.tile.positions)) << "a tile must be a subtree";
+  EXPECT_LE(work.tile_outputs.value(), plan.grid.threads) << "a thread stacks the totals of one output";
+}
+
+void expect_covered(const transposed_work& work, const gpu_reduce_plan& /*plan*/,
+                    const reduce_problem& problem) {
+  EXPECT_GE(work.ranges_per_row.value() * work.range_length, work.row_length);
+  EXPECT_LE(work.range_length >> work.subtree_shift, max_subtrees_per_thread);
+  const int batch = lesser(transposed_batch, values_per_batch(problem.kernels.value_bytes));
+  EXPECT_LT((1 << work.subtree_shift) / batch, 1 << transposed_stack_depth);
+}
+
+void expect_covered(const segment_work& work, const gpu_reduce_plan& plan, const reduce_problem& problem) {
+  EXPECT_LE(work.levels.subtree(), max_segment_subtree(problem.kernels.state_bytes));
+  if (plan.kind != reduce_segment_tiles) return;
+  const merge_path& path = work.tiles.path;
+  EXPECT_GT(path.tiles * path.tile_length, problem.length() + segment_end_weight * problem.segments->count);
+  EXPECT_LT(path.tile_length + work.levels.subtree(), work.tiles.capacity);
+  EXPECT_LE(work.tiles.capacity, UINT16_MAX) << "bounds are 16 bits";
+}
+
+// The kernels that the library would have for this problem.
+kernel_set kinds_for(const random_problem& random) {
+  const kernel_set widening = general_kernels | segment_kernels;
+  if (random.arrays[operand::mask].exists()) return widening;
+  const bool is_float32_sum =
+      random.element_bytes == 4 && random.state_bytes == 4 && !random.arrays[operand::partner].exists();
+  return widening | kernels_of<reduce_rows, reduce_transposed> |
+         (fits_column_kernel(random.element_bytes, random.state_bytes) ? kernels_of<reduce_columns> : 0) |
+         (is_float32_sum ? kernels_of<reduce_packed_columns> : 0);
+}
+
+TEST(GpuPlan, Reductions) {
+  std::set<kernel_kind> reached;
+  for (int seed = 0; seed < problems && !HasFailure(); ++seed) {
+    random_problem random(seed, size_bits);
+    const reduce_problem problem = random.reduction(kinds_for(random));
+    const gpu_reduce_plan plan = plan_gpu_reduce(problem, any_gpu(random));
+    SCOPED_TRACE(testing::Message() << "seed " << seed << ", " << random.element_bytes << " bytes into "
+                                    << random.state_bytes << ": " << to_string(plan, random.shape));
+    reached.insert(plan.kind);
+    EXPECT_TRUE(contains(problem.kernels.kinds, plan.kind));
+    expect_launchable(plan, random);
+    std::visit([&](const auto& work) { expect_covered(work, plan, problem); }, plan.work);
+  }
+  EXPECT_EQ(reached, (std::set{reduce_rows, reduce_columns, reduce_packed_columns, reduce_tiles,
+                               reduce_transposed, reduce_segment_tiles, reduce_segment_columns}));
+}
+
+TEST(GpuPlan, Scans) {
+  std::set<kernel_kind> reached;
+  for (int seed = 0; seed < problems && !HasFailure(); ++seed) {
+    random_problem random(seed, size_bits, true);
+    const int state_bytes = random.one_of({4, 8});
+    const bool has_keys = random.segments && random.chance(2);
+    const scan_problem problem = {
+        .shape = random.shape,
+        .input = random.arrays[operand::input],
+        .output = describe_output(random.arrays[operand::input].data, random.element_bytes),
+        .segments = random.segments && !has_keys ? &*random.segments : nullptr,
+        .has_keys = has_keys,
+        .kernels = {~kernel_set{0}, state_bytes, state_bytes, state_bytes, state_bytes}};
+    const gpu_scan_plan plan = plan_gpu_scan(problem, any_gpu(random));
+    SCOPED_TRACE(testing::Message() << "seed " << seed << ", " << random.element_bytes << " bytes into "
+                                    << state_bytes << ": " << to_string(plan, random.shape));
+    reached.insert(plan.kind);
+    expect_launchable(plan, random);
+    if (const auto* parts = std::get_if<segment_scan_plan>(&plan.parts)) {
+      EXPECT_LE(parts->work.max_positions, UINT16_MAX) << "bounds are 16 bits";
+    } else if (const auto* rows = std::get_if<row_scan_plan>(&plan.parts)) {
+      EXPECT_TRUE(plan.kind == scan_rows || rows->pipeline.work.deferred_bytes == 0);
+    }
+  }
+  EXPECT_EQ(reached,
+            (std::set{scan_rows, scan_rows_single_wave, scan_strided, scan_by_offsets, scan_by_keys}));
+}
+
+TEST(GpuPlan, ExactReductions) {
+  std::set<kernel_kind> reached;
+  for (int seed = 0; seed < problems && !HasFailure(); ++seed) {
+    random_problem random(seed, size_bits);
+    if (random.element_bytes != floor_power(random.element_bytes)) continue;
+    const auto kind =
+        static_cast<exact_kind>(random.one_of({WF_EXACT_SUMS, WF_EXACT_PRODUCTS, WF_EXACT_MOMENTS}));
+    const bool is_wide = random.element_bytes == 8;
+    random.state_bytes = is_wide ? 24 : 16;
+    const bool has_intervals = kind == exact_kind::sums && random.element_bytes > 1;
+    const exact_problem problem = {
+        random.reduction(has_intervals ? general_kernels | segment_kernels : 0),
+        {exact::format_of(kind, is_wide ? dtype::float64 : dtype::float32).words()},
+        exact_batch_shape_for(greater(random.element_bytes, 2), false)};
+    const gpu_exact_plan plan = plan_gpu_exact(problem, any_gpu(random));
+    SCOPED_TRACE(testing::Message() << "seed " << seed << ": " << to_string(plan, random.shape));
+    reached.insert(plan.kind);
+    expect_launchable(plan, random, max_opt_in_shared_bytes);
+    EXPECT_LE(plan.tables.work.groups.count(), problem.table.max_outputs());
+  }
+  EXPECT_EQ(reached, (std::set{exact_table, exact_interval}));
+}
+
+TEST(GpuPlan, SelectCoversItsInputWithAWorkspaceFarUnderTheLimit) {
+  for (std::int64_t length = 0; length < std::int64_t{1} << size_bits; length = 3 * length + 1) {
+    const gpu_select_plan plan = plan_gpu_select(length, 1, false, {132});
+    EXPECT_EQ(plan.kind, select);
+    EXPECT_GE(plan.grid.blocks * plan.grid.threads * plan.loads_per_warp, length);
+    EXPECT_LE(plan.workspace.total_bytes(), length / 400 + 1024);
+  }
+}
+
+// One segment of 2^30 bytes with a state of 128.
+TEST(GpuPlan, ALargeStateGetsALargeSubtree) {
+  const layout shape = {.reduced = {{1 << 30, {.input = 1}}}};
+  const char byte = 0;
+  const operands arrays = {describe_operand(&byte, 1, operand::input, {})};
+  const segment_offsets offsets = {.count = 1};
+  const gpu_reduce_plan plan = plan_gpu_reduce({shape, arrays, &offsets, {segment_kernels, 128, 128}}, {132});
+  EXPECT_EQ(plan.kind, reduce_segment_columns);
+  EXPECT_EQ(std::get<segment_work>(plan.work).levels.subtree(), 16'384);
+}
+
+// Seven arrays, as the backward pass of a normalisation might have.
+struct long_list {
+  static constexpr bool is_operand_list = true;
+  std::int64_t a, b, c, d, e, f, g;
+};
+
+struct long_axis {
+  std::int64_t extent;
+  long_list stride;
+};
+
+TEST(OperandList, MayHaveAnyLength) {
+  struct {
+    per_axis<long_axis> kept = {{2, {12, 12, 12, 12, 12, 12, 0}}, {3, {4, 4, 4, 4, 4, 4, 1}}};
+    per_axis<long_axis> reduced = {{2, {2, 2, 2, 2, 2, 2, 0}}, {2, {1, 1, 1, 1, 1, 1, 0}}};
+  } shape;
+  merge_axes(shape.kept);
+  merge_axes(shape.reduced);
+  EXPECT_EQ(shape.kept.size(), 2) << "the last array keeps these apart";
+  EXPECT_EQ(shape.reduced.size(), 1);
+  const basic_indexer<long_list> index(shape);
+  EXPECT_TRUE((index.output(5) + index.position(3) == long_list{23, 23, 23, 23, 23, 23, 2}));
+  EXPECT_EQ(field_of<7>(index.output(5), 6), 2);
+}
+
+}  // namespace
+}  // namespace warpfold::detail
