@@ -2,9 +2,16 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import TypeVar
+
+FLOAT_BYTES = {"float16": 2, "bfloat16": 2, "float32": 4, "float64": 8}
+INTEGER_BYTES = {f"{sign}int{8 * size}": size for sign in ("", "u") for size in (1, 2, 4, 8)}
+ELEMENT_BYTES = {"bool": 1, **INTEGER_BYTES, **FLOAT_BYTES}
 
 SWEPT_OPERATIONS = ("sum", "argmax", "var", "cumulative_sum")
 SWEPT_LENGTHS = (2, 3, 4, 8, 16, 33, 64, 100, 256, 1000, 1025, 4096, 16384, 50257, 2**20, 2**24)
+
+AnyCase = TypeVar("AnyCase", bound="Case")
 
 
 @dataclass(frozen=True)
@@ -28,15 +35,34 @@ class Case:
         return self.axes[0] if len(self.axes) == 1 else self.axes
 
     @property
+    def is_scan(self) -> bool:
+        return self.operation.startswith("cumulative_")
+
+    @property
+    def inputs(self) -> int:
+        return 2 if self.operation == "dot" else 1
+
+    @property
+    def result_dtype(self) -> str:
+        operation = self.operation.removeprefix("cumulative_")
+        if operation in ("argmin", "argmax", "count_nonzero"):
+            return "int64"
+        if operation in ("all", "any"):
+            return "bool"
+        if operation in ("min", "max", "minmax") or self.dtype in FLOAT_BYTES:
+            return self.dtype
+        if operation in ("mean", "var", "std", "norm"):
+            return "float64"
+        return "uint64" if self.dtype.startswith("u") else "int64"
+
+    @property
     def traffic(self) -> int:
         """The fewest bytes that must be read and written."""
-        element = 2 if self.dtype == "bfloat16" else 4
-        if self.operation == "cumulative_sum":
-            return 2 * self.size * element
-        results = self.size // math.prod(self.shape[axis] for axis in self.axes)
-        return self.size * element + results * (8 if self.operation == "argmax" else element)
+        results = self.size if self.is_scan else self.size // math.prod(self.shape[i] for i in self.axes)
+        written = results * ELEMENT_BYTES[self.result_dtype] * (2 if self.operation == "minmax" else 1)
+        return self.inputs * self.size * ELEMENT_BYTES[self.dtype] + written
 
-    def shrunk(self, factor: int) -> "Case":
+    def shrunk(self: AnyCase, factor: int) -> AnyCase:
         """The same, with the longest axis that many times shorter."""
         longest = self.shape.index(max(self.shape))
         return replace(
