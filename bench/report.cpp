@@ -38,7 +38,7 @@ report::report(const std::string& csv_path, std::string filter, bool quick)
   csv_.open(csv_path);
   if (!csv_) throw std::runtime_error("cannot write " + csv_path);
   csv_ << "group,op,dtype,shape,bytes,microseconds,gb_per_s,share_of_ceiling,peer,peer_microseconds,error,"
-          "correct\n";
+          "correct,plan\n";
 }
 
 bool report::wants(const row& planned) const {
@@ -60,9 +60,9 @@ void report::add(const row& measured) {
   if (!r.peer.empty()) fmt::print("  {:.3f}x {}", lead_over_peer(r), r.peer);
   fmt::print("{}\n", r.correct ? "" : "  WRONG");
   static_cast<void>(std::fflush(stdout));
-  csv_ << fmt::format("\"{}\",{},{},\"{}\",{:.0f},{:.3f},{:.1f},{:.4f},{},{:.3f},{:.2e},{}\n", r.group, r.op,
-                      r.dtype, r.shape, r.bytes, r.seconds * 1e6, rate, share, r.peer, r.peer_seconds * 1e6,
-                      r.error, r.correct)
+  csv_ << fmt::format("\"{}\",{},{},\"{}\",{:.0f},{:.3f},{:.1f},{:.4f},{},{:.3f},{:.2e},{},\"{}\"\n", r.group,
+                      r.op, r.dtype, r.shape, r.bytes, r.seconds * 1e6, rate, share, r.peer,
+                      r.peer_seconds * 1e6, r.error, r.correct, r.plan)
        << std::flush;
 }
 

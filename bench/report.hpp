@@ -20,6 +20,7 @@ struct row {
   std::string peer;    // Empty if there is none.
   double peer_seconds = 0;
   double error = 0;      // Relative, against a more precise result.
+  std::string plan;      // Empty on the CPU.
   bool correct = false;  // The answer that was timed was checked, and right.
 };
 

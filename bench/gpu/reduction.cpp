@@ -45,21 +45,31 @@ class prepared_call {
 
   [[nodiscard]] std::int64_t outputs() const { return output_.size(); }
 
-  void operator()(const std::byte* data) const {
+  void operator()(const std::byte* data) const { call(data, options_); }
+
+  [[nodiscard]] std::string plan(const std::byte* data) const {
+    wf::call_plan found{};
+    wf::reduce_options options = options_;
+    options.dry_run = &found;
+    call(data, options);
+    return found.text;
+  }
+
+ private:
+  void call(const std::byte* data, const wf::reduce_options& options) const {
     data += skew_bytes_;
     const wf::input_view input(data, type_, shape_, strides_, device_);
     if (op_ == reduction::dot) {
       wf::dot(input, {data + input.size() * size_of(type_), type_, shape_, strides_, device_}, output_,
-              options_);
+              options);
     } else if (op_ == reduction::minmax) {
       std::byte* const next = static_cast<std::byte*>(output_.data()) + outputs() * size_of(type_);
-      wf::minmax(input, output_, {next, type_, output_.shape(), device_}, options_);
+      wf::minmax(input, output_, {next, type_, output_.shape(), device_}, options);
     } else {
-      wf::reduce(op_, {&input, 1}, {&output_, 1}, options_);
+      wf::reduce(op_, {&input, 1}, {&output_, 1}, options);
     }
   }
 
- private:
   static wf::reduce_options options_for(const reduction_case& work, const arrays& at, void* stream) {
     wf::reduce_options options = {
         .axes = work.axes, .skip_nan = work.skip_nan, .exact = work.exact, .stream = stream};
@@ -154,6 +164,7 @@ void measure(report& out, rig& gpu_rig, const reduction_case& work) {
   }
   const std::vector<double> seconds = gpu_rig.time(input_bytes, calls);
   result.seconds = seconds[0];
+  result.plan = ours_on_gpu.plan(gpu_rig.inputs());
   const std::int64_t outputs = ours_on_gpu.outputs();
   const std::int64_t output_bytes = outputs * output_count(work.op) * size_of(type);
   result.bytes = static_cast<double>(input_bytes + output_bytes + mask.size_bytes() + offsets.size_bytes());

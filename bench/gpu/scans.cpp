@@ -83,6 +83,11 @@ void measure(report& out, rig& gpu_rig, const scan_case& work) {
   result.bytes = static_cast<double>(2 * bytes + offsets.size_bytes());
   result.ceiling = gpu_rig.copy_ceiling;
 
+  wf::call_plan plan{};
+  options.dry_run = &plan;
+  calls[0](gpu_rig.inputs());
+  result.plan = plan.text;
+
   const wf::input_view on_host(gpu_rig.host_inputs(bytes), work.type, work.shape);
   wf::cumulative_sum(on_host, {gpu_rig.host_outputs(), work.type, work.shape}, host_options);
   result.correct = ends_match(gpu_rig, gpu_rig.outputs(), gpu_rig.host_outputs(), bytes);

@@ -220,6 +220,11 @@ void vary_scans(workbench& bench) {
   vary(bench, flat, {NUMBER(scan_prefetch_tiles), NUMBER(single_wave_tiles_per_sm)});
   vary(bench, selections, {NUMBER(select_blocks_per_sm)});
 
+  vary(bench,
+       matrices({4500, 5500, 6500, 7500, 10'000},
+                [&](const extents& shape) { return bench.scan_of(shape, {.axis = 1}); }),
+       {NUMBER(max_idle_row_scan_percent)});
+
   workloads long_rows;
   for (const std::int64_t rows : {3, 6, 12, 24})
     long_rows.push_back(bench.scan_of({rows, (128 * mega / rows) | 1}, {.axis = 1}));
@@ -244,7 +249,7 @@ void vary_exact_sums(workbench& bench) {
   tables.push_back(rows({1, mega}));
   vary(bench, tables,
        {NUMBER(exact_warp_bytes), NUMBER(exact_min_block_bytes), NUMBER(exact_warps_per_sm),
-        NUMBER(exact_batches_per_warp), NUMBER(exact_min_split)});
+        NUMBER(exact_batches_per_warp), NUMBER(exact_min_split), NUMBER(exact_unsplit_waves)});
 
   workloads short_sums = matrices({4, 33, 700, 1500}, rows);
   for (const std::int64_t outputs : {12'000, 24'000}) short_sums.push_back(rows({outputs, 100}));
@@ -252,8 +257,8 @@ void vary_exact_sums(workbench& bench) {
     return bench.reduction_of(shape, {.offsets = offsets, .exact = true});
   });
   vary(bench, short_sums,
-       {NUMBER(exact_window_bytes), NUMBER(max_interval_length), NUMBER(min_interval_outputs),
-        NUMBER(fallback_partial_bytes), NUMBER(fallback_blocks_per_sm)});
+       {NUMBER(exact_window_bytes), NUMBER(exact_longest_over_mean), NUMBER(max_interval_length),
+        NUMBER(min_interval_outputs), NUMBER(fallback_partial_bytes), NUMBER(fallback_blocks_per_sm)});
 }
 
 }  // namespace

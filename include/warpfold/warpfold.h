@@ -85,14 +85,15 @@ typedef struct wf_array {
 } wf_array;
 
 /* Device memory for a call's partial results, in place of the library's own. It may hold anything and have
- * any alignment. It must stay valid until the stream has run the call, and calls that may run at the same
- * time each need their own. Null data means the library's own memory. Calls on the CPU ignore it. */
+ * any alignment. It must stay valid until the stream has run the call. Calls may share it if one thread
+ * queues them on one stream. Null data with 0 bytes means the library's own memory. The CPU ignores it. */
 typedef struct wf_workspace {
   void* data;
   size_t bytes;
 } wf_workspace;
 
-/* What a dry run finds. It holds for calls with the same arguments, and arrays of the same alignment. */
+/* What a dry run finds. It holds for calls on the same GPU with the same arguments, whose arrays have the
+ * same addresses modulo 128. */
 typedef struct wf_plan {
   size_t workspace_bytes; /* The least that a workspace must have. Often 0, and always 0 on the CPU. */
   char text[504]; /* The kernel, its grid and the layout, for people to read. The wording may change. */

@@ -22,7 +22,9 @@ template <class Visitor>
 void visit_scan_family(reduction op, Visitor&& visitor) {
   if (op == reduction::sum) return visitor(sum_family{});
   if (op == reduction::prod) return visitor(prod_family{});
-  op == reduction::min ? visitor(min_family{}) : visitor(max_family{});
+  if (op == reduction::min) return visitor(min_family{});
+  if (op == reduction::max) return visitor(max_family{});
+  fail(status::internal_error, name(op), " has no scan");
 }
 
 // What an exclusive scan starts from. For min and max of integers that depends on the result's own type.

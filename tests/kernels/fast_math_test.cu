@@ -98,7 +98,7 @@ TEST_F(FastMath, ExactRowsColumnsSegmentsAndDot) {
   EXPECT_EQ(out.to_host()[0], 3.0F);
 }
 
-// Enough rows that they are bracketed. Each is subnormal, and every other one is left in doubt.
+// Enough rows for the interval kernel. Each is subnormal, and every other one is left undecided.
 TEST_F(FastMath, ManyExactRows) {
   constexpr std::int64_t rows = 20'000;
   std::vector<float> values = around(-130, rows * 3);

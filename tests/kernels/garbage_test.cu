@@ -3,7 +3,10 @@
 // The values are subscripts and the states hold one, which the transform and the operator dereference. Shared
 // memory, the workspace and the memory around the input are all full of poison, which is far out of range.
 #include <algorithm>
+#include <cstring>
 #include <numeric>
+#include <set>
+#include <string>
 
 #include "support.cuh"
 
@@ -76,6 +79,17 @@ __global__ void poison_shared_memory(int words) {
     shared[i] = poison;
 }
 
+std::set<std::string>& kinds_run() {
+  static std::set<std::string> kinds;
+  return kinds;
+}
+
+// Checks that the calls since the last check ran these kinds of kernel, and perhaps others.
+void expect_kinds_run(std::initializer_list<const char*> kinds) {
+  const std::set<std::string> run = std::exchange(kinds_run(), {});
+  for (const char* kind : kinds) EXPECT_TRUE(run.contains(kind)) << kind;
+}
+
 struct sequence {
   std::int64_t first;
   std::int64_t count;
@@ -117,6 +131,7 @@ class poisoned_call {
     fill_shared_memory();
     call(output.data(), wf::launch_options{.workspace = {workspace.data(), plan.workspace_bytes}});
     EXPECT_EQ(complaints_.to_host()[0], 0) << plan.text;
+    kinds_run().emplace(plan.text, std::strcspn(plan.text, ","));
     return output.to_host();
   }
 
@@ -227,6 +242,7 @@ void check_flat_reductions() {
     };
     EXPECT_EQ(call.run(1, reduce), call.totals({{0, count, 1}})) << count;
   }
+  expect_kinds_run({"reduce_rows"});
 }
 
 using GarbageElsewhere = OnGpu;
@@ -253,6 +269,7 @@ TYPED_TEST(Garbage, NeverReachesAReductionOfRowsOrColumns) {
     EXPECT_TRUE(call.run(columns, by_columns) == call.totals(evenly_spaced(columns, 1, rows, columns)))
         << rows;
   }
+  expect_kinds_run({"reduce_rows", "reduce_columns", "reduce_tiles"});
 }
 
 TYPED_TEST(Garbage, NeverReachesAFlatScan) {
@@ -260,12 +277,14 @@ TYPED_TEST(Garbage, NeverReachesAFlatScan) {
     for (const int skew : {0, 1}) {
       const poisoned_call call(count, skew);
       const bool exclusive = count % 2 == skew;
-      const auto scan = [&](int* output, wf::launch_options options) {
-        wf::device::scan(call.input(), count, output, call.op<TypeParam>(count), {.exclusive = exclusive},
-                         options, call.transform());
-      };
-      EXPECT_TRUE(call.run(count, scan) == call.prefixes({{0, count, 1}}, exclusive))
-          << count << " at " << skew;
+      for (const bool reverse : {false, true}) {
+        const auto scan = [&](int* output, wf::launch_options options) {
+          wf::device::scan(call.input(), count, output, call.op<TypeParam>(count),
+                           {.exclusive = exclusive, .reverse = reverse}, options, call.transform());
+        };
+        const sequence all = {reverse ? count - 1 : 0, count, reverse ? -1 : 1};
+        EXPECT_TRUE(call.run(count, scan) == call.prefixes({all}, exclusive)) << count << " at " << skew;
+      }
     }
   }
 }
@@ -291,6 +310,7 @@ TYPED_TEST(Garbage, NeverReachesAScanOfRowsOrColumns) {
                 call.prefixes(evenly_spaced(columns, 1, rows, columns), mode.exclusive))
         << rows;
   }
+  expect_kinds_run({"scan_strided"});
 }
 
 TYPED_TEST(Garbage, NeverReachesSegments) {
@@ -313,6 +333,23 @@ TYPED_TEST(Garbage, NeverReachesSegments) {
       EXPECT_TRUE(call.run(count, scan) == call.prefixes(segments_of(offsets), exclusive)) << segments;
     }
   }
+  expect_kinds_run({"reduce_segment_tiles", "scan_by_offsets"});
+}
+
+// Its subtrees are too long for shared memory.
+TEST_F(GarbageElsewhere, NeverReachesSegmentsWithALargeState) {
+  for (const std::vector<std::int32_t>& offsets : segmentations()) {
+    const std::int64_t count = offsets.back();
+    const std::int64_t segments = std::ssize(offsets) - 1;
+    const poisoned_call call(count, 1);
+    const device_array<std::int32_t> cuts(offsets);
+    const auto reduce = [&](int* output, wf::launch_options options) {
+      wf::device::reduce_segments(call.input(), count, cuts.data(), segments, output,
+                                  call.op<greatest_key<32>>(count), options, call.transform());
+    };
+    EXPECT_TRUE(call.run(segments, reduce) == call.totals(segments_of(offsets))) << segments;
+  }
+  expect_kinds_run({"reduce_segment_columns"});
 }
 
 TEST_F(GarbageElsewhere, NeverReachesAPredicate) {

@@ -115,14 +115,34 @@ TEST(GpuPlan, Scans) {
                                     << state_bytes << ": " << to_string(plan, random.shape));
     reached.insert(plan.kind);
     expect_launchable(plan, random);
-    if (const auto* parts = std::get_if<segment_scan_plan>(&plan.parts)) {
-      EXPECT_LE(parts->work.max_positions, UINT16_MAX) << "bounds are 16 bits";
-    } else if (const auto* rows = std::get_if<row_scan_plan>(&plan.parts)) {
+    if (const auto* segmented = std::get_if<segment_scan_plan>(&plan.work)) {
+      EXPECT_LE(segmented->work.max_positions, UINT16_MAX) << "bounds are 16 bits";
+    } else if (const auto* rows = std::get_if<row_scan_plan>(&plan.work)) {
       EXPECT_TRUE(plan.kind == scan_rows || rows->pipeline.work.deferred_bytes == 0);
     }
   }
   EXPECT_EQ(reached,
             (std::set{scan_rows, scan_rows_single_wave, scan_strided, scan_by_offsets, scan_by_keys}));
+}
+
+TEST(GpuPlan, AScanWithALargeStateKeepsItsOwnLimit) {
+  constexpr std::int64_t count = std::int64_t{1} << 30;
+  const layout shape = {.reduced = {{count, {.input = 1, .output = 1}}}};
+  const operand_array bytes = describe_output(nullptr, 1);
+  const segment_offsets offsets = {.count = 1};
+  for (int state = 12; state <= 128; state += 4) {
+    for (const segment_offsets* segments : {&offsets, static_cast<const segment_offsets*>(nullptr)}) {
+      const scan_kernels kernels = {kernels_of<scan_strided, scan_by_offsets>, state, 1, state, state};
+      const gpu_scan_plan plan = plan_gpu_scan({shape, bytes, bytes, segments, false, kernels}, {132});
+      EXPECT_LE(plan.workspace.caller_bytes(), count / 50 + (16 << 20) + count / 4096 * state * state)
+          << state;
+    }
+  }
+}
+
+TEST(GpuPlan, AKindThatIsNotCompiledIsAnError) {
+  const random_problem random(1, 10);
+  EXPECT_THROW(plan_gpu_reduce(random.reduction(0), {132}), error);
 }
 
 TEST(GpuPlan, ExactReductions) {

@@ -51,7 +51,7 @@ WARPFOLD_INLINE constexpr T ceil_power(T value) {
   return power;
 }
 
-// Of a power of two.
+// The base-2 logarithm, rounded up.
 template <class T>
 WARPFOLD_INLINE constexpr int log2_of(T power) {
   int exponent = 0;

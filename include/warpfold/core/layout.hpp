@@ -37,6 +37,9 @@ std::int64_t index_count(const per_axis<Axis>& axes) {
 struct layout {
   per_axis<axis> kept = {};     // One output for each index. In memory order, and may be empty.
   per_axis<axis> reduced = {};  // Row-major order over these is the tree's order. Never empty.
+
+  // For layouts with at most one kept axis. If there is none, it has an extent of 1.
+  [[nodiscard]] axis only_kept() const { return kept.empty() ? axis{1} : kept[0]; }
 };
 
 // Such as "kept (8:1000), reduced (1000:1)": the extent of each axis, and its stride in the input.

@@ -91,9 +91,9 @@ void reduce_columns(const T* input, std::int64_t rows, std::int64_t columns, Out
                                                        transform, detail::context_of_argument(options));
 }
 
-// One result for each of `segments` runs of the `count` values. `offsets` are segments + 1 values on the
-// device that rise from 0 to `count`. They are not checked. Bad ones give unspecified results and may pass
-// unspecified states to the operator, but the kernels themselves make no stray access.
+// One result for each of the `segments` that divide the `count` values. `offsets` are segments + 1 values on
+// the device that rise from 0 to `count`. They are not checked. Bad ones give unspecified results and may
+// pass unspecified states to the operator, but the kernels themselves make no stray access.
 template <class T, class Offset, class Out, reduction_operator Op, class Transform = detail::unchanged,
           class Options = launch_options>
 void reduce_segments(const T* input, std::int64_t count, const Offset* offsets, std::int64_t segments,

@@ -96,7 +96,7 @@ void scan_columns(const T* input, std::int64_t rows, std::int64_t columns, Out* 
                              nullptr, output, op, mode, transform, detail::context_of_argument(options));
 }
 
-// Within each of `segments` runs of the `count` values. `offsets` are as for device::reduce_segments.
+// Within each of the `segments` that divide the `count` values. `offsets` are as for device::reduce_segments.
 template <class T, class Offset, class Out, reduction_operator Op, class Transform = detail::unchanged,
           class Options = launch_options>
 void scan_segments(const T* input, std::int64_t count, const Offset* offsets, std::int64_t segments,

@@ -34,24 +34,24 @@ WARPFOLD_DEVICE state_of<Op> reduce_to_first_lane(const Op& op, state_of<Op> sta
   return state;
 }
 
-// Reduces Loads runs of one state a lane at once. Reducing each run across the warp would take five shuffles
-// a run. Here two lanes exchange instead: of two runs, one lane takes over the first for both lanes, and the
-// other the second. Each level so halves the states that a lane holds. A lane ends with the total of its
-// aligned group of Loads lanes, for run First + lane % Loads.
+// Reduces several loads at once, each of one state a lane. Reducing each load across the warp would take five
+// shuffles a load. Here two lanes exchange instead: of two loads, one lane takes over the first for both
+// lanes, and the other the second. Each level so halves the states that a lane holds. A lane ends with the
+// total of its aligned group of Loads lanes, for load First + lane % Loads.
 //
-// `state_in(run)` is this lane's state. States are numbered run * 32 + lane, and `exists(number)` says
+// `state_in(load)` is this lane's state. States are numbered load * 32 + lane, and `exists(number)` says
 // whether one does. `join(left, right, number)` combines two subtrees, of which the right one would start at
 // `number`.
 template <int Loads, int First = 0, class StateIn, class Exists, class Join>
-WARPFOLD_DEVICE auto reduce_runs(int lane, const StateIn& state_in, const Exists& exists, const Join& join) {
+WARPFOLD_DEVICE auto reduce_loads(int lane, const StateIn& state_in, const Exists& exists, const Join& join) {
   if constexpr (Loads == 1) {
     return state_in(First);
   } else {
     constexpr int half = Loads / 2;
-    const auto lower = reduce_runs<half, First>(lane, state_in, exists, join);
+    const auto lower = reduce_loads<half, First>(lane, state_in, exists, join);
     auto upper = lower;
     if (exists((First + half) * warp_size))
-      upper = reduce_runs<half, First + half>(lane, state_in, exists, join);
+      upper = reduce_loads<half, First + half>(lane, state_in, exists, join);
     const bool takes_upper = (lane & half) != 0;
     const auto received = shuffle(pick(takes_upper, lower, upper), lane ^ half);
     return join(pick(takes_upper, received, lower), pick(takes_upper, upper, received),

@@ -8,7 +8,7 @@
 
 namespace warpfold::detail {
 
-// A lane's vectors in one array. Any that would lie past the last is that one again.
+// A lane's vectors in one array. A vector past the end is replaced by the last one.
 template <class Index>
 struct batch_vectors {
   const unsigned char* body;

@@ -18,8 +18,8 @@ struct optional_state {
   bool exists;
 };
 
-// The tree over up to 32 partials that lie `stride` apart, followed by `suffix`, which is smaller than any of
-// them. With neither, it is the identity. Several small kernels share this, so it is not inlined.
+// Folds up to 32 partials that lie `stride` apart, and then `suffix`, which covers fewer values than a
+// partial. With neither, it gives the identity. Several small kernels share this, so it is not inlined.
 template <class Op>
 __device__ __noinline__ state_of<Op> fold_strided(const Op& op, const state_of<Op>* partials,
                                                   std::int64_t stride, int count,

@@ -1,7 +1,8 @@
 // Reading runs of elements into registers, from global or shared memory.
 //
 // A Run says where elements lie: `at(j, k)` is the address of element j of run k. If it is `packed`, the
-// elements of each run are adjacent, and aligned to their size in all or to 16 bytes.
+// elements of each run are adjacent, and the run is aligned to its total size or to 16 bytes, whichever is
+// less.
 #pragma once
 
 #include <cstdint>

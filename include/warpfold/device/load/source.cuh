@@ -65,6 +65,15 @@ struct source {
   bool skip_nan = false;
   std::conditional_t<Masking == masking::by_value, element, bool> substitute = {};
 
+  WARPFOLD_INLINE static constexpr bool may_read(operand which) {
+    switch (which) {
+      case operand::input: return true;
+      case operand::partner: return is_paired;
+      case operand::mask: return Masking != masking::none;
+    }
+    return false;
+  }
+
   // Reads N values of each of Runs runs, and returns a bit for each that says whether it counts.
   // `run_in(operand)` gives the Run of each array.
   template <int N, int Runs = 1, class RunIn>

@@ -198,10 +198,7 @@ WARPFOLD_DEVICE per_operand<int> start_staging(const Source& from, const per_ope
     const auto which = static_cast<operand>(i);
     const int skew = misalignment(first_byte(from.arrays[which], which, index, tile));
     starts[which] = plans[which].offset + (plans[which].method == copy_method::gather ? 0 : skew);
-    const bool is_read =
-        which == operand::input ||
-        (which == operand::partner ? Source::is_paired : Source::mask_method != masking::none);
-    if (is_read) starts[which] = ptx::keep(starts[which]);
+    if (Source::may_read(which)) starts[which] = ptx::keep(starts[which]);
   }
   return starts;
 }

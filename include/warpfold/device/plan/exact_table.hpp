@@ -129,11 +129,11 @@ class exact_table_planner {
     work_.output_blocks = divider<std::int64_t>(ceil_div(results, count));
   }
 
-  // Outputs are split unless they already fill the GPU four times over. Returns the number of partials.
+  // Outputs are split unless they already fill the GPU several times over. Returns the number of partials.
   std::int64_t choose_splits(std::int64_t block_values) {
     const std::int64_t length = problem_.length();
-    const bool is_worthwhile =
-        work_.output_blocks.value() < 4 * full_gpu_blocks_ && problem_.outputs() * partial_bytes() <= budget_;
+    const bool is_worthwhile = work_.output_blocks.value() < tuning_.exact_unsplit_waves * full_gpu_blocks_ &&
+                               problem_.outputs() * partial_bytes() <= budget_;
     const std::int64_t wanted =
         is_worthwhile ? greater<std::int64_t>(block_values / work_.groups.count(), tuning_.exact_min_split)
                       : max_range_length;
@@ -147,7 +147,8 @@ class exact_table_planner {
   std::int64_t choose_windows(bool by_columns, std::int64_t mean_length) {
     const std::int64_t length = problem_.length();
     const std::int64_t outputs = problem_.outputs();
-    const std::int64_t budget = lesser(budget_, outputs * length * problem_.element_bytes() / 50);
+    const std::int64_t budget =
+        lesser(budget_, outputs * length * problem_.element_bytes() / input_bytes_per_workspace_byte);
     std::int64_t& window = work_.range_length;
     window = tuning_.exact_window_bytes / problem_.element_bytes() / (by_columns ? work_.groups.count() : 1);
     while (length / window * outputs * partial_bytes() > budget && window < max_range_length) window *= 2;
@@ -162,7 +163,8 @@ class exact_table_planner {
     work_.blocks = work_.window_blocks + work_.output_blocks.value();
 
     // The other groups of a round wait for its longest segment.
-    const auto bearable = greater<std::int64_t>(4 * mean_length, 32 * batch_ * work_.groups.size());
+    const auto bearable = greater<std::int64_t>(tuning_.exact_longest_over_mean * mean_length,
+                                                32 * batch_ * work_.groups.size());
     work_.max_group_length = work_.window_groups.shift == work_.groups.shift ? window : bearable;
     return length / window * outputs;
   }

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "warpfold/core/divider.hpp"
+#include "warpfold/core/error.hpp"
 #include "warpfold/core/layout.hpp"
 #include "warpfold/core/warp_size.hpp"
 #include "warpfold/device/plan/tuning.hpp"
@@ -63,6 +64,11 @@ constexpr bool contains(kernel_set kinds, kernel_kind kind) {
   return (kinds >> static_cast<int>(kind) & 1) != 0;
 }
 
+inline void require_compiled(kernel_set kinds, kernel_kind kind) {
+  if (!contains(kinds, kind))
+    fail(status::internal_error, "the plan needs ", kernel_name(kind), ", which is not compiled");
+}
+
 // The dynamic shared memory that a kernel gets without opting in to more. The last KiB of the 48 is left for
 // its static arrays.
 inline constexpr int max_shared_bytes = 47 << 10;
@@ -75,6 +81,12 @@ struct grid_shape {
   int threads = 0;
   int shared_bytes = 0;  // Dynamic.
 };
+
+inline void require_launchable(const grid_shape& grid) {
+  if (grid.blocks <= INT32_MAX) return;
+  fail(status::invalid_argument, "input needs ", grid.blocks,
+       " blocks, more than a GPU can launch; split the call");
+}
 
 // For kernels that give each thread one item.
 inline grid_shape thread_for_each(std::int64_t items, int threads = 256) {

@@ -16,40 +16,32 @@ struct gpu_reduce_plan : kernel_plan {
   partials_plan partials;
 };
 
-// The first kernel that is compiled and suits the layout. The specialised ones come before the general one.
-inline kernel_kind choose_reduce_kernel(const reduce_problem& problem, const target_gpu& gpu) {
-  using enum kernel_kind;
-  const auto has = [&](kernel_kind kind) { return contains(problem.kernels.kinds, kind); };
-  if (has(reduce_rows) && suits_rows(problem, gpu)) return reduce_rows;
-  if (has(reduce_columns) && suits_columns(problem, gpu)) return reduce_columns;
-  if (has(reduce_packed_columns) && suits_packed_columns(problem)) return reduce_packed_columns;
-  if (has(reduce_transposed) && suits_transposed(problem, gpu)) return reduce_transposed;
-  return reduce_tiles;
-}
-
+// Takes the first kernel that is compiled and suits the layout. The specialised ones come before the general
+// one.
 inline gpu_reduce_plan plan_gpu_reduce(const reduce_problem& problem, const target_gpu& gpu) {
+  using enum kernel_kind;
   gpu_reduce_plan plan;
-  if (problem.segments != nullptr) {
-    plan.work = plan_segments(problem, gpu, plan);
-    return plan;
-  }
+  const auto takes = [&](kernel_kind kind) { return contains(problem.kernels.kinds, plan.kind = kind); };
   const auto add_partials = [&](std::int64_t splits) {
     plan.partials = plan_partials(problem.outputs(), splits, problem.kernels.state_bytes, plan.workspace);
   };
-  plan.kind = choose_reduce_kernel(problem, gpu);
-  if (plan.kind == kernel_kind::reduce_rows) {
+  if (problem.segments != nullptr) {
+    plan.work = plan_segments(problem, gpu, plan);
+  } else if (takes(reduce_rows) && suits_rows(problem, gpu)) {
     plan.work = plan_rows(problem, gpu, plan);
-  } else if (plan.kind == kernel_kind::reduce_packed_columns) {
-    plan.work = plan_packed_columns(problem, gpu, plan);
-  } else if (plan.kind == kernel_kind::reduce_columns) {
+  } else if (takes(reduce_columns) && suits_columns(problem, gpu)) {
     const column_work& work = plan.work.emplace<column_work>(plan_columns(problem, gpu, plan));
     if (work.splits > 1) add_partials(work.splits);
-  } else if (plan.kind == kernel_kind::reduce_transposed) {
+  } else if (takes(reduce_packed_columns) && suits_packed_columns(problem)) {
+    plan.work = plan_packed_columns(problem, gpu, plan);
+  } else if (takes(reduce_transposed) && suits_transposed(problem, gpu)) {
     add_partials(plan.work.emplace<transposed_work>(plan_transposed(problem, gpu, plan)).splits);
   } else {
+    plan.kind = reduce_tiles;
     const tile_work& work = plan.work.emplace<tile_work>(plan_tiles(problem, gpu, plan));
     if (work.splits.value() > 1) add_partials(work.splits.value());
   }
+  require_compiled(problem.kernels.kinds, plan.kind);
   return plan;
 }
 

@@ -15,7 +15,8 @@ struct warp_tile_shape {
 
   int vector;
   int loads;
-  int load_alignment;  // A vector that is not aligned to this many bytes is read a little past its end.
+  // If a vector is not aligned to this many bytes, its load reads up to 16 bytes past its end.
+  int load_alignment;
 
   [[nodiscard]] WARPFOLD_INLINE constexpr int size() const { return loads * warp_size * vector; }
 };
@@ -92,7 +93,7 @@ inline row_work plan_rows(const reduce_problem& problem, const target_gpu& gpu, 
   const int state_bytes = problem.kernels.state_bytes;
   const warp_tile_shape tile =
       warp_tile_shape_for(problem.element_bytes(), state_bytes, problem.arrays[operand::partner].exists());
-  const axis rows = shape.kept.empty() ? axis{1} : shape.kept[0];
+  const axis rows = shape.only_kept();
   const axis& run = shape.reduced.back();
   const std::int64_t length = problem.length();
   const auto row_tiles = greater<std::int64_t>(ceil_div<std::int64_t>(length, tile.size()), 1);

@@ -89,8 +89,8 @@ struct segment_work {
 inline std::int64_t choose_segment_subtree(const reduce_problem& problem, const target_gpu& gpu) {
   const std::int64_t slot_bytes = segment_slot_bytes(problem.kernels.state_bytes);
   const std::int64_t values = problem.outputs() * problem.length();
-  // The slots may be 2% of the input, less a little for the higher levels.
-  constexpr int input_bytes_per_slot_byte = 54;
+  // The slots may be 2% of the input, less a sixteenth of that for the higher levels.
+  constexpr int input_bytes_per_slot_byte = ceil_div(input_bytes_per_workspace_byte * 16, 15);
   const std::int64_t least = problem.outputs() == 1 ? gpu.tuning.min_segment_subtree : min_segment_subtree;
   std::int64_t subtree = greater(
       ceil_power(ceil_div<std::int64_t>(input_bytes_per_slot_byte * slot_bytes, problem.element_bytes())),
@@ -128,7 +128,7 @@ inline segment_tile_work lay_out_segment_tile(const reduce_problem& problem, con
 inline bool fit_segment_tile(segment_tile_work& work, const reduce_problem& problem, std::int64_t subtree,
                              const target_gpu& gpu) {
   const layout& shape = problem.shape;
-  const axis columns = shape.kept.empty() ? axis{1} : shape.kept[0];
+  const axis columns = shape.only_kept();
   const std::int64_t row_bytes = problem.outputs() * problem.element_bytes();
   const bool is_narrow = problem.outputs() == 1 ||
                          (shape.kept.size() == 1 && row_bytes <= gpu.tuning.max_staged_segment_row_bytes &&

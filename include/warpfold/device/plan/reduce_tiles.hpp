@@ -98,8 +98,7 @@ inline tile_extents choose_tile(const layout& shape, const tile_axes& axes, std:
   return {rows, static_cast<int>(greater<std::int64_t>(positions, min_tile_chunk)), columns, 0};
 }
 
-// The shortest chunks that the threads cover in one pass. A chunk as long as the limit may only hold a whole
-// output, which is then shorter than the limit.
+// Picks the shortest chunks that give each thread at most one. They stay under `tile_chunk_limit` positions.
 inline void choose_chunks(tile_extents& tile, const tuning_table& tuning) {
   for (tile.chunk_shift = log2_of(min_tile_chunk); tile.chunks() > 1; ++tile.chunk_shift) {
     if (tile.chunks() * tile.rows * tile.columns <= tuning.max_tile_threads) break;

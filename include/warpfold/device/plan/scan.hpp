@@ -10,7 +10,7 @@
 namespace warpfold::detail {
 
 struct gpu_scan_plan : kernel_plan {
-  std::variant<row_scan_plan, strided_scan_plan, segment_scan_plan> parts;
+  std::variant<row_scan_plan, strided_scan_plan, segment_scan_plan> work;
 };
 
 inline gpu_scan_plan plan_gpu_scan(const scan_problem& problem, const target_gpu& gpu) {
@@ -18,23 +18,24 @@ inline gpu_scan_plan plan_gpu_scan(const scan_problem& problem, const target_gpu
   gpu_scan_plan plan;
   if (problem.segments != nullptr || problem.has_keys) {
     const segment_scan_work& work =
-        plan.parts.emplace<segment_scan_plan>(plan_segment_scan(problem, gpu, plan.workspace)).work;
+        plan.work.emplace<segment_scan_plan>(plan_segment_scan(problem, gpu, plan.workspace)).work;
     plan.kind = problem.has_keys ? kernel_kind::scan_by_keys : kernel_kind::scan_by_offsets;
     plan.grid = {work.tiles, segment_scan_threads, work.shared_bytes};
-  } else if (has(kernel_kind::scan_rows) && suits_row_scan(problem)) {
-    const axis rows = problem.shape.kept.empty() ? axis{1} : problem.shape.kept[0];
-    const row_scan_plan& parts = plan.parts.emplace<row_scan_plan>(
+  } else if (has(kernel_kind::scan_rows) && suits_row_scan(problem, gpu)) {
+    const axis rows = problem.shape.only_kept();
+    const row_scan_plan& by_rows = plan.work.emplace<row_scan_plan>(
         plan_row_scan(rows, problem.along().extent, row_scan_shape_for(problem),
                       problem.kernels.row_state_bytes, gpu, plan.workspace));
     const bool single_wave = has(kernel_kind::scan_rows_single_wave) &&
-                             is_single_wave(rows.extent * parts.work.tiles_per_row, gpu);
+                             is_single_wave(rows.extent * by_rows.work.tiles_per_row, gpu);
     plan.kind = single_wave ? kernel_kind::scan_rows_single_wave : kernel_kind::scan_rows;
-    plan.grid = parts.pipeline.grid;
+    plan.grid = by_rows.pipeline.grid;
   } else {
     plan.kind = kernel_kind::scan_strided;
     plan.grid =
-        plan.parts.emplace<strided_scan_plan>(plan_strided_scan(problem, gpu, plan.workspace)).pipeline.grid;
+        plan.work.emplace<strided_scan_plan>(plan_strided_scan(problem, gpu, plan.workspace)).pipeline.grid;
   }
+  require_compiled(problem.kernels.kinds, plan.kind);
   return plan;
 }
 

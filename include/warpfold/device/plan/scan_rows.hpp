@@ -49,15 +49,16 @@ inline row_scan_shape row_scan_shape_for(const scan_problem& problem) {
                             problem.kernels.row_state_bytes);
 }
 
-inline bool suits_row_scan(const scan_problem& problem) {
+inline bool suits_row_scan(const scan_problem& problem, const target_gpu& gpu) {
   const row_scan_shape sizes = row_scan_shape_for(problem);
-  const axis rows = problem.shape.kept.empty() ? axis{1} : problem.shape.kept[0];
+  const axis rows = problem.shape.only_kept();
   const axis& row = problem.along();
   const auto is_aligned = [&](const operand_array& array, std::int64_t stride) {
     return array.is_aligned(stride, sizes.vector * array.element_bytes);
   };
+  const auto slots = round_up<std::int64_t>(row.extent, sizes.tile());
   const bool fills_tiles =
-      rows.extent == 1 || 4 * row.extent >= 3 * round_up<std::int64_t>(row.extent, sizes.tile());
+      rows.extent == 1 || 100 * (slots - row.extent) <= gpu.tuning.max_idle_row_scan_percent * slots;
   return problem.shape.kept.size() <= 1 && row.stride.input == 1 && row.stride.output == 1 && fills_tiles &&
          is_aligned(problem.input, rows.stride.input) && is_aligned(problem.output, rows.stride.output);
 }

@@ -38,6 +38,7 @@ struct segment_scan_work {
   int column_bits;
   int positions_apart;  // Of the values that one thread loads or stores.
   int subtree;
+  merge_path path;    // With offsets.
   int max_positions;  // In a tile.
   int max_bounds;
   int max_queued;
@@ -68,7 +69,8 @@ struct segment_scan_work {
 struct segment_scan_plan {
   segment_scan_work work;
   tile_queue_plan queue;
-  workspace_array tile_starts;
+
+  workspace_array tile_starts;  // With offsets.
 
   // With keys, a running maximum over these finds the run that each tile starts in.
   workspace_array run_starts;
@@ -90,7 +92,7 @@ inline segment_scan_work lay_out_segment_scan(const scan_problem& problem, int c
     work.max_bounds = work.max_positions + 4;
     work.max_queued = work.max_positions / (tiny_segment_length + 1) + 4;
   } else {
-    const merge_path path(length, problem.segments->count, work.subtree);
+    const merge_path& path = work.path = {length, problem.segments->count, work.subtree};
     work.tiles_along = path.tiles;
     work.max_bounds = path.max_bounds();
     work.max_queued = path.max_segments_longer_than(tiny_segment_length);
@@ -145,13 +147,14 @@ inline segment_scan_plan plan_segment_scan(const scan_problem& problem, const ta
       work.tiles_across.value() == 1 && step.input == 1 ? gpu.tuning.scan_prefetch_tiles : 0;
 
   plan.queue = plan_tile_queue(work.tiles, work.statuses(), problem.kernels.state_bytes, workspace);
-  plan.tile_starts = reserve_tile_starts(work.tiles_along, workspace);
   if (problem.has_keys) {
     constexpr int index_bytes = sizeof(std::int64_t);
     plan.run_starts = workspace.reserve(workspace_region::data, work.tiles_along * index_bytes);
     plan.run_start_scan =
         plan_row_scan({1}, work.tiles_along, row_scan_shape_for(index_bytes, index_bytes, index_bytes),
                       index_bytes, gpu, workspace);
+  } else {
+    plan.tile_starts = reserve_tile_starts(work.path.tiles, workspace);
   }
   return plan;
 }

@@ -60,8 +60,8 @@ struct slot_fields {
   }
 };
 
-// What each of a thread's registers adds to one coordinate. That is 2^shift times a count, which goes up once
-// in `period` registers and starts again from 0 after `last`.
+// What each of a thread's registers adds to one coordinate: register j adds (j / period % (last + 1)) <<
+// shift.
 class register_coordinate {
  public:
   register_coordinate() = default;
@@ -232,8 +232,8 @@ inline strided_scan_plan plan_strided_scan(const scan_problem& problem, const ta
                                            workspace_layout& workspace) {
   const strided_scan_work work = choose_strided_tile(problem);
   const int state_bytes = problem.kernels.state_bytes;
-  // With many tiles across, a tile's predecessors are long done and there is no wait to hide. Narrow tiles
-  // share sectors with their neighbours, and deferring would move the stores to one sector apart in time.
+  // With many tiles across, a tile's predecessors are long done and there is no wait to hide. Neighbouring
+  // narrow tiles write to the same sectors, and deferring would separate those writes in time.
   const bool shares_sectors = work.column_tiles.value() > 2 && work.fields.column_bits() <= lane_bits;
   const pipeline_needs needs = {
       .tiles = work.tiles,

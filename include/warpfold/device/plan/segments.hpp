@@ -55,6 +55,11 @@ struct tile_start {
   std::int64_t segment;  // The segments before this one end in earlier tiles.
   std::int64_t position;
   std::int64_t values_before;  // Those of `segment` that lie in earlier tiles.
+
+  // The same for any segment of the tile, counted from its first.
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t values_before_in(int own_segment) const {
+    return own_segment == 0 ? values_before : 0;
+  }
 };
 
 struct merge_path {

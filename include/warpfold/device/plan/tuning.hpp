@@ -41,6 +41,7 @@ struct tuning_table {
   int scan_prefetch_tiles = 128;
   int single_wave_tiles_per_sm = 4;
   int max_deferring_tiles_across = 8;
+  int max_idle_row_scan_percent = 25;
   int scan_subtree_bytes = 16 << 10;
   int select_blocks_per_sm = 4;
 
@@ -50,6 +51,8 @@ struct tuning_table {
   int exact_warps_per_sm = 32;
   int exact_batches_per_warp = 4;
   int exact_min_split = 512;
+  int exact_unsplit_waves = 4;
+  int exact_longest_over_mean = 4;
   int exact_window_bytes = 64 << 10;
 
   // exact_interval

@@ -52,12 +52,14 @@ class workspace_layout {
   bool is_left_dirty_ = false;
 };
 
+inline constexpr int input_bytes_per_workspace_byte = 50;
+
 // The most that a call's large arrays may take. The promise is 2% of the input plus 16 MiB. CUDA's pool
 // reserves 32 MiB at a time, so a larger limit is rounded down to a multiple of that. One MiB is left for the
 // call's small arrays.
 inline std::int64_t workspace_budget(std::int64_t input_bytes) {
   constexpr std::int64_t mebibyte = 1 << 20;
-  const std::int64_t promised = input_bytes / 50 + 16 * mebibyte;
+  const std::int64_t promised = input_bytes / input_bytes_per_workspace_byte + 16 * mebibyte;
   return (promised < 32 * mebibyte ? promised : promised & -(32 * mebibyte)) - mebibyte;
 }
 

@@ -10,8 +10,8 @@
 
 namespace warpfold::detail {
 
-// The low bound on blocks lets the compiler spend registers on issuing all of a batch's loads before it uses
-// the first.
+// Asking for few blocks on a multiprocessor leaves enough registers to issue all of a batch's loads before
+// using any.
 template <class Source, class Op, class Writer>
 __global__ void __launch_bounds__(column_threads,
                                   sizeof(state_of<Op>) <= 16 && sizeof(typename Source::value) <= 4 ? 3 : 2)

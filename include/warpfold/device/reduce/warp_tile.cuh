@@ -114,7 +114,7 @@ class warp_tile {
   }
 
   [[nodiscard]] WARPFOLD_DEVICE state fold_in_order() const {
-    state total = reduce_runs<loads>(
+    state total = reduce_loads<loads>(
         lane_, [&](int load) { return fold_vector(load); }, [&](int index) { return exists(index); },
         [&](const state& left, const state& right, int start) { return join(left, right, start); });
     WARPFOLD_UNROLL

@@ -15,10 +15,7 @@ namespace warpfold::detail {
 // which hides about a microsecond. `ptx_versions` belongs to the kernel.
 inline void launch_kernel(const void* kernel, device_cache& ptx_versions, const grid_shape& grid,
                           cudaStream_t stream, void** arguments) {
-  if (grid.blocks > INT32_MAX) {
-    fail(status::invalid_argument, "input needs ", grid.blocks,
-         " blocks, more than a GPU can launch; split the call");
-  }
+  require_launchable(grid);
   // The opt-in is repeated for every launch, because cudaDeviceReset withdraws it.
   if (grid.shared_bytes > max_shared_bytes) {
     const relaxed_capture relaxed;

@@ -128,6 +128,7 @@ class workspace_lease {
 template <class Launcher>
 void run_plan(const kernel_plan& plan, const layout& shape, const launch_context& context,
               const Launcher& launcher) {
+  require_launchable(plan.grid);
   if (context.dry_run != nullptr)
     return write_plan(*context.dry_run, to_string(plan, shape), plan.workspace.caller_bytes());
   const workspace_lease lease(plan.workspace, context);

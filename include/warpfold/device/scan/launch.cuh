@@ -22,7 +22,7 @@ void launch_row_scan(const gpu_scan_plan& plan, const In* input, Out* output, co
                      const Transform& transform, const Initial& initial, bool exclusive,
                      const bound_workspace& memory) {
   using scan_type = row_scan<In, Out, Op, Transform, Initial>;
-  const auto& [work, pipeline] = std::get<row_scan_plan>(plan.parts);
+  const auto& [work, pipeline] = std::get<row_scan_plan>(plan.work);
   const scan_type scan = {input, output, op, transform, initial, exclusive, work};
   if constexpr (contains(Kinds, kernel_kind::scan_rows_single_wave)) {
     if (plan.kind == kernel_kind::scan_rows_single_wave) {
@@ -39,25 +39,25 @@ void launch_scan(const gpu_scan_plan& plan, const Source& from, const Op& op, co
                  const bound_workspace& memory) {
   const indexer index(shape);
   if constexpr (contains(Kinds, kernel_kind::scan_strided)) {
-    if (const auto* parts = std::get_if<strided_scan_plan>(&plan.parts)) {
-      const strided_scan<Source, Op, Sink, Initial> scan = {from,      op,          sink, initial,
-                                                            exclusive, parts->work, index};
-      return launch_pipeline(parts->pipeline, scan, memory);
+    if (const auto* strided = std::get_if<strided_scan_plan>(&plan.work)) {
+      const strided_scan<Source, Op, Sink, Initial> scan = {from,          op,   sink, initial, exclusive,
+                                                            strided->work, index};
+      return launch_pipeline(strided->pipeline, scan, memory);
     }
   }
   if constexpr (contains(Kinds, kernel_kind::scan_by_offsets)) {
-    const auto& parts = std::get<segment_scan_plan>(plan.parts);
-    auto* const starts = memory.get<tile_start>(parts.tile_starts);
+    const auto& segmented = std::get<segment_scan_plan>(plan.work);
+    auto* const tile_starts = memory.get<tile_start>(segmented.tile_starts);
+    auto* const run_starts = memory.get<std::int64_t>(segmented.run_starts);
     if (plan.kind == kernel_kind::scan_by_offsets) {
-      const segmented_axis segments = {restarts.offsets, index.length(), log2_of(parts.work.subtree)};
-      launch_merge_path_search(segments, {index.length(), restarts.offsets.count, parts.work.subtree}, starts,
-                               memory.stream);
+      const segmented_axis segments = {restarts.offsets, index.length(), log2_of(segmented.work.subtree)};
+      launch_merge_path_search(segments, segmented.work.path, tile_starts, memory.stream);
     } else if constexpr (contains(Kinds, kernel_kind::scan_by_keys)) {
-      launch_run_search(parts, restarts.keys, index.length(), starts, memory);
+      launch_run_search(segmented, restarts.keys, run_starts, memory);
     }
     launch<scan_segments_kernel<Source, Op, Sink, Initial>>(
         plan.grid, memory.stream, from, op, sink, initial, exclusive, from.elements.are_verbatim(), restarts,
-        parts.work, index, starts, tile_queue(parts.queue, memory));
+        segmented.work, index, tile_starts, run_starts, tile_queue(segmented.queue, memory));
   }
 }
 

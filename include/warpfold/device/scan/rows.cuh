@@ -1,6 +1,6 @@
 // Scans of long, contiguous, aligned rows, of which a flat array is one, with vectorised loads and stores.
 //
-// A warp's part of a tile is several runs, each of one vector a lane.
+// A warp's part of a tile arrives in several loads, each of one vector a lane.
 #pragma once
 
 #include <cstdint>
@@ -12,37 +12,37 @@
 
 namespace warpfold::detail {
 
-// Turns a warp's runs into prefixes within the warp.
-template <int Vector, int Runs, class Op>
-WARPFOLD_DEVICE void scan_runs(const Op& op, state_of<Op>* states) {
-  if constexpr (Runs == 1) {
+// Turns a warp's loads into prefixes within the warp.
+template <int Vector, int Loads, class Op>
+WARPFOLD_DEVICE void scan_loads(const Op& op, state_of<Op>* states) {
+  if constexpr (Loads == 1) {
     scan_block<Vector>(op, states);
     scan_lanes<warp_size, Vector>(op, states, whole_warp);
   } else {
-    constexpr int half = Vector * Runs / 2;
-    scan_runs<Vector, Runs / 2>(op, states);
-    scan_runs<Vector, Runs / 2>(op, states + half);
+    constexpr int half = Vector * Loads / 2;
+    scan_loads<Vector, Loads / 2>(op, states);
+    scan_loads<Vector, Loads / 2>(op, states + half);
     const state_of<Op> carry = shuffle(states[half - 1], warp_size - 1);
     WARPFOLD_UNROLL
     for (int j = half; j < 2 * half; ++j) states[j] = op.combine(carry, states[j]);
   }
 }
 
-// The total of a warp's runs, in every lane. It takes a fraction of the time that their prefixes take.
-template <int Vector, int Runs, class Op>
-WARPFOLD_DEVICE state_of<Op> fold_runs(const Op& op, const state_of<Op>* states) {
+// The total of a warp's loads, in every lane. It takes a fraction of the time that their prefixes take.
+template <int Vector, int Loads, class Op>
+WARPFOLD_DEVICE state_of<Op> fold_loads(const Op& op, const state_of<Op>* states) {
   using state = state_of<Op>;
-  state total = reduce_runs<Runs>(
+  state total = reduce_loads<Loads>(
       lane_index(),
-      [&](int run) { return fold_states<Vector>(op, run * Vector, [&](int j) { return states[j]; }); },
+      [&](int load) { return fold_states<Vector>(op, load * Vector, [&](int j) { return states[j]; }); },
       [](int /*number*/) { return true; },
       [&](const state& left, const state& right, int /*number*/) -> state {
         return op.combine(left, right);
       });
   WARPFOLD_UNROLL
-  for (int bit = Runs; bit < warp_size; bit *= 2) total = join_lanes(op, total, bit, true);
+  for (int bit = Loads; bit < warp_size; bit *= 2) total = join_lanes(op, total, bit, true);
   WARPFOLD_UNROLL
-  for (int bit = 1; bit < Runs; bit *= 2) total = join_lanes(op, total, bit, true);
+  for (int bit = 1; bit < Loads; bit *= 2) total = join_lanes(op, total, bit, true);
   return total;
 }
 
@@ -80,17 +80,17 @@ struct row_scan {
 
   WARPFOLD_DEVICE void start(const scan_step& step, state* states) const {
     load(step, states);
-    scan_runs<vector, runs>(op, states);
+    scan_loads<vector, loads>(op, states);
     earlier(step).set_warp_total(states[values - 1]);
   }
 
   // Does both `start` and `publish`, but publishes the total before it computes the prefixes.
   WARPFOLD_DEVICE void publish_and_start(const scan_step& step, state* states) const {
     load(step, states);
-    earlier(step).set_warp_total(fold_runs<vector, runs>(op, states));
+    earlier(step).set_warp_total(fold_loads<vector, loads>(op, states));
     __syncthreads();
     publish(step);
-    scan_runs<vector, runs>(op, states);
+    scan_loads<vector, loads>(op, states);
   }
 
   WARPFOLD_DEVICE void publish(const scan_step& step) const { earlier(step).publish(); }
@@ -102,7 +102,7 @@ struct row_scan {
     const state before = walk.settle(initial(op));
     if (exclusive) {
       WARPFOLD_UNROLL
-      for (int i = runs - 1; i >= 0; --i) {
+      for (int i = loads - 1; i >= 0; --i) {
         const state previous = i == 0 ? before : shuffle(states[greater(i * vector - 1, 0)], warp_size - 1);
         shift_lanes<warp_size, vector>(states + i * vector, previous, whole_warp);
       }
@@ -112,7 +112,7 @@ struct row_scan {
 
  private:
   static constexpr int vector = shape.vector;
-  static constexpr int runs = values / vector;
+  static constexpr int loads = values / vector;
   static constexpr int tile_size = shape.tile();
 
   struct thread_range {
@@ -146,9 +146,9 @@ struct row_scan {
     const thread_range own = range_of(step);
     const In* const from = input + own.row * work.row_stride.input + own.first;
     if (own.is_full) {
-      raw_vector<In, vector> raw[runs];
+      raw_vector<In, vector> raw[loads];
       WARPFOLD_UNROLL
-      for (int i = 0; i < runs; ++i) {
+      for (int i = 0; i < loads; ++i) {
         const auto loaded =
             *reinterpret_cast<const machine_vector<vector * sizeof(In)>*>(from + offset_of(i * vector));
         memcpy(raw[i].words, &loaded, sizeof(loaded));
@@ -174,7 +174,7 @@ struct row_scan {
     };
     if (own.is_full) {
       WARPFOLD_UNROLL
-      for (int i = 0; i < runs; ++i) {
+      for (int i = 0; i < loads; ++i) {
         items<Out, vector> results;
         WARPFOLD_UNROLL
         for (int j = 0; j < vector; ++j) results.item[j] = result(i * vector + j);

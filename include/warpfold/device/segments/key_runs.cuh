@@ -17,7 +17,7 @@
 namespace warpfold::detail {
 
 // A warp for each tile finds the last start of a run among the `subtree` positions up to the tile's, or else
-// gives 0. These kernels are templates only so that they are compiled only where they are used.
+// gives 0. It is a template so that it is compiled only where it is used.
 template <class Index>
 __global__ void find_run_starts_kernel(const key_array keys, std::int64_t tiles, int subtree,
                                        Index* run_starts) {
@@ -36,31 +36,24 @@ __global__ void find_run_starts_kernel(const key_array keys, std::int64_t tiles,
   if (lane_index() == 0) run_starts[tile] = start;
 }
 
-template <class Start>
-__global__ void align_tiles_to_runs_kernel(const std::int64_t* run_starts, std::int64_t tiles, int subtree,
-                                           std::int64_t length, Start* starts) {
-  const std::int64_t tile = grid_rank();
-  ptx::follow_previous_kernel();
-  if (tile == tiles) starts[tile] = {0, length, 0};
-  if (tile >= tiles) return;
-  const std::int64_t before = (tile * subtree - run_starts[tile]) & -subtree;
-  starts[tile] = {0, run_starts[tile] + before, before};
-}
-
-template <class Start>
-void launch_run_search(const segment_scan_plan& plan, const key_array& keys, std::int64_t length,
-                       Start* starts, const bound_workspace& memory) {
-  using index = decltype(Start::position);
+// Finds where the run that holds each tile's position starts.
+template <class Index>
+void launch_run_search(const segment_scan_plan& plan, const key_array& keys, Index* run_starts,
+                       const bound_workspace& memory) {
   const std::int64_t tiles = plan.work.tiles_along;
-  auto* const run_starts = memory.get<index>(plan.run_starts);
-  launch<find_run_starts_kernel<index>>(thread_for_each(tiles * warp_size), memory.stream, keys, tiles,
+  launch<find_run_starts_kernel<Index>>(thread_for_each(tiles * warp_size), memory.stream, keys, tiles,
                                         plan.work.subtree, run_starts);
-  // The run that holds a tile's position starts at the greatest start that was found up to there.
-  const row_scan<index, index, ops::max<index>, unchanged, identity_of> running_maximum = {
+  // That is the greatest start that was found up to there.
+  const row_scan<Index, Index, ops::max<Index>, unchanged, identity_of> running_maximum = {
       run_starts, run_starts, {}, {}, {}, false, plan.run_start_scan.work};
   launch_pipeline(plan.run_start_scan.pipeline, running_maximum, memory);
-  launch<align_tiles_to_runs_kernel<Start>>(thread_for_each(tiles + 1), memory.stream, run_starts, tiles,
-                                            plan.work.subtree, length, starts);
+}
+
+WARPFOLD_DEVICE tile_start tile_start_in_run(const std::int64_t* run_starts, std::int64_t tile,
+                                             const segment_scan_work& work, std::int64_t length) {
+  if (tile == work.tiles_along) return {0, length, 0};
+  const std::int64_t before = (tile * work.subtree - run_starts[tile]) & -work.subtree;
+  return {0, run_starts[tile] + before, before};
 }
 
 // Fills `bounds` with the runs that start inside a tile, and returns their number. Every thread must call,

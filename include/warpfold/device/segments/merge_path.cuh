@@ -82,12 +82,10 @@ void launch_merge_path_search(const segmented_axis& segments, const merge_path& 
                                           starts);
 }
 
-// Starts bringing the values and offsets of the tile at `start` into L2. The input must be packed, with
+// Starts bringing the values and offsets of a tile into L2. The input must be packed, with
 // `width` values at each position.
 WARPFOLD_DEVICE void prefetch_tile(const operand_array& input, int width, const segment_offsets& offsets,
-                                   const tile_start* start) {
-  const tile_start from = start[0];
-  const tile_start to = start[1];
+                                   const tile_start& from, const tile_start& to) {
   prefetch_within(input.address(from.position * width), input.address(to.position * width));
   if (offsets.data == nullptr || offsets.stride != 1) return;
   const auto* const words = static_cast<const std::uint32_t*>(offsets.data);

@@ -73,7 +73,7 @@ struct staged_segments {
       items<typename Source::value, small> values;
       const std::uint32_t kept = from.template read<4, 4>(
           values.item, [&](operand which) { return quartered_run{run_from(which, first), order}; });
-      const std::int64_t index = tile.values_before(segment) + (first - bounds.start);
+      const std::int64_t index = tile.start.values_before_in(segment) + (first - bounds.start);
       *total_at<small>(first) = fold_quarters(op, order, [&](int k) {
         return Source::template fold<4>(op, values.item + 4 * k, kept >> (4 * k), index + 4 * (k ^ order));
       });
@@ -98,7 +98,7 @@ struct staged_segments {
     for (int segment = rank; segment < tile.ended; segment += threads) {
       const index_range<int> bounds = table.bounds(segment);
       const int length = bounds.length();
-      if (length > short_length || tile.values_before(segment) != 0) {
+      if (length > short_length || tile.start.values_before_in(segment) != 0) {
         if (column == 0) queue().push(segment);
         continue;
       }
@@ -142,7 +142,7 @@ struct staged_segments {
       const int segment = queue().segments[item];
       const index_range<int> bounds = table.bounds(segment);
       const int tail = bounds.length() & (subtree - 1);
-      const std::int64_t length = tile.values_before(segment) + bounds.length();
+      const std::int64_t length = tile.start.values_before_in(segment) + bounds.length();
       right_edge<Op> edge(op);
       if (const int values = tail & (small - 1); values > 0) {
         edge.template prepend_items<small / 2>(values, [&](auto n, int first) {
@@ -212,13 +212,15 @@ __global__ void __launch_bounds__(segment_threads, segment_tile_blocks<Source, O
 
   // Stage the tile's values and bounds, and prefetch a later tile.
   auto* const bounds = dynamic_shared<std::uint16_t>(work.bounds_offset);
-  const segment_tile tile(tile_starts + blockIdx.x, work.capacity, work.path.max_bounds(), bounds);
+  const segment_tile tile(tile_starts[blockIdx.x], tile_starts[blockIdx.x + 1], work.capacity,
+                          work.path.max_bounds(), bounds);
   const per_operand<int> starts = start_staging(from, work.staged, index, {.columns = work.columns},
                                                 {{1, tile.positions, width, 30}, {}, tile.start.position});
   const std::int64_t later = std::int64_t{blockIdx.x} + work.prefetch_distance;
   if (threadIdx.x == segment_threads - 1 && later < work.path.tiles &&
       work.staged[operand::input].method == copy_method::one_run)
-    prefetch_tile(from.arrays[operand::input], width, partials.offsets, tile_starts + later);
+    prefetch_tile(from.arrays[operand::input], width, partials.offsets, tile_starts[later],
+                  tile_starts[later + 1]);
   tile.load_bounds(partials.offsets);
   ptx::finish_copies();
   __syncthreads();

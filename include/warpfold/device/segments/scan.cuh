@@ -69,15 +69,19 @@ __global__ void __launch_bounds__(segment_scan_threads, sizeof(state_of<Op>) <= 
                          bool are_verbatim, const __grid_constant__ scan_restarts restarts,
                          const __grid_constant__ segment_scan_work work,
                          const __grid_constant__ indexer index, const tile_start* tile_starts,
-                         const tile_queue queue) {
+                         const std::int64_t* run_starts, const tile_queue queue) {
   using state = state_of<Op>;
   const operand_array& input = from.arrays[operand::input];
+  const auto start_of = [&](std::int64_t tile) {
+    return restarts.keys.exists() ? tile_start_in_run(run_starts, tile, work, index.length())
+                                  : tile_starts[tile];
+  };
   ptx::follow_previous_kernel();
 
   // Take a tile. Tickets go to blocks roughly in order, so a block can prefetch a later tile while it waits.
   const unsigned later = blockIdx.x + work.prefetch_distance;
   if (work.prefetch_distance > 0 && threadIdx.x == warp_size && later < work.tiles)
-    prefetch_tile(input, 1, restarts.offsets, tile_starts + later);
+    prefetch_tile(input, 1, restarts.offsets, start_of(later), start_of(later + 1));
   const int number = queue.take();
   const division<int> by_across = work.tiles_across.divide(number);
   const division<int> by_column = work.column_tiles.divide(by_across.remainder);
@@ -87,8 +91,9 @@ __global__ void __launch_bounds__(segment_scan_threads, sizeof(state_of<Op>) <= 
 
   // Load its values, and the bounds of its segments.
   auto* const bounds = dynamic_shared<std::uint16_t>(work.bounds_offset);
-  const segment_tile place(tile_starts + by_across.quotient, work.max_positions, work.max_bounds, bounds);
-  tile_segments segments{{}, 0, place.positions, place.start.values_before};
+  const segment_tile place(start_of(by_across.quotient), start_of(by_across.quotient + 1), work.max_positions,
+                           work.max_bounds, bounds);
+  tile_segments segments{{}, 0, place.positions, place.start};
   const segment_scan_tile<typename Source::value, Op> tile(op, work, segments, columns);
   const offset_set origin = index.output(by_column.quotient * work.columns.extent + first_column) +
                             work.columns.stride * tile.column() + index.step() * place.start.position;
@@ -109,7 +114,7 @@ __global__ void __launch_bounds__(segment_scan_threads, sizeof(state_of<Op>) <= 
 
   // Exchange totals with the other tiles of the first segment.
   const auto tiles_before = static_cast<int>(
-      lesser<std::int64_t>(segments.first_values_before >> (31 - __clz(work.subtree)), by_across.quotient));
+      lesser<std::int64_t>(place.start.values_before >> (31 - __clz(work.subtree)), by_across.quotient));
   const column_look_back<Op> earlier(
       op, queue.statuses<state>() + (std::int64_t{number} << work.column_bits), queue.epoch(),
       std::int64_t{work.tiles_across.value()} << work.column_bits, tiles_before, columns, work.column_bits,

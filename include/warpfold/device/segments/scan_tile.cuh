@@ -25,11 +25,7 @@ struct tile_segments {
   segment_table table;
   int count;
   int positions;
-  std::int64_t first_values_before;  // The values of the first segment that lie in earlier tiles.
-
-  [[nodiscard]] WARPFOLD_DEVICE std::int64_t values_before(int segment) const {
-    return segment == 0 ? first_values_before : 0;
-  }
+  tile_start start;
 };
 
 // A thread keeps to one column, and the threads of a column share its work.
@@ -75,7 +71,7 @@ class segment_scan_tile {
     for_each_item(segments_.count, [&](int segment) {
       const index_range<int> bounds = segments_.table.bounds(segment);
       if (bounds.length() == 0) return;
-      if (bounds.length() <= tiny_segment_length && segments_.values_before(segment) == 0) {
+      if (bounds.length() <= tiny_segment_length && segments_.start.values_before_in(segment) == 0) {
         scan_one<tiny_segment_length>({bounds.start, bounds.length(), 0, exclusive}, initial,
                                       [](auto& /*no carries*/) {});
       } else if (column_ == 0) {
@@ -97,7 +93,7 @@ class segment_scan_tile {
         chunk_in(slot) = {static_cast<std::uint16_t>(segment), static_cast<std::uint16_t>(rank)};
       if (first < 0) return;
       has_pair |= rank > 1;
-      const std::int64_t index = segments_.values_before(segment) + (first - bounds.start);
+      const std::int64_t index = segments_.start.values_before_in(segment) + (first - bounds.start);
       with_cells(first, chunk_length, [&](const auto& own) {
         node(slot) =
             fold_states<chunk_length>(op_, 0, [&](int j) { return lift(op_, own[j].value, index + j); });
@@ -132,7 +128,8 @@ class segment_scan_tile {
       const int offset = previous.rank * chunk_length;
       const int count = lesser(bounds.length() - offset, +chunk_length);
       if (count <= 0 || (!is_first && offset == 0)) return;
-      const chunk own{bounds.start + offset, count, segments_.values_before(segment) + offset, exclusive};
+      const chunk own{bounds.start + offset, count, segments_.start.values_before_in(segment) + offset,
+                      exclusive};
       scan_one<chunk_length>(own, initial, [&](prefixes<Op, chunk_length>& walk) {
         // Only the tile's first segment can be longer than a subtree, and it has less than two.
         const bool is_past_subtree = segment == 0 && offset >= work_.subtree;

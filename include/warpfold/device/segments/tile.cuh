@@ -41,11 +41,11 @@ class segment_table {
 // full subtrees here.
 class segment_tile {
  public:
-  WARPFOLD_DEVICE segment_tile(const tile_start* own, int max_positions, int max_bounds,
-                               std::uint16_t* shared_bounds)
-      : start(own[0]),
-        positions(static_cast<int>(clamp<std::int64_t>(own[1].position - start.position, 0, max_positions))),
-        ended(static_cast<int>(clamp<std::int64_t>(own[1].segment - start.segment, 0, max_bounds - 2))),
+  WARPFOLD_DEVICE segment_tile(const tile_start& from, const tile_start& to, int max_positions,
+                               int max_bounds, std::uint16_t* shared_bounds)
+      : start(from),
+        positions(static_cast<int>(clamp<std::int64_t>(to.position - start.position, 0, max_positions))),
+        ended(static_cast<int>(clamp<std::int64_t>(to.segment - start.segment, 0, max_bounds - 2))),
         bounds_(shared_bounds) {}
 
   // Fills the table. Every thread must call, and a barrier must follow. An offset this near the tile's start
@@ -87,11 +87,6 @@ class segment_tile {
     }
   }
 
-  // How many of a segment's values lie in earlier tiles.
-  [[nodiscard]] WARPFOLD_DEVICE std::int64_t values_before(int segment) const {
-    return segment == 0 ? start.values_before : 0;
-  }
-
   tile_start start;
   int positions;
   int ended;
@@ -100,7 +95,7 @@ class segment_tile {
   std::uint16_t* bounds_;
 };
 
-// The segments of a tile that need the long way, listed in shared memory. Threads then take them side by
+// The segments too long for one thread's fast path, listed in shared memory. Threads then take them side by
 // side, so that a few long segments do not slow every warp. A barrier must separate clearing, pushing and
 // reading.
 struct segment_queue {
