@@ -11,19 +11,22 @@ bool to_flag(nb::handle value, const char* role) {
   if (!PyLong_Check(value.ptr()) &&
       !std::string_view(Py_TYPE(value.ptr())->tp_name).starts_with("numpy.bool"))
     refuse(PyExc_TypeError, "{} is {!r}; use True or False", role, value);
-  return PyObject_IsTrue(value.ptr()) == 1;
+  return run_python([&] { return PyObject_IsTrue(value.ptr()); }) == 1;
 }
 
 double to_real(nb::handle value, const char* role) {
-  double real = 0;
-  if (!nb::try_cast(value, real)) refuse(PyExc_TypeError, "{} is {!r}; use a real number", role, value);
+  const double real = run_python([&] { return PyFloat_AsDouble(value.ptr()); });
+  if (PyErr_Occurred() != nullptr) {
+    run_python(PyErr_Clear);
+    refuse(PyExc_TypeError, "{} is {!r}; use a real number", role, value);
+  }
   return real;
 }
 
 std::int32_t to_axis(nb::handle value) {
-  const Py_ssize_t axis = PyNumber_AsSsize_t(value.ptr(), nullptr);
+  const Py_ssize_t axis = run_python([&] { return PyNumber_AsSsize_t(value.ptr(), nullptr); });
   if (PyErr_Occurred() != nullptr || PyBool_Check(value.ptr())) {
-    PyErr_Clear();
+    run_python(PyErr_Clear);
     refuse(PyExc_TypeError, "axis is {!r}; use an integer", value);
   }
   if (axis < std::numeric_limits<std::int32_t>::min() || axis > std::numeric_limits<std::int32_t>::max())
@@ -35,7 +38,7 @@ axis_list to_axes(nb::handle value) {
   if (value.is_none()) return axis_list::all();
   if (!nb::isinstance<nb::tuple>(value) && !nb::isinstance<nb::list>(value)) return {to_axis(value)};
   axis_list axes;
-  for (const nb::handle axis : value) {
+  for (const nb::handle axis : to_tuple(value)) {
     if (axes.size() == max_rank)
       throw error(status::invalid_axis, "axis is longer than any array's shape; name each axis once");
     axes.push_back(to_axis(axis));

@@ -36,7 +36,8 @@ std::optional<dtype> from_format(const char* format) {
 // memory lasts as long as the array, so the buffer need not be held.
 std::optional<output_view> plain_buffer(nb::handle array, access use) {
   Py_buffer buffer;
-  if (PyObject_GetBuffer(array.ptr(), &buffer, use == access::read ? PyBUF_RECORDS_RO : PyBUF_RECORDS) != 0) {
+  const int flags = use == access::read ? PyBUF_RECORDS_RO : PyBUF_RECORDS;
+  if (run_python([&] { return PyObject_GetBuffer(array.ptr(), &buffer, flags); }) != 0) {
     PyErr_Clear();
     return std::nullopt;
   }

@@ -7,12 +7,20 @@
 #include <warpfold/warpfold.hpp>
 
 #include "dlpack.hpp"
-#include "interpreter.hpp"
+#include "errors.hpp"
 
 namespace warpfold::python {
 
 // The references that keep the memory of a view valid.
 struct array_reference {
+  array_reference() = default;
+  array_reference(const array_reference&) = delete;
+  array_reference& operator=(const array_reference&) = delete;
+  ~array_reference() {
+    tensor.reset();
+    if (array.is_valid()) drop(array.release());
+  }
+
   nb::object array;
   std::optional<imported_tensor> tensor;
 };

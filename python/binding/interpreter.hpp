@@ -6,28 +6,61 @@
 // it again.
 #pragma once
 
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
 #include <array>
 #include <span>
-
-#include "errors.hpp"
+#include <type_traits>
 
 namespace warpfold::python {
+
+namespace nb = nanobind;
+
+[[noreturn]] void sleep_forever();
+
+// Runs `action`, which calls Python's C functions and nothing else. They throw nothing, so only pthread_exit
+// can unwind the stack. Inlined into a destructor, which is noexcept, this would terminate before it could
+// sleep.
+template <class Action>
+__attribute__((noinline)) auto run_python(const Action& action) {
+  struct sleep_if_unwound {
+    bool has_returned = false;
+    ~sleep_if_unwound() {
+      if (!has_returned) sleep_forever();
+    }
+  } guard;
+  if constexpr (std::is_void_v<decltype(action())>) {
+    action();
+    guard.has_returned = true;
+  } else {
+    const auto result = action();
+    guard.has_returned = true;
+    return result;
+  }
+}
 
 class without_gil {
  public:
   without_gil() : state_(PyEval_SaveThread()) {}
-  ~without_gil() { take_gil(state_); }
+  ~without_gil() {
+    run_python([this] { PyEval_RestoreThread(state_); });
+  }
   without_gil(const without_gil&) = delete;
   without_gil& operator=(const without_gil&) = delete;
 
  private:
-  // Inlined into the destructor, which is noexcept, it would terminate before it could sleep.
-  __attribute__((noinline)) static void take_gil(PyThreadState* state);
-
   PyThreadState* state_;
 };
 
 nb::object import_name(const char* module, const char* name);
+
+// The items of a list or a tuple, whose subclasses may iterate in Python.
+nb::tuple to_tuple(nb::handle sequence);
+
+// Gives up a reference that may be the last, and so may run a finaliser.
+void drop(nb::handle reference);
 
 nb::object vectorcall(nb::handle function, std::span<PyObject* const> arguments);
 

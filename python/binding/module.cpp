@@ -26,7 +26,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     std::rethrow_exception(thrown);
   } catch (const error& fault) {
     try {
-      PyErr_SetString(exception_type(fault.code()).ptr(), fault.what());
+      const nb::object type = exception_type(fault.code());
+      run_python([&] { PyErr_SetString(type.ptr(), fault.what()); });  // AxisError is written in Python.
     } catch (nb::python_error& raised) {
       raised.restore();
     }

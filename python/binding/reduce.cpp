@@ -11,11 +11,13 @@ namespace {
 nb::object reduce_to_pair(call& arrays, reduction op, const extents& shape, nb::handle out,
                           reduce_options& options) {
   const bool given = !out.is_none();
-  if (given && (!nb::isinstance<nb::tuple>(out) || nb::len(out) != 2))
+  const nb::tuple pair = nb::isinstance<nb::tuple>(out) ? to_tuple(out) : nb::tuple();
+  if (given && pair.size() != 2)
     refuse(PyExc_TypeError, "{} has two results; make out a tuple of two arrays", name(op));
   const input_view x = arrays.first();
   const auto result = [&](int index, const char* role) {
-    return arrays.add_result(given ? nb::object(out[index]) : nb::none(), role, shape, nb::none(), x.dtype());
+    return arrays.add_result(given ? nb::object(pair[index]) : nb::none(), role, shape, nb::none(),
+                             x.dtype());
   };
   const std::array results = {result(0, "out[0]"), result(1, "out[1]")};
   arrays.run(options,

@@ -36,7 +36,7 @@ class release_queue {
       taken.swap(references_);
       has_references_ = false;
     }
-    for (PyObject* const reference : taken) Py_DECREF(reference);
+    for (PyObject* const reference : taken) drop(reference);
   }
 
   void stop_waking() {

@@ -27,16 +27,46 @@ def output_of(script, **environment):
         pytest.param("warpfold.sum(numpy.ones(1000))", id="in the library"),
         pytest.param("warpfold.ExactSum(float).add(numpy.ones(1000))", id="in an accumulator"),
         pytest.param("warpfold.sum(Slow())", id="in Python code that the call runs"),
+        pytest.param("warpfold.sum(numpy.ones(3), axis=Slow())", id="in __index__"),
+        pytest.param("warpfold.sum(numpy.ones(3), axis=SlowAxes())", id="in __iter__"),
+        pytest.param("warpfold.sum(numpy.ones(3), keepdims=SlowFlag())", id="in __bool__"),
+        pytest.param("warpfold.var(numpy.ones(3), correction=Slow())", id="in __float__"),
+        pytest.param("warpfold.sum(Temporary())", id="in a finaliser"),
+        pytest.param("refused(keepdims=Slow())", id="in the __repr__ of a refused argument"),
+        pytest.param("refused(axis=4)", id="in the making of an AxisError"),
     ],
 )
 def test_the_interpreter_may_exit_while_a_daemon_thread_is_in_a_call(call):
     script = f"""
         import functools, sys, threading, time, types, numpy, warpfold
 
+        def slowly(result):
+            return lambda *arguments, **keywords: time.sleep(0.01) or result
+
         class Slow:
+            __array__, __index__ = slowly(numpy.ones(3)), slowly(0)
+            __float__, __repr__ = slowly(0.0), slowly("slow")
+
+        class SlowAxes(list):
+            __iter__ = slowly(iter(()))
+
+        class SlowFlag(int):
+            __bool__ = slowly(True)
+
+        class SlowToFree(bytearray):
+            __del__ = slowly(None)
+
+        class Temporary:
             def __array__(self, dtype=None, copy=None):
-                time.sleep(0.01)
-                return numpy.ones(3)
+                return numpy.frombuffer(SlowToFree(8))
+
+        numpy.exceptions.AxisError.__init__ = slowly(None)
+
+        def refused(**keywords):
+            try:
+                warpfold.sum(numpy.ones(3), **keywords)
+            except (TypeError, numpy.exceptions.AxisError):
+                pass
 
         def work():
             while True:
