@@ -78,6 +78,28 @@ def test_a_call_that_a_trace_would_miss_is_refused(tracer, call):
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("pre_dispatch", [False, True])
+def test_a_call_in_a_traced_backward_pass_is_refused(pre_dispatch):
+    class Double(torch.autograd.Function):
+        @staticmethod
+        def forward(context, x):
+            return x * 2
+
+        @staticmethod
+        def backward(context, gradient):
+            return warpfold.cumulative_sum(gradient)
+
+    def gradient_of(x, weights):
+        x = x.detach().requires_grad_()
+        return torch.autograd.grad(Double.apply(x), x, weights)[0]
+
+    make_fx = require("torch.fx.experimental.proxy_tensor").make_fx
+    with pytest.raises(TypeError, match=r"is being traced.*custom operator"):
+        make_fx(gradient_of, pre_dispatch=pre_dispatch)(torch.ones(3), torch.ones(3))
+    assert gradient_of(torch.ones(3), torch.ones(3)).tolist() == [1, 2, 3]
+
+
+@pytest.mark.filterwarnings("ignore")
 def test_a_custom_operator_can_be_traced():
     @torch.library.custom_op("warpfold_tests::total", mutates_args=())
     def total(x: torch.Tensor) -> torch.Tensor:
@@ -86,6 +108,7 @@ def test_a_custom_operator_can_be_traced():
     make_fx = require("torch.fx.experimental.proxy_tensor").make_fx
     for traced in (
         make_fx(lambda x: total(x))(torch.ones(2)),
+        make_fx(lambda x: total(x), pre_dispatch=True)(torch.ones(2)),
         torch.jit.trace(lambda x: total(x), torch.ones(2)),
     ):
         assert traced(torch.tensor([3.0, 4.0])) == 7

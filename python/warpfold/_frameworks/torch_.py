@@ -5,7 +5,6 @@ import sys
 import torch
 from torch.autograd.forward_ad import unpack_dual
 from torch.jit import is_tracing
-from torch.overrides import has_torch_function_unary
 from torch.utils.dlpack import to_dlpack
 
 from .._dtypes import NAMES
@@ -27,8 +26,7 @@ class PyTorch(Framework):
                 f"{role} requires grad, and warpfold records none; pass {role}.detach(), "
                 "or call it inside a torch.autograd.Function"
             )
-        # make_fx enters a torch function mode, which is far cheaper to test for than make_fx itself.
-        if is_tracing() or (has_torch_function_unary(array) and _is_in_make_fx()):
+        if is_tracing() or _is_in_make_fx():
             raise TypeError(
                 f"{role} is being traced, and the trace would not hold this call; "
                 "wrap the call in a torch.library custom operator"
@@ -78,6 +76,7 @@ class PyTorch(Framework):
 
 
 def _is_in_make_fx() -> bool:
+    # A backward pass has no torch function mode, nor before dispatch a dispatch mode, so neither is a shortcut.
     tracer = sys.modules.get("torch.fx.experimental.proxy_tensor")
     return tracer is not None and tracer.get_innermost_proxy_mode() is not None
 
