@@ -9,6 +9,17 @@ from kinds import kind_named
 from reference import assert_same_bits, cancelling_values
 
 
+def check_that_too_many_values_are_refused(kind, group):
+    """On five ranks, the sum of the counts wraps to a positive number."""
+    total = warpfold.ExactSum("float64")
+    total.add(kind.array([1.0]))
+    for _ in range(62):
+        total.merge(total)
+    with pytest.raises(ValueError, match=r"the ranks hold more than 2\^63 - 1 values"):
+        warpfold.distributed.all_reduce(total, group)
+    assert total.count == float(total.result()) == 2**62
+
+
 def check(kind, rank, size, group):
     x, y = cancelling_values(1, 3000), cancelling_values(2, 3000)
     even = np.linspace(0, len(x), size + 1, dtype=int)
@@ -32,6 +43,7 @@ def check(kind, rank, size, group):
     if size > 1:
         with pytest.raises(TypeError, match="the ranks hold sums of float32 and sums of float64"):
             warpfold.distributed.sum(np.ones(1, np.float32) if rank else [], group=group)
+        check_that_too_many_values_are_refused(kind, group)
     print(f"rank {rank} of {size} agrees\n", end="", flush=True)
 
 

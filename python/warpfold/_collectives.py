@@ -10,6 +10,7 @@ from ._exact import ExactSum, Kind
 from ._types import Array
 
 _FORMATS = list(product(get_args(Kind), NAMES))
+_MAX_COUNT = 2**63 - 1
 
 
 def all_reduce(accumulator: ExactSum, group: Any = None) -> None:
@@ -54,13 +55,18 @@ def _with_torch(accumulator: ExactSum, group: Any) -> None:
 def _through_cpu(accumulator: ExactSum, add_up: Callable[[Array], None]) -> None:
     import numpy as np
 
-    # Words of different lengths would hang or abort the job, so the ranks first compare their formats.
-    format_counts = np.array([each == (accumulator.kind, accumulator.dtype) for each in _FORMATS], np.int64)
-    add_up(format_counts)
+    total = ExactSum.from_bytes(accumulator.to_bytes())
+    # Words of different lengths would hang or abort the job, so the ranks first compare their formats. They
+    # also add up their counts, in halves that cannot wrap.
+    is_format = [each == (total.kind, total.dtype) for each in _FORMATS]
+    summary = np.array([*divmod(total.count, 2**32), *is_format], np.int64)
+    add_up(summary)
+    high, low, *format_counts = summary.tolist()
     if np.count_nonzero(format_counts) > 1:
         held = " and ".join(" of ".join(_FORMATS[index]) for index in np.flatnonzero(format_counts))
         raise TypeError(f"the ranks hold {held}; give every shard one type, empty shards too")
-    total = ExactSum.from_bytes(accumulator.to_bytes())
+    if high * 2**32 + low > _MAX_COUNT:
+        raise ValueError("the ranks hold more than 2^63 - 1 values together; reduce fewer at a time")
     add_up(total.words)
     accumulator.reset()
     accumulator.merge(total)
