@@ -65,7 +65,8 @@ def test_a_sharded_array_is_refused():
 
 def mesh_of(kind, axis_type="Auto"):
     devices = jax.devices(kind.array(0).device.platform)
-    return jax.make_mesh((len(devices),), ("parts",), axis_types=(getattr(jax.sharding.AxisType, axis_type),))
+    axis_types = (getattr(jax.sharding.AxisType, axis_type),)
+    return jax.make_mesh((len(devices),), ("parts",), axis_types=axis_types, devices=devices)
 
 
 def test_a_result_is_committed_only_if_its_input_is(kind):
