@@ -131,13 +131,14 @@ void call::serialize(nb::handle array, shared_array& shared) {
   shared_.at(shared_count_++) = &shared;
 }
 
-// A captured workspace lives as long as the graph. Were it freed, an allocator that knows nothing of the
-// capture, such as CuPy's, would hand it out again while replays still write to it.
+// An allocator that knows nothing of a capture, such as CuPy's, would hand a freed workspace out again while
+// replays still write to it, so there it is kept as long as the graph. PyTorch's reserves the memory itself,
+// and torch.compile refuses a graph whose pool holds a tensor that it does not know of.
 workspace_view call::add_workspace(const call_plan& plan) {
   if (plan.workspace_bytes == 0) return {};
   const relaxed_capture_mode relaxed(first_.device().index);
   const destination memory = add_new({static_cast<std::int64_t>(plan.workspace_bytes)}, dtype::uint8);
-  if (is_capturing_) keep_until_done(memory.array);
+  if (is_capturing_ && !framework_.allocator_knows_capture()) keep_until_done(memory.array);
   return {.data = memory.view.data(), .bytes = plan.workspace_bytes};
 }
 

@@ -70,7 +70,8 @@ framework::framework(nb::handle type)
       scalar_types_(adapter_.attr("scalar_types")),
       exchange_(find_exchange_table(adapter_.attr("exchange_table"))),
       has_buffer_(nb::cast<bool>(adapter_.attr("has_buffer"))),
-      has_no_device_(nb::cast<bool>(adapter_.attr("has_no_device"))) {}
+      has_no_device_(nb::cast<bool>(adapter_.attr("has_no_device"))),
+      allocator_knows_capture_(nb::cast<bool>(adapter_.attr("allocator_knows_capture"))) {}
 
 const framework& framework::of(nb::handle array) {
   // Never destroyed: at exit the interpreter is gone already. The GIL guards it.

@@ -52,6 +52,8 @@ class framework {
   // The type that a caller asks for, as any framework spells it.
   dtype to_dtype(nb::handle type) const;
 
+  bool allocator_knows_capture() const { return allocator_knows_capture_; }
+
   // `stream` is a handle, or None for the current one.
   nb::object empty(nb::handle like, const extents& shape, dtype type, nb::handle stream) const;
   nb::object finish(nb::handle result) const { return call_python(finish_, result); }
@@ -70,7 +72,7 @@ class framework {
   nb::object adapter_, validate_, empty_, finish_, mark_written_;
   nb::dict scalar_types_;
   const exchange_table* exchange_;
-  bool has_buffer_, has_no_device_;
+  bool has_buffer_, has_no_device_, allocator_knows_capture_;
 };
 
 }  // namespace warpfold::python

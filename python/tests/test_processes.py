@@ -170,6 +170,31 @@ def test_a_tensor_from_a_graphs_own_allocation_works():
     assert output_of(script, PYTORCH_CUDA_ALLOC_CONF="backend:cudaMallocAsync").split() == ["2.0", "6.0"]
 
 
+def test_a_custom_operator_works_in_the_graphs_of_torch_compile(tmp_path):
+    kind_named("torch-cuda")
+    script = """
+        import torch, torch._inductor.config, warpfold
+
+        torch._inductor.config.triton.slow_path_cudagraph_asserts = True  # Checks the pool for unknown tensors.
+        was_captured = []
+
+        @torch.library.custom_op("warpfold_tests::total", mutates_args=())
+        def total(x: torch.Tensor) -> torch.Tensor:
+            was_captured.append(torch.cuda.is_current_stream_capturing())
+            return warpfold.sum(x)
+
+        total.register_fake(lambda x: x.new_empty(()))
+        compiled = torch.compile(lambda x: total(x), mode="reduce-overhead", fullgraph=True)
+        for value in range(1, 5):  # A warm-up, the capture, and replays.
+            torch.compiler.cudagraph_mark_step_begin()
+            x = torch.full([2**22], float(value), device="cuda")
+            print(compiled(x).item() / len(x))
+        print(any(was_captured))
+    """
+    output = output_of(script, TORCHINDUCTOR_CACHE_DIR=str(tmp_path), TORCHINDUCTOR_COMPILE_THREADS="1")
+    assert output.split() == ["1.0", "2.0", "3.0", "4.0", "True"]
+
+
 def test_only_a_gpu_that_is_used_gets_a_context():
     kind_named("torch-cuda")
     script = """

@@ -19,6 +19,9 @@ class Framework:
     has_no_device = False
     """Whether the values are copied to the GPU of a call's first array, by that array's `to_device`."""
 
+    allocator_knows_capture = False
+    """Whether memory that is allocated and freed during a capture stays reserved for the graph's replays."""
+
     exchange_table: object = None
     """DLPack's `__dlpack_c_exchange_api__`, which then replaces `export` and `current_stream`."""
 

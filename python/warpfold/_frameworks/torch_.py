@@ -15,6 +15,7 @@ _OLDEST_VERSION = (2, 3)  # The first with uint16, uint32 and uint64.
 
 
 class PyTorch(Framework):
+    allocator_knows_capture = True
     exchange_table = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
 
     def __init__(self) -> None:
