@@ -143,16 +143,11 @@ class accumulator {
     const output_view theirs = arrays.add(other.words_, "other");
     arrays.serialize(words_, shared_);
     arrays.serialize(other.words_, other.shared_);
-    add_options options;
-    bool is_merged = false;  // The work runs again if normalising finds no memory.
-    arrays.run(options, [&] {
+    arrays.run([&] {
       ExactSum sum = exact_sum(arrays.first(), arrays);
-      if (options.dry_run == nullptr && !is_merged) {
-        sum.merge(other.exact_sum(theirs, arrays));
-        is_merged = true;
-        note_update(places);
-      }
-      sum.add(input_view(nullptr, type_, {0}, device_), options);  // Adding no values normalises.
+      sum.merge(other.exact_sum(theirs, arrays));
+      note_update(places);
+      sum.add(input_view(nullptr, type_, {0}, device_));  // Adding no values normalises, with no workspace.
     });
   }
 

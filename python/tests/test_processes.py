@@ -195,6 +195,60 @@ def test_a_custom_operator_works_in_the_graphs_of_torch_compile(tmp_path):
     assert output.split() == ["1.0", "2.0", "3.0", "4.0", "True"]
 
 
+@pytest.mark.skipif(
+    not os.environ.get("WARPFOLD_TEST_FULL_GPU"),
+    reason="it takes all of the GPU's memory; set WARPFOLD_TEST_FULL_GPU=1 and run it alone",
+)
+def test_a_call_turns_to_the_frameworks_cache_when_the_gpu_is_full():
+    kind_named("torch-cuda")
+    script = """
+        import torch, warpfold
+
+        x, out = torch.ones(2**22, device="cuda"), torch.zeros(2**22, device="cuda")
+        total, other = warpfold.ExactSum("float32"), warpfold.ExactSum("float32")
+
+        def take_all_memory():
+            warpfold.release_scratch()
+            tensors, size = [], 2**40
+            while size >= 512:  # Each turn takes memory or halves the size.
+                try:
+                    tensors.append(torch.empty(size, dtype=torch.uint8, device="cuda"))
+                except torch.cuda.OutOfMemoryError:
+                    size //= 2
+            return tensors
+
+        def allocations():
+            return torch.cuda.memory_stats()["allocation.all.allocated"]
+
+        calls = [lambda: warpfold.cumulative_sum(x, out=out), lambda: total.add(x), lambda: total.merge(other)]
+        other.add(x)
+        for call in calls:  # Loading a kernel takes memory too.
+            call()
+        total.reset()
+        out.zero_()
+
+        held = take_all_memory()
+        for call in calls[:2]:
+            try:
+                call()
+            except MemoryError:
+                print("MemoryError")
+        del held
+
+        for call in calls:
+            take_all_memory()  # The tensors are freed at once, into PyTorch's cache.
+            before = allocations()
+            call()
+            print(allocations() - before)
+        torch.cuda.empty_cache()
+        print(out[-1].item() / len(x), total.count / len(x), total.result().item() / len(x))
+    """
+    refusals, workspaces, results = ["MemoryError"] * 2, ["1", "1", "0"], ["1.0", "2.0", "2.0"]
+    assert (
+        output_of(script, PYTORCH_CUDA_ALLOC_CONF="backend:native").split() == refusals + workspaces + results
+    )
+
+
 def test_only_a_gpu_that_is_used_gets_a_context():
     kind_named("torch-cuda")
     script = """
