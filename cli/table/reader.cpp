@@ -44,9 +44,8 @@ bool says_total(const row& candidate) {
   if (first == candidate.cells.end()) return false;
   static constexpr std::string_view words[] = {"total", "totals",  "grand total", "subtotal",
                                                "sum",   "average", "mean"};
-  // "All" is the label of pandas' margins. As a first word it is too common to count.
-  return same_word(first->text, "all") || same_word(first->text, "overall") ||
-         same_word(candidate.cells.back().text, "total") ||
+  // pandas labels its margins "All". In another case or as a first word, it is too common to count.
+  return first->text == "All" || same_word(candidate.cells.back().text, "total") ||
          std::ranges::any_of(words,
                              [&](std::string_view word) { return starts_with_word(first->text, word); });
 }

@@ -145,7 +145,8 @@ TEST(table_reader, refuses_what_is_ambiguous_until_an_option_settles_it) {
   EXPECT_THAT(refusal("p25,50,75\n1,2,3\n", {.columns = {"2"}}), HasSubstr("--header yes"));
   EXPECT_THAT(numbers("n.d.,5\n1.5,6\n", {.columns = {"2"}}), ElementsAre(5, 6));
   expect("k,v\na,1\nb,2\nAll,3\n", "--footer 1", {.footer = 1}, {1, 2});
-  EXPECT_THAT(numbers("k,v\nSt Mary,1\nAll Saints,2\n"), ElementsAre(1, 2));
+  for (const std::string label : {"All Saints", "ALL", "all", "Overall"})
+    EXPECT_THAT(numbers("k,v\nAML,1\n" + label + ",2\n", {.by = "k"}), ElementsAre(1, 2));
   expect("n,k,x\n1,a,1\n,SUM,1\n", "--footer 1", {.footer = 1}, {1, 1});
   expect("x\n1 234\n", "--separator none", {.separator = no_separator}, {1234});
   expect("land,2019,2020\na,1,2\n", "--header yes", {.header = true}, {1, 2});
