@@ -11,6 +11,8 @@
 namespace warpfold::cli::table {
 namespace {
 
+constexpr std::string_view digits = "0123456789";
+
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // Of the characters beyond ASCII, those from U+0080 to U+00BF and from U+2000 to U+2FFF are signs, such as £
@@ -19,32 +21,54 @@ bool is_letter(unsigned char byte) {
   return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || (byte > 0xc2 && byte != 0xe2);
 }
 
-// A letter comes before any digit.
+bool continues_character(unsigned char byte) { return byte >> 6 == 2; }
+
+// Such as rain, p25 or col_1. The letters of R$5, USD 5 or R5.50 may be a unit.
 bool is_plain_name(std::string_view name) {
-  return std::any_of(name.begin(), std::ranges::find_if(name, is_digit), is_letter);
+  const std::size_t digit = name.find_first_of(digits);
+  std::string_view before = name.substr(0, digit);
+  if (std::ranges::none_of(before, is_letter)) return false;
+  if (digit == std::string_view::npos) return true;
+  while (continues_character(before.back()))
+    before.remove_suffix(1);  // It stops at the letter, if not before.
+  return (is_letter(before.back()) || before.back() == '_') && !evident_mark(name.substr(digit));
 }
 
-// Such as (5), $5, <5 or 5%.
-bool is_number_with_signs(std::string_view name) {
-  const std::size_t first = name.find_first_of("0123456789");
-  return first != std::string_view::npos && std::ranges::none_of(name, is_letter) &&
-         is_number(name.substr(first, name.find_last_of("0123456789") + 1 - first));
+// A number with no letters, after one of `signs` or a sign beyond ASCII, such as €.
+bool is_number_after_sign(std::string_view name, std::string_view signs) {
+  const std::size_t first = name.find_first_of(digits);
+  if (first == std::string_view::npos || std::ranges::any_of(name, is_letter)) return false;
+  return (signs.find(name[0]) != std::string_view::npos || static_cast<unsigned char>(name[0]) >= 0x80) &&
+         is_number(name.substr(first, name.find_last_of(digits) + 1 - first));
+}
+
+// Whether names above numbers, of which none is plain, are as likely to be values. Several are usually
+// labels, such as percentiles or bins, unless the row holds nothing but amounts.
+bool may_be_values(const std::vector<std::string>& names, std::size_t columns) {
+  if (names.size() != 1) {
+    return names.size() == columns && std::ranges::all_of(names, [](const std::string& name) {
+             return is_number_after_sign(name, "($");
+           });
+  }
+  const std::string& name = names[0];
+  const bool starts_as_number = name.find_first_of(digits) == name.find_first_not_of("+-.");
+  return (columns == 1 && starts_as_number && std::ranges::any_of(name, is_digit)) ||
+         is_number_after_sign(name, "($<>~-");
 }
 
 certainty judge_names(const sample& sampled, const options& given) {
   const sampled_row& names = sampled.rows[*sampled.header];
   if (names.comment) return certainty::plain;
-  bool may_be_value = false;
+  std::vector<std::string> above_numbers;
   for (std::size_t c = 0; c < sampled.columns.size(); ++c) {
     if (names.contents[c] != content::text) continue;
     const std::string name = names.cells[c].name();
     if (name == given.by || std::ranges::count(given.columns, name) > 0) return certainty::plain;
     if (sampled.columns[c] == content::text) continue;
     if (is_plain_name(name)) return certainty::plain;
-    may_be_value |=
-        sampled.columns.size() == 1 ? std::ranges::any_of(name, is_digit) : is_number_with_signs(name);
+    above_numbers.push_back(name);
   }
-  return may_be_value ? certainty::unclear : certainty::likely;
+  return may_be_values(above_numbers, sampled.columns.size()) ? certainty::unclear : certainty::likely;
 }
 
 // The row's numbers that are written with digits alone.

@@ -103,7 +103,14 @@ TEST_F(tables, a_first_row_that_is_only_likely_to_be_what_it_seems_is_told_of) {
   expect("town,1st,2024-01\nAyr,1,2\n", "sum --column 2", "1\n", "took line 1 for a header, not for data");
   expect("?\n1\n", "sum", "1\n", "took line 1 for a header, not for data");
   expect("town,25%\nAyr,1\n", "sum --column 25%", "1\n");
-  for (const std::string name : {"p25", "(mm)", "[a, b]", "\u03b11", "# 5 kg"})
+  const std::string as_header = "took line 1 for a header, not for data; --header";
+  for (const std::string name : {"_0", "#1", "R$5", "US$5", "R\u20ac5", "USD 5", "ca. 5", "Rs.5", "R5.50"})
+    expect(name + "\n10\n20\n", "sum", "30\n", as_header);
+  for (const std::string names : {"k,25%,50%", "k,<5,>=5", "k,#1,#2", "k,(1),(2)", "k,$5,$10", "k,R$5,R$6"})
+    expect(names + "\na,1,2\n", "sum --column 3", "2\n", as_header);
+  expect("k,25%\na,1\n", "sum --column 2", "1\n", as_header);
+  expect("<5,>=5\n1,2.5\n", "sum --column 2", "2.5\n", as_header);
+  for (const std::string name : {"p25", "col_1", "(mm)", "[a, b]", "\u03b11", "# 5 kg"})
     expect(name + "\n1\n2\n", "sum", "3\n");
   expect("1\n2.5\n", "sum", "3.5\n");
 }
