@@ -81,6 +81,16 @@ std::vector<double> whole_numbers(const sampled_row& from) {
   return found;
 }
 
+// Whether the row's numbers are 0, 1, 2 and so on, however they are written.
+bool counts_from_zero(const sampled_row& from) {
+  double next = 0;
+  for (const cell& each : from.cells) {
+    const std::optional value = to_number(each.text, '.');
+    if (value && *value != next++) return false;
+  }
+  return next > 0;
+}
+
 // Columns are also named by whole numbers: by years, or by 0, 1, 2 where pandas has no names for them.
 certainty judge_data(const sample& sampled, const options& given) {
   const sampled_row& first = sampled.data().front();
@@ -90,8 +100,11 @@ certainty judge_data(const sample& sampled, const options& given) {
   bool word_above_numbers = false;
   for (std::size_t c = 0; c < sampled.columns.size(); ++c)
     word_above_numbers |= first.contents[c] == content::text && sampled.columns[c] == content::numbers;
+  // pandas leaves the cell above its index empty.
+  const bool has_empty_corner = first.cells.size() > 1 && first.cells[0].text.empty();
+  if (has_empty_corner && counts_from_zero(first)) return certainty::unclear;
   const bool has_text = word_above_numbers || std::ranges::count(sampled.columns, content::text) > 0;
-  const certainty otherwise = has_text ? certainty::likely : certainty::plain;
+  const certainty otherwise = has_text || has_empty_corner ? certainty::likely : certainty::plain;
   const std::vector<double> labels = whole_numbers(first);
   if (labels.empty() || labels.size() < first.count(content::numbers)) return otherwise;
 
@@ -99,8 +112,7 @@ certainty judge_data(const sample& sampled, const options& given) {
   const bool consecutive =
       std::ranges::adjacent_find(labels, [](double a, double b) { return b != a + 1; }) == labels.end();
   const bool positions = consecutive && labels[0] == 0;
-  const bool after_index =
-      years ? first.contents[0] != content::numbers : positions && first.cells[0].text.empty();
+  const bool after_index = years && first.contents[0] != content::numbers;
   const bool fills_row = labels.size() == first.cells.size() && labels.size() > 1;
   if (after_index || (word_above_numbers && labels.size() > 1 && !given.by)) return certainty::unclear;
   if (!has_next) return otherwise;

@@ -151,6 +151,7 @@ TEST(table_reader, refuses_what_is_ambiguous_until_an_option_settles_it) {
   expect("x\n1 234\n", "--separator none", {.separator = no_separator}, {1234});
   expect("land,2019,2020\na,1,2\n", "--header yes", {.header = true}, {1, 2});
   expect(",0,1\n0,5,6\n", "--header yes", {.header = true}, {0, 5, 6});
+  expect(",0.0,1.0\n0,3,4\n", "--header yes", {.header = true}, {0, 3, 4});
   expect("0,1,2\n5,6,7\n", "--header yes", {.header = true}, {5, 6, 7});
   expect("0\t1\n5\t6\n", "--header no", {.header = false}, {0, 1, 5, 6});
   expect("k,x\na,1\nTotal,1\n", "--footer 1", {.footer = 1}, {1});

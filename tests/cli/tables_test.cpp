@@ -100,6 +100,8 @@ TEST_F(tables, a_first_row_that_is_only_likely_to_be_what_it_seems_is_told_of) {
   expect("2019\n5\n", "sum", "2024\n", as_data);
   expect("2010,2015,2020\n1,2,3\n", "max", "2020\n", as_data);
   expect("25,50,75\n1.5,2.5,3.5\n", "max", "75\n", as_data);
+  expect(",1,2\n10,1.5,2.5\n", "sum --column 2", "2.5\n", as_data);
+  expect(",0.25,0.5,0.75\n0,1,2,3\n", "sum --column 2", "1.25\n", as_data);
   expect("town,1st,2024-01\nAyr,1,2\n", "sum --column 2", "1\n", "took line 1 for a header, not for data");
   expect("?\n1\n", "sum", "1\n", "took line 1 for a header, not for data");
   expect("town,25%\nAyr,1\n", "sum --column 25%", "1\n");
