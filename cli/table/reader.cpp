@@ -138,10 +138,23 @@ bool reader::has_integer_column() const {
   });
 }
 
+// Whether the rule in `row_` is a row of words that --missing names. The first one in a table that is drawn
+// with bars or spaces is taken for part of the drawing, unless --header no says that the data starts there.
+bool reader::is_rule_missing_values() {
+  const bool is_first = !std::exchange(found_rule_, true) && !found_filled_row_;
+  const auto says_missing = [&](const cell& each) { return is_missing(each.text, given_.missing); };
+  if (row_.cells.size() < layout_.columns.size() || !std::ranges::all_of(row_.cells, says_missing))
+    return false;
+  const char separator = layout_.separator;
+  const bool is_drawn = separator == '|' || separator == any_spaces || separator == no_separator;
+  if (!is_first || !is_drawn || given_.header == false) return true;
+  line_of_unclear_rule_ = line_;
+  return false;
+}
+
 // Counts the lines that it passes, except for those that frame the table: blank lines around it, and rules
 // above its first row.
 bool reader::next_filled_row() {
-  const auto says_missing = [&](const cell& each) { return is_missing(each.text, given_.missing); };
   std::int64_t blank_lines = 0;
   empty_rows_above_ = 0;
   for (;;) {
@@ -160,9 +173,9 @@ bool reader::next_filled_row() {
       ++empty_rows_above_;
       ++empty_rows_left_out_;
     }
-    if (kind == row_kind::rule && found_filled_row_) {
-      if (std::ranges::all_of(row_.cells, says_missing)) break;
-      ++rules_;
+    if (kind == row_kind::rule) {
+      if (is_rule_missing_values()) break;
+      if (found_filled_row_) ++rules_;
     }
   }
   if (found_filled_row_ || layout_.has_header) blank_lines_ += blank_lines;
@@ -309,6 +322,11 @@ std::vector<std::string> reader::notes() const {
   }
   if (blank_lines_ > 0) all.push_back("left out " + counted(blank_lines_, "blank line") + " among the rows");
   if (rules_ > 0) all.push_back("left out " + counted(rules_, "line") + " of dashes or the like");
+  if (line_of_unclear_rule_) {
+    all.push_back("took line " + std::to_string(*line_of_unclear_rule_) +
+                  " for a rule, not for missing values; --skip " +
+                  std::to_string(*line_of_unclear_rule_ - 1) + " --header no keeps it");
+  }
   if (line_of_inner_total_)
     all.push_back("took line " + std::to_string(*line_of_inner_total_) + " for data, not for a total");
   if (line_of_comment_)

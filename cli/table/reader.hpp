@@ -63,6 +63,7 @@ class reader {
   void skip_lines();
   void choose_columns(wanted fallback);
   [[nodiscard]] std::size_t find_column(const std::string& name) const;
+  bool is_rule_missing_values();
   bool next_filled_row();
   bool next_row_above_footer();
   [[nodiscard]] bool keeps_empty_rows() const;
@@ -87,6 +88,7 @@ class reader {
   std::int64_t empty_rows_above_ = 0;  // Between `row_` and the row before. `next` gives them first.
   bool row_is_unread_ = false;
   bool found_filled_row_ = false;
+  bool found_rule_ = false;
   std::deque<held_row> held_;  // Rows that may be the footer.
   std::string released_;       // The text of the last row to leave `held_`.
   std::vector<double> values_;
@@ -96,10 +98,11 @@ class reader {
   std::int64_t empty_rows_left_out_ = 0;
   std::int64_t blank_lines_ = 0;
   std::int64_t rules_ = 0;
-  std::optional<std::string> long_row_note_;         // For the first row of several lines.
-  std::optional<std::int64_t> line_of_total_;        // Of the latest row, if it calls itself one.
-  std::optional<std::int64_t> line_of_inner_total_;  // Of the first such row that another follows.
-  std::optional<std::int64_t> line_of_comment_;      // Of the first row of data that looks like one.
+  std::optional<std::string> long_row_note_;          // For the first row of several lines.
+  std::optional<std::int64_t> line_of_total_;         // Of the latest row, if it calls itself one.
+  std::optional<std::int64_t> line_of_inner_total_;   // Of the first such row that another follows.
+  std::optional<std::int64_t> line_of_unclear_rule_;  // Of a first rule that --missing also names.
+  std::optional<std::int64_t> line_of_comment_;       // Of the first row of data that looks like one.
 };
 
 }  // namespace warpfold::cli::table

@@ -81,6 +81,17 @@ TEST_F(tables, an_empty_row_within_the_data_is_a_row_of_missing_values) {
   expect("v\n4\n---\n9\n", "argmax --missing=---", "2\n", "skipped 1 missing value");
 }
 
+TEST_F(tables, a_first_row_of_dashes_may_be_missing_values) {
+  const std::string skipped = "skipped 1 missing value";
+  expect("v,w\n---,---\n4,1\n9,1\n", "argmax --column v --missing=---", "2\n", skipped);
+  expect("---;---\n4;1\n9;1\n", "argmax --column 1 --missing=---", "2\n", skipped);
+  expect("|v|w|\n|---|---|\n|---|---|\n|4|1|\n|9|1|\n", "argmax --column v --missing=---", "2\n", skipped);
+  expect("v\n---\n4\n9\n", "argmax --missing=---", "1\n",
+         "took line 2 for a rule, not for missing values; --skip 1 --header no");
+  expect("v\n---\n4\n9\n", "argmax --missing=--- --skip 1 --header no", "2\n", skipped);
+  expect("v,w\n---\n4,1\n---\n9,1\n", "argmax --column v --missing=---", "1\n", "left out 1 line of dashes");
+}
+
 TEST_F(tables, every_row_that_is_left_out_is_told_of) {
   expect("v,w\n4,1\n,\n", "cumsum --column v", "4\n", "left out 1 empty row");
   expect(",\n4,1.5\n", "argmax --column 1", "0\n", "left out 1 empty row");
