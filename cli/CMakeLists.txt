@@ -15,8 +15,8 @@ find_package(nlohmann_json 3.10 REQUIRED)
 
 # It needs only fast_float, iconv and the standard library.
 add_library(warpfold_table STATIC
-  table/encoding.cpp table/first_row.cpp table/layout.cpp table/number.cpp table/reader.cpp table/row.cpp
-  table/sample.cpp table/text.cpp)
+  table/brackets.cpp table/encoding.cpp table/first_row.cpp table/layout.cpp table/number.cpp table/reader.cpp
+  table/row.cpp table/sample.cpp table/text.cpp)
 target_include_directories(warpfold_table PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_features(warpfold_table PUBLIC cxx_std_20)
 target_link_libraries(warpfold_table PUBLIC Iconv::Iconv PRIVATE FastFloat::fast_float warpfold_flags)

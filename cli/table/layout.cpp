@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "table/brackets.hpp"
 #include "table/first_row.hpp"
 #include "table/number.hpp"
 #include "table/sample.hpp"
@@ -94,26 +95,10 @@ sample choose_separator(std::string_view head, std::int64_t first_line, const op
   return std::move(*best);
 }
 
-// Whether the text starts with JSON, or with a list as Python or NumPy prints it: brackets that enclose whole
-// lines and several items, of which the first is a value.
-bool is_bracketed_list(std::string_view text) {
-  const auto from_first_not_of = [](std::string_view all, std::string_view skipped) {
-    return all.substr(std::min(all.find_first_not_of(skipped), all.size()));
-  };
-  text = from_first_not_of(text, " \t\r\n");
-  if (text.find_first_of("[{(") != 0) return false;
-  std::size_t end = 0;
-  for (std::int64_t depth = 0; end < text.size() && (depth > 0 || end == 0); ++end) {
-    if (text[end] == '[' || text[end] == '{' || text[end] == '(') ++depth;
-    if (text[end] == ']' || text[end] == '}' || text[end] == ')') --depth;
-  }
-  const std::string_view after = from_first_not_of(text.substr(end), ",; ");
-  if (!after.empty() && after.find_first_of("\r\n") != 0) return false;
-  const std::string_view items = from_first_not_of(text.substr(0, end), "[{( \t\r\n");
-  const std::size_t first_end = items.find_first_of(",: \r\n");
-  const std::string_view first = items.substr(0, std::min(first_end, items.find_first_of("])")));
-  return first_end != std::string_view::npos &&
-         (first.find_first_of("\"'") == 0 || is_number(first) || is_missing(first, {}));
+void refuse_lists(std::string_view text, const options& given) {
+  if (given.separator || !is_bracketed_list(text, given)) return;
+  throw std::runtime_error(
+      "it is JSON or a list in brackets; give one number a line, as jq '.[]' prints them, or save it as CSV");
 }
 
 // A column's own cells decide its decimal mark. Failing that the other columns do, if they agree.
@@ -163,11 +148,7 @@ std::string note_of_long_row(std::int64_t line, std::int64_t lines) {
 }
 
 layout find_layout(std::string_view head, std::int64_t first_line, const options& given) {
-  if (!given.separator && is_bracketed_list(head)) {
-    throw std::runtime_error(
-        "it is JSON or a list in brackets; give one number a line, as jq '.[]' prints them, or save it as "
-        "CSV");
-  }
+  refuse_lists(head, given);
   const sample sampled = choose_separator(head, first_line, given);
   if (sampled.broken && sampled.number_bytes == 0) refuse_line(sampled.broken->line, sampled.broken->fault);
   if (sampled.rows.empty() || sampled.columns.empty())
@@ -179,6 +160,7 @@ layout find_layout(std::string_view head, std::int64_t first_line, const options
     const sampled_row& above = sampled.rows[sampled.first_data - 1];
     found.data_offset = above.offset + above.bytes;
     found.data_line = above.line + above.lines;
+    refuse_lists(head.substr(found.data_offset), given);
     if (above.lines > 1) found.notes.push_back(note_of_long_row(above.line, above.lines));
   }
   const std::size_t title_rows = sampled.header.value_or(sampled.first_data);

@@ -101,8 +101,19 @@ TEST(table_reader, compares_a_missing_number_by_value) {
 TEST(table_reader, refuses_json_and_other_lists_in_brackets) {
   for (const char* text :
        {"[1.5, 2.5, 3.0]", "[\n  1.5,\n  2.5\n]\n", "[[1],[2],[3]]", "[null,1,2,3]", "(1, 2, 3)\n",
-        "[1. 2. 3.]\n", "{\"a\": 1, \"b\": 2}\n{\"a\": 3, \"b\": 4}\n", "[{\"a\":1}]"})
+        "[1. 2. 3.]\n", "{\"a\": 1, \"b\": 2}\n{\"a\": 3, \"b\": 4}\n", "[{\"a\":1}]",
+        "tensor([1.5, 2.5, 3.0])", "array([1.5, 2.5,\n       3.0], dtype=float32)\n", "[None, 2.5, 3.0]",
+        "[true, 2.5, 3.0]", "[nan, 2.5, inf]", "x = [1.5, 2.5, 3.0]", "[np.float64(1.5), 2.5]", "[1.5, 2.5",
+        "Parameter containing:\ntensor([1.5, 2.5, 3.0], requires_grad=True)\n", "(1, 2, 3)\n(4, 5, 6)\n"})
     EXPECT_THAT(refusal(text), HasSubstr("JSON")) << text;
+  EXPECT_THAT(refusal("[" + repeated("1.5,\n", 1 << 20) + "2]"), HasSubstr("JSON"));
+  EXPECT_THAT(refusal(repeated("[1, 2, 3]\n", 1 << 19)), HasSubstr("JSON"));
+  EXPECT_THAT(numbers("(1000 t)\n5\n6\n"), ElementsAre(5, 6));
+  EXPECT_THAT(numbers("(1000 t\n5\n6\n"), ElementsAre(5, 6));
+  EXPECT_THAT(numbers("(2020 data)\nk,v\na,1\n"), ElementsAre(1));
+  EXPECT_THAT(numbers("('a',1,'x')\n('b',2,'y')\n"), ElementsAre(1, 2));
+  EXPECT_THAT(numbers("(1,2,3)\n(4,5,6)\n", {.columns = {"2"}}), ElementsAre(2, 5));
+  EXPECT_THAT(numbers("Ayr 5 (1)\nWick 6 (2)\n"), ElementsAre(5, 6));
   EXPECT_THAT(numbers("[0, 10)\t5\n[10, 20)\t6\n"), ElementsAre(5, 6));
   EXPECT_THAT(numbers("(in mm, by town)\n\nk,v\na,5\n"), ElementsAre(5));
 }
