@@ -25,7 +25,7 @@ target_link_libraries(warpfold_table PUBLIC Iconv::Iconv PRIVATE FastFloat::fast
 add_library(warpfold_io STATIC
   arrays/copy.cpp arrays/host_array.cpp arrays/region.cpp
   io/formats.cpp io/input_stream.cpp io/mapped_file.cpp io/npy.cpp io/npy_header.cpp io/output_file.cpp
-  io/signals.cpp io/temporary_file.cpp
+  io/pickle.cpp io/signals.cpp io/temporary_file.cpp
   output/listing.cpp output/number_text.cpp output/print.cpp output/progress.cpp)
 target_link_libraries(warpfold_io PUBLIC warpfold::headers warpfold_table warpfold_fmt PRIVATE warpfold_flags)
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "io/failure.hpp"
+#include "io/pickle.hpp"
 #include "table/text.hpp"
 
 namespace warpfold::cli {
@@ -16,6 +17,7 @@ struct file_format {
   std::string_view magic;
   std::string_view advice;
   std::size_t magic_offset = 0;
+  bool (*confirm)(std::string_view head) = nullptr;  // For a magic number that is too short to go by.
 };
 
 // PyTorch's files and workbooks are zip archives, so they come before that row.
@@ -24,7 +26,7 @@ constexpr file_format formats[] = {
      "a safetensors file; load a tensor from it and write that with numpy.save", 4},
     {".pt.pth.ckpt", "\x80\x02\x8a\x0a",
      "a PyTorch file; load a tensor from it and write that with numpy.save"},
-    {".pkl.pickle", "\x80\x04\x95", "a pickle, which is never loaded; write the array with numpy.save"},
+    {".pkl.pickle", "\x80", "a pickle, which is never loaded; write the array with numpy.save", 0, is_pickle},
     {".gguf", "GGUF", "a GGUF file; load a tensor from it and write that with numpy.save"},
     {".mat", "MATLAB ", "a MATLAB file; read it with scipy.io.loadmat and write an array with numpy.save"},
     {".h5.hdf5", "\x89HDF", "an HDF5 file; read it with h5py and write an array with numpy.save"},
@@ -60,7 +62,9 @@ bool has_extension(std::string_view name, std::string_view extensions) {
 void refuse_foreign_format(std::string_view name, std::string_view head) {
   const bool text = table::looks_like_text(head);
   for (const file_format& format : formats) {
-    const bool has_magic = head.substr(std::min(format.magic_offset, head.size())).starts_with(format.magic);
+    const bool has_magic =
+        head.substr(std::min(format.magic_offset, head.size())).starts_with(format.magic) &&
+        (format.confirm == nullptr || format.confirm(head));
     const bool named = has_extension(name, format.extensions);
     // A table may start with a column PAR1, and matrices of text are often named .mat.
     if (text ? has_magic && named : has_magic || named) fail("{} is {}", name, format.advice);

@@ -18,7 +18,7 @@ input_stream::input_stream(const std::string& path)
   if (!file_ || fstat(file_.get(), &attributes) != 0) fail_to("open", name_);
   if (S_ISDIR(attributes.st_mode)) fail("{} is a directory; name a file in it", name_);
   mappable_ = S_ISREG(attributes.st_mode) && path != "-";
-  char block[4096];
+  char block[head_bytes];
   while (!ended_ && head_.size() < sizeof(block)) head_.append(block, read_file(block));
 }
 

@@ -13,6 +13,8 @@ namespace warpfold::cli {
 // A file, a pipe or, for the path "-", standard input. Its head shows its format before it is read.
 class input_stream {
  public:
+  static constexpr std::size_t head_bytes = 4096;  // At least, unless the file is shorter.
+
   explicit input_stream(const std::string& path);
 
   [[nodiscard]] const std::string& name() const { return name_; }

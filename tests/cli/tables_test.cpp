@@ -188,6 +188,32 @@ TEST_F(tables, other_formats_are_refused_by_name) {
   expect("PAR1\n1\n", "sum", "1\n");
 }
 
+TEST_F(tables, a_pickle_is_told_from_raw_values_by_its_opcodes) {
+  using namespace std::string_literals;
+  const std::string number = "G\x3f\xf8\0\0\0\0\0\0"s;
+  const std::string framed = "\x95\x0d\0\0\0\0\0\0\0]\x94"s + number + "a.";
+  for (const std::string& bytes : {
+           "\x80\x02]q\0"s + number + "a.",
+           "\x80\x03"
+           "cnumpy\nndarray\nq\0C\x02xyq\x01\x85q\x02Rq\x03."s,
+           "\x80\x03}q\0X\x01\0\0\0aq\x01"
+           "B\0\x40\0\0"s +
+               std::string(1 << 14, '\1') + "q\x02s.",
+           "\x80\x04" + framed,
+           "\x80\x05" + framed,
+       }) {
+    write("data", bytes);
+    expect_error("warpfold sum data", "is a pickle");
+    expect_error("warpfold sum --dtype uint8 <data", "is a pickle");
+  }
+  write("data", bytes_of<std::int16_t>({0x280, 0x47, 0x2e}));
+  EXPECT_EQ(output("warpfold sum data --dtype int16"), "757\n");
+  write("data", bytes_of<std::int64_t>({0x950480, 0}));
+  EXPECT_EQ(output("warpfold sum data --dtype int64"), "9766016\n");
+  write("data", "\x80\x02X" + std::string(1 << 14, '\1'));
+  EXPECT_EQ(output("warpfold max data --dtype uint8"), "128\n");
+}
+
 TEST_F(tables, keys_that_do_not_fit_in_memory_are_named_as_the_cause) {
   const std::string limited = "(ulimit -v 200000; warpfold sum --device cpu --threads 1 ";
   if (run(limited + "a.npy)").status != 0) GTEST_SKIP() << "this build needs more address space to start";
