@@ -34,8 +34,8 @@ add_library(warpfold_reduce_files STATIC
   arrays/operands.cpp arrays/staging.cpp
   chunks/data_set.cpp chunks/exact_merger.cpp chunks/merger.cpp chunks/plan.cpp chunks/reduce_chunks.cpp
   chunks/tree_merger.cpp
-  commands/groups.cpp commands/inputs.cpp commands/reduce.cpp commands/report.cpp commands/table_results.cpp
-  io/offsets.cpp)
+  commands/groups.cpp commands/inputs.cpp commands/reduce.cpp commands/report.cpp commands/rounding.cpp
+  commands/table_results.cpp io/offsets.cpp)
 target_link_libraries(warpfold_reduce_files PUBLIC warpfold::warpfold warpfold_io PRIVATE warpfold_flags)
 
 add_executable(warpfold_cli

@@ -63,6 +63,7 @@ std::unique_ptr<source> input_files::read_table(input_stream& file) {
     while (rows.next()) {
       for (const double value : rows.values()) {
         has_missing |= std::isnan(value);
+        magnitude += std::isnan(value) ? 0 : std::abs(value);
         values_->append_value(value);
       }
       if (sorter_) sorter_->add(rows.key());

@@ -34,6 +34,7 @@ class input_files {
   std::vector<table::column> columns;  // Empty unless there was a table.
   bool has_missing = false;            // In a table. Each missing value is stored as NaN.
   bool has_integer_column = false;
+  double magnitude = 0;  // The sum of the magnitudes of the tables' values.
   std::optional<groups> grouping;
 
  private:

@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "chunks/reduce_chunks.hpp"
+#include "commands/rounding.hpp"
 #include "commands/table_results.hpp"
 #include "io/failure.hpp"
 #include "io/offsets.hpp"
@@ -102,6 +103,7 @@ struct opened_request {
       if (!files.result_type) request.result_type.reset();
       has_missing |= files.has_missing;
       has_integer_column |= files.has_integer_column;
+      magnitude += files.magnitude;
       grouping = std::move(files.grouping);
       columns = std::move(files.columns);
     }
@@ -115,13 +117,9 @@ struct opened_request {
     if (request.offsets) offsets = read_offsets(*request.offsets, {nullptr, data.type(), data.shape()});
     if (grouping) offsets = {grouping->offsets, nullptr};
     host_array result = reduce_set(request, data, offsets, stage);
-    const auto is_one_of = [&](std::initializer_list<reduction> ops) {
-      return std::ranges::count(ops, request.op) > 0;
-    };
-    if (has_integer_column &&
-        is_one_of({reduction::sum, reduction::prod, reduction::dot, reduction::sum_of_squares}))
-      note_rounded_integers(result.values);
-    if (has_missing && is_one_of({reduction::min, reduction::max, reduction::minmax}))
+    if (has_integer_column) note_rounded_integers(request, data, offsets, result.values, magnitude, stage);
+    const reduction op = request.op;
+    if (has_missing && (op == reduction::min || op == reduction::max || op == reduction::minmax))
       return nan_where_no_values(result, request, data, offsets, stage);
     return result;
   }
@@ -132,6 +130,7 @@ struct opened_request {
   std::vector<table::column> columns;
   bool has_missing = false;
   bool has_integer_column = false;
+  double magnitude = 0;
 };
 
 }  // namespace

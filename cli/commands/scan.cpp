@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "arrays/copy.hpp"
+#include "commands/rounding.hpp"
 #include "commands/table_results.hpp"
 #include "io/npy.hpp"
 #include "io/offsets.hpp"
@@ -64,7 +65,11 @@ void run_scan(const scan_request& request) {
   const dtype type = files.result_type.value_or(result_dtype(request.op, values.values.dtype()));
   host_array result = scan_on(stage, request.op, filled, type, options);
   if (request.op == scan_op::sum || request.op == scan_op::prod) {
-    if (files.has_integer_column) note_rounded_integers(result.values);
+    const auto recompute = [&](const conversion& how) {
+      return scan_on(stage, request.op, how.apply(values.values), how.type, options);
+    };
+    const reduction op = request.op == scan_op::sum ? reduction::sum : reduction::prod;
+    if (files.has_integer_column) note_rounded_integers(op, result.values, files.magnitude, recompute);
   } else if (files.has_missing) {
     result = nan_where_all_missing(result, values, options, stage);
   }

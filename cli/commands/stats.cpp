@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "chunks/data_set.hpp"
-#include "commands/table_results.hpp"
+#include "commands/rounding.hpp"
 #include "io/failure.hpp"
 #include "output/listing.hpp"
 #include "output/print.hpp"
@@ -46,10 +46,8 @@ struct statistics {
   std::optional<host_array> extremes;
 };
 
-statistics gather(reduce_request request, const data_set& data, const std::optional<groups>& grouping,
+statistics gather(reduce_request request, const data_set& data, const std::optional<host_array>& offsets,
                   staging& stage) {
-  std::optional<host_array> offsets;
-  if (grouping) offsets = {grouping->offsets, nullptr};
   const auto compute_all = [&](reduction op, std::optional<dtype> type) {
     request.op = op;
     request.result_type = type;
@@ -92,9 +90,12 @@ void run_stats(reduce_request request) {
 
   const std::optional<groups>& grouping = files.grouping;
   const std::vector offsets = grouping ? grouping->offsets : std::vector<std::int64_t>{0, shape[0]};
-  statistics found = gather(request, data, grouping, stage);
+  std::optional<host_array> segments;
+  if (grouping) segments = {grouping->offsets, nullptr};
+  statistics found = gather(request, data, segments, stage);
   found.missing = count_missing(data, offsets, width);
-  if (files.has_integer_column) note_rounded_integers(found.moments[0].values);
+  if (files.has_integer_column)
+    note_rounded_integers(request, data, segments, found.moments[0].values, files.magnitude, stage);
 
   std::vector<std::int64_t> shown;
   for (std::int64_t c = 0; c < width; ++c) {

@@ -18,7 +18,4 @@ inline std::span<const double> doubles_of(const input_view& values) {
 host_array replace_where(const input_view& values, double replacement,
                          const std::function<bool(std::int64_t index)>& chosen);
 
-// For sums and products of integers: prints a note if one is too large for float64 to hold every digit.
-void note_rounded_integers(const input_view& results);
-
 }  // namespace warpfold::cli

@@ -151,6 +151,26 @@ TEST_F(tables, a_result_of_integers_that_float64_cannot_hold_is_told_of) {
   expect("6e23\n", "sum", "6e+23\n");
 }
 
+TEST_F(tables, the_note_of_rounding_follows_the_error_and_not_the_size) {
+  const std::string note = "the result was rounded";
+  const std::string cancelling = "9007199254740991\n2\n-9007199254740991\n";
+  expect(cancelling, "sum", "1\n", note);
+  expect(cancelling, "sum --memory 16", "1\n", note);
+  expect(cancelling, "sum --exact", "2\n");
+  expect("9007199254740991\n1\n", "cumsum", "9007199254740991\n9007199254740992\n");
+  expect("1000000000000000\n1000\n", "prod", "1e+18\n");
+  expect("1000000000000000\n-1000\n", "cumulative_prod", "1000000000000000\n-1e+18\n");
+  expect("94906267\nNA\n94906267\n", "cumulative_prod", "94906267\n94906267\n9007199515875288\n", note);
+  expect("1000000000\n", "sum_of_squares", "1e+18\n");
+  expect("94906267\n", "sum_of_squares", "9007199515875288\n", note);
+  expect("x,y\n94906267,94906267\n94906266,-94906266\n", "dot --column x --column y", "189812532\n", note);
+  expect("k,v\na,9007199254740991\nb,2\n", "sum --by k --csv", "k,sum\na,9007199254740991\nb,2\n");
+  expect("x,y\n1,9007199254740991\n2,0.25\n", "sum --column x --column y --axis 0", "3\n9007199254740991\n");
+  // The error is 2^64.
+  expect("1329227995784915872903807060280344576\n18446744073709551616\n", "sum", "1.329227995784916e+36\n",
+         "the result may have been rounded");
+}
+
 TEST_F(tables, quotes_keep_the_spaces_of_a_key) {
   expect("k,\" v\"\na,1\n\" a\",\" 2 \"\n a ,4\n\"a \",8\n", "sum --by k --column v --csv",
          "k,sum\n\" a\",2\na,5\n\"a \",8\n");
