@@ -34,26 +34,21 @@ bool is_plain_name(std::string_view name) {
   return (is_letter(before.back()) || before.back() == '_') && !evident_mark(name.substr(digit));
 }
 
-// A number with no letters, after one of `signs` or a sign beyond ASCII, such as €.
+// A number with no letters, after one of `signs` or a currency's sign from the blocks of £ and €.
 bool is_number_after_sign(std::string_view name, std::string_view signs) {
   const std::size_t first = name.find_first_of(digits);
   if (first == std::string_view::npos || std::ranges::any_of(name, is_letter)) return false;
-  return (signs.find(name[0]) != std::string_view::npos || static_cast<unsigned char>(name[0]) >= 0x80) &&
+  return (name.find_first_of(signs) == 0 || name.starts_with("\xc2") || name.starts_with("\xe2\x82")) &&
          is_number(name.substr(first, name.find_last_of(digits) + 1 - first));
 }
 
-// Whether names above numbers, of which none is plain, are as likely to be values. Several are usually
-// labels, such as percentiles or bins, unless the row holds nothing but amounts.
+// Whether names above numbers, of which none is plain, are as likely to be values. In a table of several
+// columns they are usually labels, such as percentiles or bins.
 bool may_be_values(const std::vector<std::string>& names, std::size_t columns) {
-  if (names.size() != 1) {
-    return names.size() == columns && std::ranges::all_of(names, [](const std::string& name) {
-             return is_number_after_sign(name, "($");
-           });
-  }
-  const std::string& name = names[0];
-  const bool starts_as_number = name.find_first_of(digits) == name.find_first_not_of("+-.");
-  return (columns == 1 && starts_as_number && std::ranges::any_of(name, is_digit)) ||
-         is_number_after_sign(name, "($<>~-");
+  const auto is_amount = [&](const std::string& name) {
+    return is_number_after_sign(name, columns == 1 ? "($<>~" : "($");
+  };
+  return (names.size() == 1 || names.size() == columns) && std::ranges::all_of(names, is_amount);
 }
 
 certainty judge_names(const sample& sampled, const options& given) {
@@ -65,6 +60,7 @@ certainty judge_names(const sample& sampled, const options& given) {
     const std::string name = names.cells[c].name();
     if (name == given.by || std::ranges::count(given.columns, name) > 0) return certainty::plain;
     if (sampled.columns[c] == content::text) continue;
+    if (sampled.columns.size() == 1 && name.find_first_of("0123456789+-") == 0) return certainty::unclear;
     if (is_plain_name(name)) return certainty::plain;
     above_numbers.push_back(name);
   }

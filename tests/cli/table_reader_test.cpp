@@ -147,7 +147,7 @@ TEST(table_reader, refuses_what_is_ambiguous_until_an_option_settles_it) {
   expect("Rain, Ayr\n1;2,5\n", "--separator", {.separator = ';'}, {1, 2.5});
   expect("Rain\nmm\n1\n", "--skip 1 --header yes", {.header = true, .skip = 1}, {1});
   expect("100,200\n", "--separator none --decimal .", {.separator = no_separator, .decimal = '.'}, {100200});
-  for (const std::string first : {"5 kg", "(5)", "$5", "<5", "\u20ac5", "\xa3 5"})
+  for (const std::string first : {"5 kg", "-$5", "(5)", "$5", "<5", "\u20ac5", "\xa3 5"})
     expect(first + "\n10\n20\n", "--header yes", {.header = true}, {10, 20});
   expect("a,$5\nb,10\n", "--header yes", {.header = true}, {10});
   expect("(5),(6)\n10,2.5\n", "--header yes", {.header = true}, {10, 2.5});

@@ -122,6 +122,7 @@ TEST_F(tables, a_first_row_that_is_only_likely_to_be_what_it_seems_is_told_of) {
   for (const std::string names : {"k,25%,50%", "k,<5,>=5", "k,#1,#2", "k,(1),(2)", "k,$5,$10", "k,R$5,R$6"})
     expect(names + "\na,1,2\n", "sum --column 3", "2\n", as_header);
   expect("k,25%\na,1\n", "sum --column 2", "1\n", as_header);
+  expect("k,<5\na,1\n", "sum --column 2", "1\n", as_header);
   expect("<5,>=5\n1,2.5\n", "sum --column 2", "2.5\n", as_header);
   for (const std::string name : {"p25", "col_1", "(mm)", "[a, b]", "\u03b11", "# 5 kg"})
     expect(name + "\n1\n2\n", "sum", "3\n");
