@@ -175,7 +175,8 @@ def test_a_custom_operator_works_in_the_graphs_of_torch_compile(tmp_path):
     script = """
         import torch, torch._inductor.config, warpfold
 
-        torch._inductor.config.triton.slow_path_cudagraph_asserts = True  # Checks the pool for unknown tensors.
+        # This checks the graph's pool for unknown tensors.
+        torch._inductor.config.triton.slow_path_cudagraph_asserts = True
         was_captured = []
 
         @torch.library.custom_op("warpfold_tests::total", mutates_args=())
@@ -220,7 +221,11 @@ def test_a_call_turns_to_the_frameworks_cache_when_the_gpu_is_full():
         def allocations():
             return torch.cuda.memory_stats()["allocation.all.allocated"]
 
-        calls = [lambda: warpfold.cumulative_sum(x, out=out), lambda: total.add(x), lambda: total.merge(other)]
+        calls = [
+            lambda: warpfold.cumulative_sum(x, out=out),
+            lambda: total.add(x),
+            lambda: total.merge(other),
+        ]
         other.add(x)
         for call in calls:  # Loading a kernel takes memory too.
             call()

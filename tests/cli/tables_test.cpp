@@ -305,8 +305,8 @@ TEST_F(gpu_tables, give_the_same_as_on_the_cpu) {
   if (run("warpfold sum a.npy --device cuda").status != 0) GTEST_SKIP() << "there is no GPU";
   for (const std::string line :
        {"warpfold stats rain.csv --by town", "warpfold cumsum rain.csv --column rain",
-        "printf 'k,v\\na,NA\\nb,4\\n' | warpfold max --by k",
-        "printf 'v\\nNA\\n4\\n' | warpfold cumulative_max"})
+        R"(printf 'k,v\na,NA\nb,4\n' | warpfold max --by k)",
+        R"(printf 'v\nNA\n4\n' | warpfold cumulative_max)"})
     EXPECT_EQ(result(line + " --device cuda"), result(line + " --device cpu"));
 }
 

@@ -77,7 +77,7 @@ class PyTorch(Framework):
 
 
 def _is_in_make_fx() -> bool:
-    # A backward pass has no torch function mode, nor before dispatch a dispatch mode, so neither is a shortcut.
+    # The stacks of modes are no shortcut: both are empty in a backward pass that is traced before dispatch.
     tracer = sys.modules.get("torch.fx.experimental.proxy_tensor")
     return tracer is not None and tracer.get_innermost_proxy_mode() is not None
 
