@@ -19,9 +19,9 @@ struct row {
   double ceiling = 0;  // Bytes a second of a plain read, or of a copy, in the same run.
   std::string peer;    // Empty if there is none.
   double peer_seconds = 0;
-  double error = 0;      // Relative, against a more precise result.
-  std::string plan;      // Empty on the CPU.
-  bool correct = false;  // The answer that was timed was checked, and right.
+  double error = 0;       // Relative, against a more precise result.
+  std::string plan = {};  // Empty on the CPU.
+  bool correct = false;   // The answer that was timed was checked, and right.
 };
 
 class report {

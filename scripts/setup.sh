@@ -19,9 +19,10 @@ declare -A packages=(
   [fuzz]="clang-22 libclang-rt-22-dev"
   [ci]="ccache"
   [oldest-nvcc]=""
+  [cuobjdump]="binutils"
 )
 readonly least_cmake=3.25 least_gcc=12 least_cuda=12.0 ruff=0.14.0 mypy=1.18.2 nanobind=3.1.0
-readonly biome=2.4.10 typescript=5.9.3
+readonly biome=2.4.10 typescript=5.9.3 cuobjdump=13.5.76
 
 say() { echo "setup: $*" >&2; }
 die() { say "$*" && exit 1; }
@@ -160,6 +161,13 @@ require_oldest_nvcc() {
     "cuda-version=$least_cuda" cuda-nvcc-impl cuda-cudart-static
 }
 
+# A toolkit that was installed for compiling alone lacks it.
+require_cuobjdump() {
+  ! command -v cuobjdump >/dev/null || return 0
+  pip_install --no-deps "nvidia-cuda-cuobjdump==$cuobjdump"
+  ln -sf "$tools"/lib/python3*/site-packages/nvidia/cu13/bin/cuobjdump "$tools/bin/cuobjdump"
+}
+
 tools=$1
 shift
 PATH=$tools/bin:$PATH
@@ -174,6 +182,7 @@ for group; do
     python) make_venv ;;
     frameworks) require_frameworks ;;
     lint) require_python_linters; require_web_linters ;;
+    cuobjdump) require_cuobjdump ;;
     oldest-nvcc) require_oldest_nvcc ;;
     rust) require_rust ;;
     web) require_web ;;

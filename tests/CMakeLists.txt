@@ -58,13 +58,20 @@ foreach(device cpu cuda)
     "*/${device}-Flat.*:Axes.*:Segments.*:OutsideData.*:Heavy*:Scan*:Select*")
 endforeach()
 
+# The tests' arrays are mostly small. These runs give them the kernels of larger calls.
+foreach(size medium large)
+  warpfold_test_run(cuda.${size}_plans warpfold_tests "Axes.*/cuda:ScanAxes.*/cuda:Tour.*/cuda:EdgeRules.*/cuda"
+    ENVIRONMENT WARPFOLD_TEST_PLANS=${size})
+endforeach()
+
 # Parts that the library does not export, and the support code itself.
 warpfold_test_program(warpfold_unit_tests
-  unit/float16_test.cpp unit/gpu_plan_test.cpp unit/staging_plan_test.cpp
-  unit/overlap_test.cpp unit/plan_test.cpp unit/support_test.cpp unit/view_test.cpp)
+  unit/float16_test.cpp unit/gpu_plan_test.cpp unit/quotient_test.cpp unit/staged_scan_plan_test.cpp
+  unit/staging_plan_test.cpp unit/overlap_test.cpp unit/plan_test.cpp unit/support_test.cpp unit/view_test.cpp)
 target_link_libraries(warpfold_unit_tests PRIVATE warpfold_api warpfold_plan warpfold_cpu warpfold_cuda)
 # These plan thousands of calls.
-set_source_files_properties(unit/gpu_plan_test.cpp unit/staging_plan_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(unit/gpu_plan_test.cpp unit/staged_scan_plan_test.cpp unit/staging_plan_test.cpp
+  PROPERTIES COMPILE_OPTIONS -O1)
 warpfold_test_run(unit warpfold_unit_tests "*")
 
 # Streams, graphs and memory, for which a test needs a CUDA runtime of its own.

@@ -34,12 +34,13 @@ T* allocate(std::int64_t bytes) {
 
 struct workload {
   std::string name;
-  std::int64_t values;
+  std::int64_t values;  // Of four bytes.
   std::function<void(const float* input, const tuning_table& tuning)> run;
 };
 using workloads = std::vector<workload>;
 
-// Makes calls on float32 values, and times them. Its memory lasts until the program ends.
+// Makes calls, and times them. Sums are of float32, and maxima of any type that those bits are read as. Its
+// memory lasts until the program ends.
 class workbench {
  public:
   workbench() {
@@ -50,12 +51,12 @@ class workbench {
   }
 
   [[nodiscard]] workload reduction_of(const extents& shape, const reduce_options& options,
-                                      bool transposed = false) const {
+                                      bool transposed = false, reduction op = reduction::sum) const {
     const auto run = [=, this](const float* data, const tuning_table& tuning) {
       const input_view packed(data, dtype::float32, shape, gpu);
       const input_view input = transposed ? packed.permute({1, 0}) : packed;
       const output_view output(output_, dtype::float32, result_shape(input.shape(), options), gpu);
-      const auto plan = detail::plan_reduction(reduction::sum, {&input, 1}, {&output, 1}, options);
+      const auto plan = detail::plan_reduction(op, {&input, 1}, {&output, 1}, options);
       options.exact ? detail::gpu::reduce_exactly(plan, tuning) : detail::gpu::reduce(plan, tuning);
     };
     return {to_string(shape), detail::checked_size(shape, "shape"), run};
@@ -68,6 +69,25 @@ class workbench {
                         tuning);
     };
     return {to_string(shape), detail::checked_size(shape, "shape"), run};
+  }
+
+  [[nodiscard]] workload maximum_of(dtype type, const extents& shape, const axis_list& axes) const {
+    const auto run = [=, this](const float* data, const tuning_table& tuning) {
+      const reduce_options options = {.axes = axes};
+      const input_view input(data, type, shape, gpu);
+      const output_view output(output_, type, result_shape(shape, options), gpu);
+      detail::gpu::reduce(detail::plan_reduction(reduction::max, {&input, 1}, {&output, 1}, options), tuning);
+    };
+    return typed_workload(type, shape, run);
+  }
+
+  [[nodiscard]] workload running_maximum_of(dtype type, const extents& shape, int axis) const {
+    const auto run = [=, this](const float* data, const tuning_table& tuning) {
+      detail::gpu::scan(detail::plan_scan(scan_op::max, {data, type, shape, gpu}, {output_, type, shape, gpu},
+                                          {.axis = axis}),
+                        tuning);
+    };
+    return typed_workload(type, shape, run);
   }
 
   [[nodiscard]] workload selection_of(std::int64_t count) const {
@@ -105,7 +125,15 @@ class workbench {
   }
 
  private:
+  template <class Run>
+  static workload typed_workload(dtype type, const extents& shape, const Run& run) {
+    return {fmt::format("{} {}", name(type), to_string(shape)),
+            detail::checked_size(shape, "shape") * size_of(type) / 4, run};
+  }
+
   double time_batch(const workload& work, const tuning_table& tuning) {
+    // The host queues the calls while this runs, so that small ones are timed on the GPU.
+    if (work.values < 16 * mega) check(cudaMemsetAsync(output_, 0, output_bytes));
     check(cudaEventRecord(start_));
     for (int call = 0; call < std::clamp<std::int64_t>(256 * mega / work.values, 2, 64); ++call) {
       if (4 * (cursor_ + work.values) > input_bytes) cursor_ = 0;
@@ -210,6 +238,53 @@ void vary_reductions(workbench& bench) {
         NUMBER(min_segment_subtree)});
 }
 
+void vary_direct_reductions(workbench& bench) {
+  workloads sizes;
+  for (const std::int64_t values : {mega * 3 / 4, mega * 3 / 2, 6 * mega, 12 * mega}) {
+    for (const std::int64_t width : {12, 1000}) {
+      for (const int axis : {0, 1})
+        sizes.push_back(bench.maximum_of(dtype::int32, {values / width, width}, {axis}));
+    }
+  }
+  vary(bench, sizes, {NUMBER(max_small_values), NUMBER(max_medium_bytes), NUMBER(direct_threads_per_sm)});
+
+  workloads small;
+  for (const std::int64_t length : {6000, 12'000, 20'000, 40'000}) {
+    small.push_back(bench.reduction_of({length}, {}));
+    small.push_back(bench.reduction_of({length / 4, 8}, {.axes = {0}}));
+  }
+  vary(bench, small, {NUMBER(max_unsplit_row_tiles), NUMBER(direct_unsplit_batches)});
+
+  workloads large;
+  for (const std::int64_t width : {6, 12, 49, 721}) {
+    large.push_back(bench.maximum_of(dtype::uint8, {256 * mega / width, width}, {1}));
+    large.push_back(bench.maximum_of(dtype::int16, {mega / width, 128, width}, {0, 2}));
+    large.push_back(bench.maximum_of(dtype::int64, {32 * mega / width, width}, {0}));
+  }
+  vary(bench, large,
+       {NUMBER(min_vector_run), NUMBER(direct_values_per_thread), NUMBER(direct_vectors_per_thread),
+        NUMBER(direct_row_bytes)});
+}
+
+void vary_staged_scans(workbench& bench) {
+  workloads large;
+  for (const dtype type : {dtype::uint8, dtype::bfloat16, dtype::int32}) {
+    for (const std::int64_t width : {24, 197, 4555, 110'819}) {
+      for (const int axis : {0, 1})
+        large.push_back(bench.running_maximum_of(type, {256 * mega / size_of(type) / width, width}, axis));
+    }
+  }
+  vary(bench, large,
+       {NUMBER(staged_scan_bytes), NUMBER(staged_scan_blocks_per_sm), NUMBER(partial_store_bytes),
+        NUMBER(staged_scan_cost), NUMBER(strided_scan_cost)});
+
+  workloads small;
+  for (const std::int64_t length : {100, 200}) {
+    for (const int axis : {0, 1}) small.push_back(bench.scan_of({length, length}, {.axis = axis}));
+  }
+  vary(bench, small, {NUMBER(max_small_staged_length)});
+}
+
 void vary_scans(workbench& bench) {
   workloads flat;
   workloads selections;
@@ -259,6 +334,12 @@ void vary_exact_sums(workbench& bench) {
   vary(bench, short_sums,
        {NUMBER(exact_window_bytes), NUMBER(exact_longest_over_mean), NUMBER(max_interval_length),
         NUMBER(min_interval_outputs), NUMBER(fallback_partial_bytes), NUMBER(fallback_blocks_per_sm)});
+
+  workloads variances;
+  for (const std::int64_t outputs : {12, 24})
+    variances.push_back(
+        bench.reduction_of({outputs, 100}, {.axes = {1}, .exact = true}, false, reduction::var));
+  vary(bench, variances, {NUMBER(min_interval_variances)});
 }
 
 }  // namespace
@@ -268,7 +349,9 @@ int main() try {
   warpfold::detail::gpu::require_device(0);
   bench::workbench bench;
   bench::vary_reductions(bench);
+  bench::vary_direct_reductions(bench);
   bench::vary_scans(bench);
+  bench::vary_staged_scans(bench);
   bench::vary_exact_sums(bench);
   return 0;
 } catch (const std::exception& failure) {

@@ -18,7 +18,24 @@ API = "src/api/a.hpp"
 CLI = "cli/io/a.hpp"
 EXAMPLE = "examples/a.cu"
 TEST = "tests/a.hpp"
-TREE = (C_DOOR, CORE, OPS, GPU_PLAN, WARP, DEVICE, HOST, CPP_DOOR, CUDA_DOOR, PLAN, CPU, CUDA, API, CLI, EXAMPLE, TEST)
+TREE = (
+    C_DOOR,
+    CORE,
+    OPS,
+    GPU_PLAN,
+    WARP,
+    DEVICE,
+    HOST,
+    CPP_DOOR,
+    CUDA_DOOR,
+    PLAN,
+    CPU,
+    CUDA,
+    API,
+    CLI,
+    EXAMPLE,
+    TEST,
+)
 
 
 def check(path: str, text: str) -> list[str]:

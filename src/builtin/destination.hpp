@@ -12,6 +12,8 @@ struct destination {
   dtype type;
   void* output;
   void* second_output;
+  bool adds_integers = false;  // No sum can round, so integers are added and converted at the end.
+  bool rounds_once = false;    // The result is the exact variance of small integers.
 
   template <class Value>
   WARPFOLD_INLINE void store(const offset_set& at, Value value) const {

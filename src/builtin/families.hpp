@@ -41,6 +41,8 @@ struct sum_family : arithmetic_family<ops::sum> {
                                     const destination& to, const offset_set& at) {
     if constexpr (std::floating_point<A>) {
       if (to.op == reduction::mean) return to.store(at, ops::mean<A>{}.finish(total, count));
+    } else if (to.adds_integers) {
+      return write(ops::sum<double>{}, static_cast<double>(static_cast<std::int64_t>(total)), count, to, at);
     }
     to.store(at, total);
   }
@@ -53,10 +55,12 @@ struct dot_family : arithmetic_family<ops::dot> {};
 // Also the norm of values whose squares cannot leave the accumulator's range.
 struct squares_family : arithmetic_family<ops::sum_of_squares> {
   template <class A>
-  WARPFOLD_INLINE static void write(const ops::sum_of_squares<A>& /*op*/, A total, std::int64_t /*count*/,
+  WARPFOLD_INLINE static void write(const ops::sum_of_squares<A>& /*op*/, A total, std::int64_t count,
                                     const destination& to, const offset_set& at) {
     if constexpr (std::floating_point<A>) {
       if (to.op == reduction::norm) return to.store(at, square_root(convert<double>(total)));
+    } else if (to.adds_integers) {
+      return write(ops::sum_of_squares<double>{}, static_cast<double>(total), count, to, at);
     }
     to.store(at, total);
   }
@@ -94,6 +98,9 @@ struct var_family {
       // The same result without the trip through float64, which shows when outputs are short.
       if (to.op == reduction::var && op.correction == 0 && count > 0)
         return to.store(at, op.uncorrected(state));
+    }
+    if constexpr (std::same_as<Op, small_integer_var>) {
+      if (to.rounds_once) return to.store(at, op.finish_exactly(state, count));
     }
     double result = op.finish(state, count);
     if (to.op == reduction::std) result = square_root(result);

@@ -64,8 +64,9 @@ void visit_operator(const destination& results, dtype input, double correction, 
         fail(status::internal_error, name(results.op), " has no operator for ", name(input));
       }
     };
-    results.type == dtype::float64 ? with(std::type_identity<double>{})
-                                   : with(std::type_identity<narrow_accumulator<T>>{});
+    results.type == dtype::float64 && !results.adds_integers
+        ? with(std::type_identity<double>{})
+        : with(std::type_identity<narrow_accumulator<T>>{});
   });
 }
 

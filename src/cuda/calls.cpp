@@ -1,4 +1,7 @@
 // Each computing call of the CUDA back end: find its kernels, plan, and run the plan.
+#include <cstdlib>
+#include <string_view>
+
 #include "builtin/scans.hpp"
 #include "cuda/backend.hpp"
 #include "cuda/device_scope.hpp"
@@ -7,6 +10,17 @@
 
 namespace warpfold::detail::gpu {
 namespace {
+
+// The kernels for larger calls would see few test cases if those had to be large. So with WARPFOLD_TEST_PLANS
+// set to "medium" or "large", every call is planned as one of that size.
+target_gpu gpu_to_plan_for(const tuning_table& tuning) {
+  static const char* const variable = std::getenv("WARPFOLD_TEST_PLANS");  // NOLINT(concurrency-mt-unsafe)
+  const std::string_view size = variable != nullptr ? variable : "";
+  static constexpr tuning_table medium = {.max_small_values = 0, .strided_scan_cost = 1 << 20};
+  static constexpr tuning_table large = {.max_small_values = 0, .max_medium_bytes = 0};
+  if (size == "large") return {1, large};
+  return current_gpu(size == "medium" ? medium : tuning);
+}
 
 operands operands_of(const reduction_plan& call) {
   const int element_bytes = size_of(call.input_type);
@@ -27,7 +41,7 @@ void run_exactly(exact_kind kind, const reduction_plan& values, const exact_targ
   const exact_call call = {values.shape,      operands_of(values), segments_of(values),
                            values.input_type, values.skip_nan,     to};
   const exact_entry entry = find_exact_kernels(kind, call);
-  const gpu_exact_plan plan = plan_gpu_exact(entry.describe(call), current_gpu(tuning));
+  const gpu_exact_plan plan = plan_gpu_exact(entry.describe(call), gpu_to_plan_for(tuning));
   run_plan(plan, call.shape, context,
            [&](const bound_workspace& memory) { entry.launch(plan, call, memory); });
 }
@@ -37,22 +51,37 @@ void run_compaction(const Call& call, const layout& shape, std::int64_t length, 
                     void (*launch)(const gpu_select_plan&, const Call&, const bound_workspace&)) {
   const device_scope scope(call.target.device.index);
   const launch_context context = context_of(call.target.launch);
-  const gpu_select_plan plan = plan_gpu_select(length, call.target.element_bytes, false, current_gpu(tuning));
+  const gpu_select_plan plan =
+      plan_gpu_select(length, call.target.element_bytes, false, gpu_to_plan_for(tuning));
   run_plan(plan, shape, context, [&](const bound_workspace& memory) { launch(plan, call, memory); });
 }
 
-}  // namespace
+// The ordinary variance of small integers keeps exact sums, so only its last step differs from the exact one.
+bool has_exact_moments(const reduction_plan& call) {
+  return call.results.op == reduction::var && !is_float(call.input_type) && size_of(call.input_type) <= 2 &&
+         index_count(call.shape.reduced) <= std::int64_t{1} << 46 &&
+         (call.correction == 0 || call.correction == 1);
+}
 
-void reduce(const reduction_plan& call, const tuning_table& tuning) {
+void run_reduction(const reduction_plan& call, const tuning_table& tuning) {
   const device_scope scope(call.device.index);
   const launch_context context = context_of(call.launch);
   const operands arrays = operands_of(call);
   const reduce_entry entry = visit_family(
       call.results, call.input_type, [&]<class Family>(Family) { return find_reduce_kernels<Family>(call); });
   const gpu_reduce_plan plan =
-      plan_gpu_reduce({call.shape, arrays, segments_of(call), entry.kernels}, current_gpu(tuning));
+      plan_gpu_reduce({call.shape, arrays, segments_of(call), entry.kernels}, gpu_to_plan_for(tuning));
   run_plan(plan, call.shape, context,
            [&](const bound_workspace& memory) { entry.launch(plan, call, arrays, memory); });
+}
+
+}  // namespace
+
+void reduce(const reduction_plan& call, const tuning_table& tuning) {
+  if (!call.sums_are_integers && !call.exact) return run_reduction(call, tuning);
+  reduction_plan in_integers = call;
+  (call.sums_are_integers ? in_integers.results.adds_integers : in_integers.results.rounds_once) = true;
+  run_reduction(in_integers, tuning);
 }
 
 void scan(const scan_plan& call, const tuning_table& tuning) {
@@ -72,7 +101,7 @@ void scan(const scan_plan& call, const tuning_table& tuning) {
                      .segments = segments_of(call),
                      .has_keys = call.keys.exists(),
                      .kernels = entry.kernels},
-                    current_gpu(tuning));
+                    gpu_to_plan_for(tuning));
   run_plan(plan, call.shape, context,
            [&](const bound_workspace& memory) { entry.launch(plan, call, input, memory); });
 }
@@ -88,6 +117,7 @@ void run_offsets(const run_offsets_plan& call) {
 }
 
 void reduce_exactly(const reduction_plan& call, const tuning_table& tuning) {
+  if (call.sums_are_integers || has_exact_moments(call)) return reduce(call, tuning);
   const destination& to = call.results;
   run_exactly(facts(to.op).exact.value(), call, {{to.op, to.type, call.correction}, to.output, nullptr},
               tuning);

@@ -10,7 +10,7 @@ namespace {
 // Whether the values may be visited in any order. The arg forms need to know each one's logical index.
 bool ignores_order(const reduction_plan& plan) {
   const reduction op = plan.results.op;
-  if (plan.exact) return true;
+  if (plan.exact || plan.sums_are_integers) return true;
   if (op == reduction::argmin || op == reduction::argmax) return false;
   bool ignores = false;
   visit_family(plan.results, plan.input_type, [&]<class Family>(Family) {
@@ -18,6 +18,18 @@ bool ignores_order(const reduction_plan& plan) {
                            [&]<class Op>(const Op&, auto /*stored*/) { ignores = order_free<Op>; });
   });
   return ignores;
+}
+
+// Whether every sum of up to `length` terms is an integer that a float64 holds. Then neither the tree nor
+// `exact` changes the result, and the terms can be added as integers in any order.
+bool adds_without_rounding(const reduction_plan& plan, std::int64_t length) {
+  using enum reduction;
+  const reduction op = plan.results.op;
+  const bool squares = op == sum_of_squares || op == norm;
+  if (is_float(plan.input_type) || plan.results.type != dtype::float64) return false;
+  const int term_bits = 8 * size_of(plan.input_type) * (squares ? 2 : 1);
+  return (squares || op == sum || op == mean) && term_bits <= 53 &&
+         length <= std::int64_t{1} << (53 - term_bits);
 }
 
 }  // namespace
@@ -60,6 +72,8 @@ reduction_plan plan_reduction(reduction op, std::span<const input_view> inputs,
     (is_reduced ? reduced_list : kept_axes).push_back(next);
   }
 
+  plan.sums_are_integers =
+      mask == nullptr && adds_without_rounding(plan, empty ? 0 : index_count(reduced_list));
   offset_set origin = sort_into_memory_order(kept_axes);
   merge_axes(kept_axes);
   if (options.offsets) {

@@ -19,6 +19,7 @@ struct reduction_plan {
   const std::uint8_t* mask;  // Null without `where`.
   bool skip_nan;             // Never set for integers.
   bool exact;
+  bool sums_are_integers;  // The result is a float64, and that type holds every partial sum without rounding.
   double correction;
   destination results;
   layout shape;  // There is at least one output. A reduced axis of extent 0 stands alone.

@@ -1,4 +1,4 @@
-// Tens of thousands of short exact sums in one call, which a GPU brackets first and only then settles.
+// Tens of thousands of short exact sums in one call, which a GPU first tries in interval arithmetic.
 #include "support/exact_calls.hpp"
 #include "support/fixture.hpp"
 #include "support/random_values.hpp"
@@ -26,11 +26,11 @@ class ManyExactSums : public device_test {
     check(random_exact_call(random().pick(float_sums()), masked, true, random()), site);
   }
 
-  // Sums and means of `values`, in rows of `length`.
+  // Sums, means and variances of `values`, in rows of `length`.
   void check_rows(const array& values, int64_t length, call_site site = call_site::here()) {
     array rows(values.type(), dense({values.where().size() / length, length}));
     rows.bytes() = values.bytes();
-    for (const reduction op : {reduction::sum, reduction::mean})
+    for (const reduction op : {reduction::sum, reduction::mean, reduction::var})
       check({.op = op, .input = rows, .axes = {1}, .exact = true}, site);
   }
 };
@@ -45,6 +45,33 @@ TEST_P(ManyExactSums, EverySignature) {
     call special = random_exact_call(types, with_values_left_out(shape, random()), false, random());
     sprinkle_special_values(special.input, 0.2, random());
     check(special);
+  }
+}
+
+TEST_P(ManyExactSums, EveryVariance) {
+  for (const signature types : exact_signatures()) {
+    if (types.op != reduction::var) continue;
+    for (const bool hard : {false, true}) {
+      const int64_t length = random().pick({1, 2, 3, 9});
+      const geometry shape = hard ? geometry{.input = dense({many, length}), .axes = {1}}
+                                  : geometry{.input = dense({length, many}), .axes = {0}};
+      call work = random_exact_call(types, shape, hard, random());
+      work.correction = random().below(2);
+      if (is_float(types.input)) sprinkle_special_values(work.input, 0.01, random());
+      check(work);
+    }
+  }
+}
+
+// A large common offset cancels most of the bits of the two sums, and all of them where the values are equal.
+TEST_P(ManyExactSums, VariancesOfCloseValues) {
+  for (const dtype type : {dtype::float32, dtype::float64, dtype::int64}) {
+    for (const int spread : {1, 4, 1000}) {
+      const uint64_t offset = is_float(type) ? format_of(type).one() + 0x123456 : (uint64_t{1} << 53) - 500;
+      std::vector<uint64_t> values(3 * many);
+      for (uint64_t& bits : values) bits = offset + random().below(spread);
+      check_rows(array_of_bits(type, values), 3);
+    }
   }
 }
 
@@ -103,7 +130,7 @@ TEST_P(ManyExactSums, Segments) {
 }
 
 // The second half of a long segment cancels the first, so several blocks must settle it together.
-TEST_P(ManyExactSums, ALongSegmentInDoubt) {
+TEST_P(ManyExactSums, ALongSegmentThatIsLeftUndecided) {
   constexpr int64_t half = 200'000;
   for (const dtype type : {dtype::float32, dtype::float64}) {
     std::vector<int64_t> lengths(many, 1);

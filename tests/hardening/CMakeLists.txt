@@ -8,6 +8,11 @@ foreach(device cpu cuda)
   warpfold_test_run(${device}.hardening warpfold_hardening_tests "*/${device}")
 endforeach()
 
+foreach(size medium large)
+  warpfold_test_run(cuda.hardening.${size}_plans warpfold_hardening_tests "Differential.*/cuda"
+    ENVIRONMENT WARPFOLD_TEST_PLANS=${size})
+endforeach()
+
 if(WARPFOLD_SANITIZE)
   include(sanitized.cmake)
 endif()

@@ -17,6 +17,9 @@ check() {
 
 for tool; do
   check "$tool" warpfold_tests 'Tour.*/cuda:CheckOffsets.*/cuda'
+  for size in medium large; do
+    WARPFOLD_TEST_PLANS=$size check "$tool" warpfold_tests 'Tour.Rows/cuda:Tour.Columns/cuda:Tour.*Axes/cuda'
+  done
   # Bad offsets give meaningless results, so they promise only to stay in bounds.
   [[ $tool != memcheck ]] || check memcheck warpfold_tests 'Unchecked*/cuda'
   check "$tool" warpfold_exact_tests 'ExactAccumulator.Adds*/cuda:ExactAccumulator.SpecialValues*/cuda'

@@ -86,7 +86,7 @@ TEST_P(Tour, Segments) {
   visit(strided);
 }
 
-// In some of them large values cancel, which leaves the result in doubt.
+// In some of them large values cancel, which leaves the interval undecided.
 TEST_P(Tour, ManyExactSums) {
   constexpr int64_t count = 16'500;
   for (const geometry& shape :

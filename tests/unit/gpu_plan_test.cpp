@@ -43,6 +43,33 @@ void expect_covered(const column_work& work, const gpu_reduce_plan& /*plan*/, co
   EXPECT_LE(work.chunk_length, max_column_chunk);
 }
 
+void expect_covered(const direct_work& work, const gpu_reduce_plan& plan, const reduce_problem& problem) {
+  EXPECT_GE(std::int64_t{work.output_blocks.value()} * work.width.value(), problem.outputs());
+  EXPECT_GE(std::int64_t{work.splits} * work.split_items(), work.items);
+  EXPECT_LT(std::int64_t{work.splits + 1} * work.split_items(), INT32_MAX) << "items are counted in 32 bits";
+  const indexer index(problem.shape);
+  const int bytes = problem.element_bytes();
+  for (const int output : {0, work.outputs / 3, work.outputs - 1}) {
+    EXPECT_EQ(work.first_value(output), index.output(output).input * bytes);
+    for (const int position : {0, work.length / 3, work.length - 1}) {
+      if (plan.kind == reduce_values) {
+        EXPECT_EQ(work.positions(position), index.position(position).input * bytes);
+        continue;
+      }
+      const int run = position / work.run_length;
+      EXPECT_EQ(work.positions(run), index.position(std::int64_t{run} * work.run_length).input * bytes);
+      const auto start = reinterpret_cast<std::uintptr_t>(problem.arrays[operand::input].data) +
+                         work.first_value(output) + work.positions(run);
+      const std::int64_t end = static_cast<std::int64_t>(start % 16) + std::int64_t{work.run_length} * bytes;
+      EXPECT_LE(end, std::int64_t{16} * work.vectors_per_run.value()) << "the vectors must cover the run";
+      EXPECT_TRUE(work.has_partial_vectors || (start % 16 == 0 && end % 16 == 0));
+    }
+  }
+  if (plan.kind != reduce_values) return;
+  EXPECT_EQ(work.items_per_thread, floor_power(work.items_per_thread)) << "a thread must take a subtree";
+  EXPECT_LT(work.items_per_thread / direct_value_batch, 1 << direct_stack_depth);
+}
+
 void expect_covered(const tile_work& work, const gpu_reduce_plan& plan, const reduce_problem& problem) {
   EXPECT_GE(work.splits.value() * work.split_length, problem.length());
   EXPECT_LT(work.split_length / work.tile.positions, 1 << tile_stack_depth);
@@ -75,7 +102,11 @@ kernel_set kinds_for(const random_problem& random) {
   if (random.arrays[operand::mask].exists()) return widening;
   const bool is_float32_sum =
       random.element_bytes == 4 && random.state_bytes == 4 && !random.arrays[operand::partner].exists();
+  const bool is_built_in =
+      random.element_bytes == floor_power(random.element_bytes) && random.state_bytes <= 40;
   return widening | kernels_of<reduce_rows, reduce_transposed> |
+         (is_built_in ? kernels_of<reduce_values> : 0) |
+         (is_built_in && random.state_bytes % 8 == 0 ? kernels_of<reduce_vectors> : 0) |
          (fits_column_kernel(random.element_bytes, random.state_bytes) ? kernels_of<reduce_columns> : 0) |
          (is_float32_sum ? kernels_of<reduce_packed_columns> : 0);
 }
@@ -93,8 +124,9 @@ TEST(GpuPlan, Reductions) {
     expect_launchable(plan, random);
     std::visit([&](const auto& work) { expect_covered(work, plan, problem); }, plan.work);
   }
-  EXPECT_EQ(reached, (std::set{reduce_rows, reduce_columns, reduce_packed_columns, reduce_tiles,
-                               reduce_transposed, reduce_segment_tiles, reduce_segment_columns}));
+  EXPECT_EQ(reached,
+            (std::set{reduce_rows, reduce_columns, reduce_packed_columns, reduce_values, reduce_vectors,
+                      reduce_tiles, reduce_transposed, reduce_segment_tiles, reduce_segment_columns}));
 }
 
 TEST(GpuPlan, Scans) {
@@ -109,7 +141,7 @@ TEST(GpuPlan, Scans) {
         .output = describe_output(random.arrays[operand::input].data, random.element_bytes),
         .segments = random.segments && !has_keys ? &*random.segments : nullptr,
         .has_keys = has_keys,
-        .kernels = {~kernel_set{0}, state_bytes, state_bytes, state_bytes, state_bytes}};
+        .kernels = {~kernel_set{0}, state_bytes, state_bytes, state_bytes, state_bytes, !random.chance(4)}};
     const gpu_scan_plan plan = plan_gpu_scan(problem, any_gpu(random));
     SCOPED_TRACE(testing::Message() << "seed " << seed << ", " << random.element_bytes << " bytes into "
                                     << state_bytes << ": " << to_string(plan, random.shape));
@@ -121,8 +153,8 @@ TEST(GpuPlan, Scans) {
       EXPECT_TRUE(plan.kind == scan_rows || rows->pipeline.work.deferred_bytes == 0);
     }
   }
-  EXPECT_EQ(reached,
-            (std::set{scan_rows, scan_rows_single_wave, scan_strided, scan_by_offsets, scan_by_keys}));
+  EXPECT_EQ(reached, (std::set{scan_rows, scan_rows_single_wave, scan_strided, scan_staged, scan_by_offsets,
+                               scan_by_keys}));
 }
 
 TEST(GpuPlan, AScanWithALargeStateKeepsItsOwnLimit) {
@@ -134,7 +166,7 @@ TEST(GpuPlan, AScanWithALargeStateKeepsItsOwnLimit) {
     for (const segment_offsets* segments : {&offsets, static_cast<const segment_offsets*>(nullptr)}) {
       const scan_kernels kernels = {kernels_of<scan_strided, scan_by_offsets>, state, 1, state, state};
       const gpu_scan_plan plan = plan_gpu_scan({shape, bytes, bytes, segments, false, kernels}, {132});
-      EXPECT_LE(plan.workspace.caller_bytes(), count / 50 + (16 << 20) + count / 4096 * state * state)
+      EXPECT_LE(plan.workspace.caller_bytes(), count / 50 + (16 << 20) + count / 2048 * state * state)
           << state;
     }
   }

@@ -67,8 +67,23 @@ TEST_F(Plan, FloatSumsAndIndicesKeepLogicalOrder) {
   const axes logical = {{4, 1}, {3, 4}};
   EXPECT_EQ(summary(plan(reduction::sum, floats({3, 4}).permute({1, 0})).shape.reduced), logical);
   EXPECT_EQ(summary(plan(reduction::argmax, integers({3, 4}).permute({1, 0})).shape.reduced), logical);
-  EXPECT_EQ(summary(plan(reduction::mean, integers({3, 4}).permute({1, 0})).shape.reduced), logical);
+  EXPECT_EQ(summary(plan(reduction::norm, integers({3, 4}).permute({1, 0})).shape.reduced), logical);
   EXPECT_EQ(summary(plan(reduction::sum, floats({5}).flip(0)).shape.reduced), (axes{{5, -1}}));
+}
+
+// A float64 holds every sum of up to 2^21 values of 32 bits.
+TEST_F(Plan, AMeanOfIntegersKeepsLogicalOrderOnlyIfItsSumMayRound) {
+  for (const std::int64_t rows : {1 << 19, (1 << 19) + 1}) {
+    const reduction_plan mean = plan(reduction::mean, integers({rows, 4}).permute({1, 0}));
+    EXPECT_EQ(mean.sums_are_integers, rows == 1 << 19);
+    EXPECT_EQ(summary(mean.shape.reduced),
+              mean.sums_are_integers ? (axes{{4 * rows, 1}}) : (axes{{4, 1}, {rows, 4}}));
+  }
+}
+
+TEST_F(Plan, TakesTheLongestArray) {
+  const input_view longest = integers({1}).broadcast_to({(std::int64_t{1} << 62) + 1}, "input");
+  EXPECT_FALSE(plan(reduction::mean, longest).sums_are_integers);
 }
 
 TEST_F(Plan, OrderFreeOperationsRunInMemoryOrder) {

@@ -39,6 +39,8 @@ namespace warpfold::detail {
 
 template <>
 struct shortcut<ops::count_nonzero> {
+  static constexpr int neutral_integer = 0;
+
   template <int N, class T>
   WARPFOLD_INLINE static std::int64_t fold(const ops::count_nonzero& op, const T* values,
                                            std::int64_t /*first*/) {

@@ -81,6 +81,8 @@ WARPFOLD_INLINE auto finish(const Op& op, const state_of<Op>& state, std::int64_
 // A built-in operator specialises this where it has a cheaper way to the same bits, with either of:
 //   fold<N>(op, values, first index)  the tree over N neighbours, such as with 32-bit arithmetic on bytes;
 //   join(op, left, right)             combine, for two subtrees of as many values.
+// One that allows any order, but is not a comparison, also gives `neutral_integer`: the bits of an element
+// that changes no state.
 template <class Op>
 struct shortcut {};
 

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 
+#include "warpfold/core/quotient.hpp"
 #include "warpfold/ops/sum.hpp"
 
 namespace warpfold::detail {
@@ -173,20 +174,30 @@ struct small_integer_var {
             left.squares_high + right.squares_high + (low < left.squares_low ? 1 : 0)};
   }
   [[nodiscard]] WARPFOLD_INLINE double finish(state sums, std::int64_t count) const {
-    // count^2 times the variance. It fits in 128 bits for any count under 2^47.
+    const auto n = static_cast<double>(count);
+    return corrected(divide(to_double(scaled_variance(sums, count)), multiply(n, n)), count, correction);
+  }
+
+  // The true variance, rounded once. The correction must be 0 or 1.
+  [[nodiscard]] WARPFOLD_INLINE double finish_exactly(state sums, std::int64_t count) const {
+    const std::int64_t freedom = count - static_cast<std::int64_t>(correction);
+    if (freedom <= 0) return quiet_nan<double>;
+    return rounded_quotient(scaled_variance(sums, count),
+                            uint128{static_cast<std::uint64_t>(count)} * static_cast<std::uint64_t>(freedom));
+  }
+
+  // count^2 times the variance. It fits in 128 bits for any count under 2^47.
+  WARPFOLD_INLINE static uint128 scaled_variance(state sums, std::int64_t count) {
     const auto magnitude = static_cast<std::uint64_t>(sums.sum < 0 ? -sums.sum : sums.sum);
     const uint128 squares = (uint128{sums.squares_high} << 64) | sums.squares_low;
-    const uint128 scaled = squares * static_cast<std::uint64_t>(count) - uint128{magnitude} * magnitude;
-    const double numerator =
-        add(multiply(static_cast<double>(static_cast<std::uint64_t>(scaled >> 64)), 0x1p64),
-            static_cast<double>(static_cast<std::uint64_t>(scaled)));
-    const auto n = static_cast<double>(count);
-    return corrected(divide(numerator, multiply(n, n)), count, correction);
+    return squares * static_cast<std::uint64_t>(count) - uint128{magnitude} * magnitude;
   }
 };
 
 template <>
 struct shortcut<small_integer_var> {
+  static constexpr int neutral_integer = 0;
+
   template <int N, integer_of_16_bits_or_fewer T>
   WARPFOLD_INLINE static small_integer_var::state fold(const small_integer_var& /*op*/, const T* values,
                                                        std::int64_t first) {

@@ -7,7 +7,9 @@ namespace {
 
 template <dtype_set Types, exact_kind Kind, bool Paired = false>
 exact_entry entry_of() {
-  using kernels = exact_kernels<exact_terms<Types, Kind, Paired>, general_kernels | segment_kernels, true>;
+  using kernels =
+      exact_kernels<exact_terms<Types, Kind, Paired>,
+                    general_kernels | segment_kernels | kernels_of<kernel_kind::reduce_values>, true>;
   return {kernels::describe, kernels::launch};
 }
 

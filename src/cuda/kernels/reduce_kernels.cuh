@@ -60,6 +60,19 @@ struct gpu_family<dot_family> {
 template <class Family>
 using writer_of = result_writer<gpu_family<Family>>;
 
+// Whether an integer is zero does not depend on its sign, so a count needs one integer type of each size.
+template <class T>
+using counted_as =
+    typename std::conditional_t<std::integral<T>, std::make_signed<T>,
+                                std::conditional<std::same_as<T, stored_bool>, std::int8_t, T>>::type;
+inline constexpr dtype_set counted_as_signed = integer_types & ~types_of_kind<number_kind::signed_integer>;
+
+template <class Family>
+dtype type_to_read(dtype type) {
+  if (!std::same_as<Family, count_family>) return type;
+  return visit_stored(type, []<class T>(std::type_identity<T>) { return dtype_of<counted_as<T>>; });
+}
+
 // The value that changes no result, if the operator has one. A sum of floats has none: only -0 is neutral,
 // but the sum of no values is +0.
 template <class Op>
@@ -92,7 +105,7 @@ template <class Family, class Op, bool Masked>
 struct widening_kernels {
   using value = typename widened<Op>::type;
   static constexpr dtype_set types =
-      types_served<Family, Op> |
+      (types_served<Family, Op> & ~(std::same_as<Family, count_family> ? counted_as_signed : 0)) |
       (compares_values<Family> && std::same_as<value, std::int64_t> ? set_of(dtype::uint64) : 0);
   static constexpr masking method = requires { substitution<Op>::value; } ? masking::by_value
                                     : Masked                              ? masking::by_state
@@ -105,22 +118,25 @@ struct widening_kernels {
 
   // The values of an operator that allows any order are in memory order already, unless it needs their
   // indices.
-  static constexpr bool may_be_transposed = !Masked && (!order_free<Op> || std::same_as<Family, arg_family>);
-  static constexpr kernel_set transposed = may_be_transposed ? kernels_of<kernel_kind::reduce_transposed> : 0;
-  static constexpr kernel_set kinds = general_kernels | segment_kernels | transposed;
+  static constexpr bool may_be_transposed = !order_free<Op> || std::same_as<Family, arg_family>;
+  static constexpr kernel_set unmasked_kinds =
+      kernels_of<kernel_kind::reduce_values> |
+      (order_free<Op> ? kernels_of<kernel_kind::reduce_vectors> : 0) |
+      (may_be_transposed ? kernels_of<kernel_kind::reduce_transposed> : 0);
+  static constexpr kernel_set kinds = general_kernels | segment_kernels | (Masked ? 0 : unmasked_kinds);
 
   static void launch(const gpu_reduce_plan& plan, const reduction_plan& call, const operands& arrays,
                      const Op& op, const bound_workspace& memory) {
-    const elements widening(call.input_type, flipped_bits<Family>(call));
+    const elements widening(type_to_read<Family>(call.input_type), flipped_bits<Family>(call));
     const writer_of<Family> write{call.results};
-    if constexpr (may_be_transposed) {
-      if (plan.kind == kernel_kind::reduce_transposed)
-        return launch_reduce<transposed>(plan, source<elements, pairs>{arrays, widening}, op, write,
-                                         call.shape, memory);
+    if constexpr (!Masked) {
+      if (contains(unmasked_kinds, plan.kind))
+        return launch_reduce<unmasked_kinds>(plan, source<elements, pairs>{arrays, widening}, op, write,
+                                             call.shape, memory);
     }
     input from = {arrays, widening, call.skip_nan};
     if constexpr (method == masking::by_value) from.substitute = substitution<Op>::value(call.results.op);
-    launch_reduce<kinds & ~transposed>(plan, from, applied{op}, write, call.shape, memory);
+    launch_reduce<general_kernels | segment_kernels>(plan, from, applied{op}, write, call.shape, memory);
   }
 };
 
@@ -143,7 +159,10 @@ constexpr kernel_set typed_kinds() {
                             (stored_integer<T> && one_of<Family, sum_family, var_family, squares_family>);
   constexpr bool has_columns = std::floating_point<T> && fits_column_kernel(sizeof(T), sizeof(state_of<Op>));
   constexpr bool has_packed_columns = std::same_as<Op, ops::sum<float>> && std::same_as<T, float>;
-  if (!is_usual) return 0;
+  // These sums fit in a float64 at any likely length, and so are added as integers.
+  constexpr bool is_rare = (std::same_as<Op, ops::sum<double>> && integer_of_16_bits_or_fewer<T>) ||
+                           (std::same_as<Op, ops::sum_of_squares<double>> && sizeof(T) == 1);
+  if (!is_usual || is_rare) return 0;
   return kernels_of<reduce_rows> | (has_columns ? kernels_of<reduce_columns> : 0) |
          (has_packed_columns ? kernels_of<reduce_packed_columns> : 0);
 }
@@ -172,12 +191,6 @@ void launch_family(const gpu_reduce_plan& plan, const reduction_plan& call, cons
   }
   widening_kernels<Family, Op, false>::launch(plan, call, arrays, op, memory);
 }
-
-// Whether an integer is zero does not depend on its sign, so a count needs one integer type of each size.
-template <class T>
-using counted_as =
-    typename std::conditional_t<std::integral<T>, std::make_signed<T>,
-                                std::conditional<std::same_as<T, stored_bool>, std::int8_t, T>>::type;
 
 template <class Family, class Op, class T>
 reduce_entry entry_of(const reduction_plan& call) {

@@ -68,12 +68,35 @@ inline constexpr dtype_set scan_result_types =
                                   : float_types & ~set_of(dtype::float64);
 
 inline constexpr kernel_set widening_scan_kinds =
-    kernels_of<kernel_kind::scan_strided, kernel_kind::scan_by_offsets, kernel_kind::scan_by_keys>;
+    kernels_of<kernel_kind::scan_staged, kernel_kind::scan_strided, kernel_kind::scan_by_offsets,
+               kernel_kind::scan_by_keys>;
+
+template <class Op, dtype_set Types, dtype_set ResultTypes>
+void launch_staged(const gpu_scan_plan& plan, const scan_plan& call, const operand_array& input,
+                   const bound_workspace& memory) {
+  using elements = any_elements<state_of<Op>, Types>;
+  const auto [op, initial] = scan_operator<Op>(call);
+  launch_staged_scan(
+      plan.grid, std::get<staged_scan_work>(plan.work), source<elements>{{input}, elements(call.input_type)},
+      op, any_sink<ResultTypes>{call.results.output, call.results.type}, initial, call.exclusive, memory);
+}
 
 template <class Family, class Op>
 void launch_widening_scan(const gpu_scan_plan& plan, const scan_plan& call, const operand_array& input,
                           const bound_workspace& memory) {
   using state = state_of<Op>;
+  if (plan.kind == kernel_kind::scan_staged) {
+    if constexpr (std::same_as<Op, ops::max<std::int64_t>>) {
+      // Narrow integers leave time for only a few instructions each, so they are compared in 32 bits.
+      constexpr dtype_set wide = integer_types & types_of_size<8>;
+      constexpr dtype_set narrow = integer_types & ~wide;
+      return contains(wide, call.input_type)
+                 ? launch_staged<Op, wide, wide>(plan, call, input, memory)
+                 : launch_staged<ops::max<std::int32_t>, narrow, narrow>(plan, call, input, memory);
+    } else {
+      return launch_staged<Op, types_served<Family, Op>, scan_result_types<state>>(plan, call, input, memory);
+    }
+  }
   using elements = any_elements<state, types_served<Family, Op>, vectorised_types<state>>;
   const auto [op, initial] = scan_operator<Op>(call);
   launch_scan<widening_scan_kinds>(plan, source<elements>{{input}, elements(call.input_type)}, op,

@@ -19,6 +19,24 @@ struct interval {
   WARPFOLD_DEVICE friend interval operator+(interval a, interval b) {
     return {__dadd_rd(a.low, b.low), __dadd_ru(a.high, b.high)};
   }
+  WARPFOLD_DEVICE friend interval operator-(interval a, interval b) { return a + interval{-b.high, -b.low}; }
+  WARPFOLD_DEVICE friend interval operator*(interval a, double factor) {
+    return {__dmul_rd(factor < 0 ? a.high : a.low, factor), __dmul_ru(factor < 0 ? a.low : a.high, factor)};
+  }
+  // The divisor must be positive.
+  WARPFOLD_DEVICE friend interval operator/(interval a, double divisor) {
+    return {__ddiv_rd(a.low, divisor), __ddiv_ru(a.high, divisor)};
+  }
+  [[nodiscard]] WARPFOLD_DEVICE interval squared() const {
+    const double least = low > 0 ? low : high < 0 ? high : 0;
+    const double most = -low > high ? low : high;
+    return {__dmul_rd(least, least), __dmul_ru(most, most)};
+  }
+
+  // Bounds on a * b + c.
+  WARPFOLD_DEVICE static interval of_fma(double a, double b, double c) {
+    return {__fma_rd(a, b, c), __fma_ru(a, b, c)};
+  }
 };
 
 // `finish` gives two doubles. Once rounded to the result's type, they enclose the correctly rounded result.
@@ -78,10 +96,7 @@ struct interval_sum<double> {
     const double head = is_mean ? divide(total.sum, n) : total.sum;
     interval rest = total.error;
     if (rest.low == 0 && rest.high == 0) return {head, head};
-    if (is_mean) {
-      rest = rest + interval{__fma_rd(-head, n, total.sum), __fma_ru(-head, n, total.sum)};
-      rest = {__ddiv_rd(rest.low, n), __ddiv_ru(rest.high, n)};
-    }
+    if (is_mean) rest = (rest + interval::of_fma(-head, n, total.sum)) / n;
     const double low = add(head, rest.low);
     return low == add(head, rest.high) ? interval{low, low} : interval::unbounded();
   }

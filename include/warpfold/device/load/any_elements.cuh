@@ -7,6 +7,7 @@
 
 #include "warpfold/core/storage.hpp"
 #include "warpfold/device/load/runs.cuh"
+#include "warpfold/ops/operator.hpp"
 
 namespace warpfold::detail {
 
@@ -16,6 +17,11 @@ template <class Value, dtype_set Types, dtype_set Vectorised = Types>
 class any_elements {
  public:
   using value = Value;
+
+  // The types that are cheaper to work on as they are than as a Value.
+  static constexpr dtype_set cheaper_types =
+      Types & (types_of_size<1> | types_of_size<2> |
+               types_of_size<4>)&(sizeof(Value) == 8 || std::integral<Value> ? every_type : 0);
 
   // `flipped_bits` are flipped in each 64-bit integer before it is converted.
   explicit any_elements(dtype type, std::uint64_t flipped_bits = 0)
@@ -45,7 +51,38 @@ class any_elements {
     if constexpr (wide_types != 0) read_wide<N, Runs>(values, run);
   }
 
+  // Calls `use(std::type_identity<T>{})` with the elements' own type, which must be one of Some. uint64 is
+  // read as int64, through `flipped`.
+  template <dtype_set Some = Types, class Use>
+  WARPFOLD_DEVICE void visit(const Use& use) const {
+    visit_among<Some, Use, float, bfloat16, float16, std::uint8_t, std::int8_t, stored_bool, std::int16_t,
+                std::uint16_t, std::int32_t, std::uint32_t, double, std::int64_t>(use);
+  }
+
+  template <class T>
+  [[nodiscard]] WARPFOLD_DEVICE T flipped(T element) const {
+    if constexpr (std::same_as<T, std::int64_t>) element ^= static_cast<T>(flipped_bits_);
+    return element;
+  }
+
  private:
+  template <class T>
+  static constexpr dtype_set types_read_as =
+      std::same_as<T, std::int64_t>
+          ? types_stored_as<std::int64_t>
+          : set_of(dtype_of<std::conditional_t<std::same_as<T, stored_bool>, bool, T>>);
+
+  template <dtype_set Some, class Use, class T, class... Later>
+  WARPFOLD_DEVICE void visit_among(const Use& use) const {
+    constexpr dtype_set own = Some & types_read_as<T>;
+    constexpr dtype_set others = Some & ~own;
+    static_assert(others == 0 || sizeof...(Later) > 0, "a dtype is missing from any_elements::visit");
+    if constexpr (own != 0) {
+      if (others == 0 || contains(own, type_)) return use(std::type_identity<T>{});
+    }
+    if constexpr (others != 0) visit_among<others, Use, Later...>(use);
+  }
+
   static constexpr dtype_set narrow_types = types_of_size<1> | types_of_size<2> | types_of_size<4>;
   static constexpr dtype_set narrow_signed_types = narrow_types & types_of_kind<number_kind::signed_integer>;
   static constexpr dtype_set narrow_floats = Types & narrow_types & float_types;

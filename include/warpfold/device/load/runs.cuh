@@ -14,6 +14,10 @@
 
 namespace warpfold::detail {
 
+WARPFOLD_DEVICE int misalignment(const void* address) {
+  return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) % 16);
+}
+
 // Uninitialised elements, which stay in registers while every index is a constant.
 template <class T, int N>
 union items {
@@ -38,6 +42,16 @@ struct raw_vector {
              sizeof(T));
     }
     return element.item[0];
+  }
+
+  // The element's bits must have been 0.
+  WARPFOLD_DEVICE void set(int j, const T& element) {
+    if constexpr (sizeof(T) <= 2) {
+      using bits = std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint16_t>;
+      words[j * sizeof(T) / 4] |= std::uint32_t{bit_cast<bits>(element)} << (j * sizeof(T) % 4 * 8);
+    } else {
+      memcpy(&words[j * sizeof(T) / 4], &element, sizeof(T));
+    }
   }
 };
 

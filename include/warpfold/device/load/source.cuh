@@ -74,6 +74,10 @@ struct source {
     return false;
   }
 
+  [[nodiscard]] WARPFOLD_DEVICE bool leaves_values_out() const {
+    return Masking != masking::none && (skip_nan || arrays[operand::mask].exists());
+  }
+
   // Reads N values of each of Runs runs, and returns a bit for each that says whether it counts.
   // `run_in(operand)` gives the Run of each array.
   template <int N, int Runs = 1, class RunIn>

@@ -11,10 +11,6 @@
 
 namespace warpfold::detail {
 
-WARPFOLD_DEVICE int misalignment(const void* address) {
-  return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) % 16);
-}
-
 // Copies as much of an aligned vector as belongs to the array.
 WARPFOLD_DEVICE void copy_within(const operand_array& array, unsigned char* to, const unsigned char* vector) {
   if (vector >= array.begin && vector + 16 <= array.end) return ptx::start_copy<16>(to, vector);
@@ -147,8 +143,10 @@ __device__ __noinline__ inline void gather(const staging& shared_plan, const ope
         column = position % tile.columns;
         position /= tile.columns;
       }
+      const std::int64_t logical = first_position + position;
       const std::int64_t offset =
-          component(index.position(first_position + position), which) + column_step * column;
+          column_step * column + (plan.has_position_map ? shared_plan.positions(static_cast<int>(logical))
+                                                        : component(index.position(logical), which));
       const int chunk = position >> tile.chunk_shift;
       from[i] = origin + offset * array.element_bytes;
       to[i] = plan.offset + group * plan.row_step + chunk * plan.chunk_step +

@@ -78,6 +78,42 @@ WARPFOLD_DEVICE void load_vectors(raw_vector<T, N> (&vectors)[Loads], const T* f
   }
 }
 
+// As much of an aligned vector as lies between `begin` and `end`. Only the array's two ends need this.
+__device__ __noinline__ inline raw_vector<std::uint32_t, 4> load_within(const unsigned char* vector,
+                                                                        const unsigned char* begin,
+                                                                        const unsigned char* end) {
+  if (vector >= begin && vector + 16 <= end)
+    return bit_cast<raw_vector<std::uint32_t, 4>>(*reinterpret_cast<const uint4*>(vector));
+  raw_vector<std::uint32_t, 4> loaded{};
+  WARPFOLD_UNROLL
+  for (int byte = 0; byte < 16; ++byte) {
+    if (vector + byte >= begin && vector + byte < end)
+      loaded.words[byte / 4] |= std::uint32_t{vector[byte]} << (byte % 4 * 8);
+  }
+  return loaded;
+}
+
+// Keeps the bytes from `begin` to `end`, which may lie outside the vector, and takes the others from
+// `filler`.
+WARPFOLD_DEVICE void keep_bytes(raw_vector<std::uint32_t, 4>& vector, int begin, int end,
+                                std::uint64_t filler) {
+  const int low = 8 * greater(begin, 0);
+  const int high = 8 * lesser(end, 16);
+  const auto from_bit = [](int bit) { return __funnelshift_lc(0, ~0U, greater(bit, 0)); };
+  WARPFOLD_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    const std::uint32_t kept = from_bit(low - 32 * i) & ~from_bit(high - 32 * i);
+    vector.words[i] = (vector.words[i] & kept) | (static_cast<std::uint32_t>(filler >> (i % 2 * 32)) & ~kept);
+  }
+}
+
+WARPFOLD_DEVICE std::uint64_t load_element_bits(const unsigned char* element, int bytes) {
+  if (bytes == 1) return *element;
+  if (bytes == 2) return *reinterpret_cast<const std::uint16_t*>(element);
+  return bytes == 4 ? *reinterpret_cast<const std::uint32_t*>(element)
+                    : *reinterpret_cast<const std::uint64_t*>(element);
+}
+
 // Bools become the numbers 0 and 1, four at a time. Any other vector is left as it is.
 template <int N>
 WARPFOLD_DEVICE raw_vector<std::uint8_t, N> as_numbers(const raw_vector<stored_bool, N>& bools) {

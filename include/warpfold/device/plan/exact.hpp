@@ -35,6 +35,7 @@ struct exact_problem {
   reduce_problem values;
   exact_table_shape table;
   exact_batch_shape batch;
+  bool is_variance = false;
 };
 
 struct gpu_exact_plan : kernel_plan {
@@ -46,12 +47,16 @@ struct gpu_exact_plan : kernel_plan {
 };
 
 // Tables are slow for short outputs. They are slow for several reduced axes too, where they locate each value
-// on its own. A small call is not worth the second launch.
-inline bool suits_intervals(const reduce_problem& problem, const target_gpu& gpu) {
+// on its own, and for 16-bit floats along an axis. A small call is not worth the second launch,
+// unless it has several variances to round.
+inline bool suits_intervals(const exact_problem& exact, const target_gpu& gpu) {
+  const reduce_problem& problem = exact.values;
   if (problem.kernels.kinds == 0) return false;
-  const std::int64_t min_outputs = gpu.tuning.min_interval_outputs;
-  if (problem.shape.reduced.size() > 1)
-    return problem.outputs() * problem.length() / warp_size >= min_outputs;
+  const std::int64_t min_outputs =
+      exact.is_variance ? gpu.tuning.min_interval_variances : gpu.tuning.min_interval_outputs;
+  const bool is_slow_to_read =
+      problem.shape.reduced.size() > 1 || (problem.element_bytes() == 2 && problem.outputs() > 1);
+  if (is_slow_to_read && problem.outputs() * problem.length() / warp_size >= min_outputs) return true;
   const std::int64_t segments = problem.segments != nullptr ? problem.segments->count : 1;
   return problem.length() / segments < gpu.tuning.max_interval_length &&
          problem.outputs() * segments >= min_outputs;
@@ -63,7 +68,7 @@ inline gpu_exact_plan plan_gpu_exact(const exact_problem& problem, const target_
     plan.tables = exact_table_planner(problem.values, problem.table, problem.batch, partial_bytes, gpu)
                       .plan(plan.workspace);
   };
-  if (!suits_intervals(problem.values, gpu)) {
+  if (!suits_intervals(problem, gpu)) {
     plan_tables(INT64_MAX);
     plan.kind = kernel_kind::exact_table;
     plan.grid = plan.tables.grid;

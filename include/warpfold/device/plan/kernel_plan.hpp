@@ -19,6 +19,8 @@ enum class kernel_kind : std::uint8_t {
   reduce_rows,
   reduce_columns,
   reduce_packed_columns,
+  reduce_values,
+  reduce_vectors,
   reduce_tiles,
   reduce_transposed,
   reduce_segment_tiles,
@@ -26,6 +28,7 @@ enum class kernel_kind : std::uint8_t {
   scan_rows,
   scan_rows_single_wave,
   scan_strided,
+  scan_staged,
   scan_by_offsets,
   scan_by_keys,
   select,
@@ -38,6 +41,8 @@ constexpr std::string_view kernel_name(kernel_kind kind) {
     case kernel_kind::reduce_rows: return "reduce_rows";
     case kernel_kind::reduce_columns: return "reduce_columns";
     case kernel_kind::reduce_packed_columns: return "reduce_packed_columns";
+    case kernel_kind::reduce_values: return "reduce_values";
+    case kernel_kind::reduce_vectors: return "reduce_vectors";
     case kernel_kind::reduce_tiles: return "reduce_tiles";
     case kernel_kind::reduce_transposed: return "reduce_transposed";
     case kernel_kind::reduce_segment_tiles: return "reduce_segment_tiles";
@@ -45,6 +50,7 @@ constexpr std::string_view kernel_name(kernel_kind kind) {
     case kernel_kind::scan_rows: return "scan_rows";
     case kernel_kind::scan_rows_single_wave: return "scan_rows_single_wave";
     case kernel_kind::scan_strided: return "scan_strided";
+    case kernel_kind::scan_staged: return "scan_staged";
     case kernel_kind::scan_by_offsets: return "scan_by_offsets";
     case kernel_kind::scan_by_keys: return "scan_by_keys";
     case kernel_kind::select: return "select";

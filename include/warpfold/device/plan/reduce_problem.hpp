@@ -13,6 +13,7 @@ struct reduce_kernels {
   kernel_set kinds;
   int state_bytes;
   int value_bytes;  // Of a value in registers, after widening or the transform. A pair counts as one value.
+  bool allows_any_order = false;
 };
 
 struct reduce_problem {

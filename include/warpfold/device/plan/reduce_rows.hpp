@@ -105,8 +105,12 @@ inline row_work plan_rows(const reduce_problem& problem, const target_gpu& gpu, 
   const auto tiles_at = [&](std::int64_t blocks) { return ceil_power(ceil_div(tiles_per_sm, blocks)); };
   const auto usual =
       lesser<std::int64_t>(gpu.tuning.row_tiles_per_block, tiles_at(gpu.tuning.row_min_blocks_per_sm));
-  const auto block_tiles = clamp<std::int64_t>(greater(usual, tiles_at(gpu.tuning.row_max_blocks_per_sm)),
-                                               warps, max_row_tiles(state_bytes));
+  // A short row is not split, since one block finishes it sooner than several can combine their partials.
+  const std::int64_t least =
+      tiles_per_sm == 1 && row_tiles <= gpu.tuning.max_unsplit_row_tiles ? ceil_power(row_tiles) : 1;
+  const auto block_tiles =
+      clamp<std::int64_t>(greater(greater(usual, least), tiles_at(gpu.tuning.row_max_blocks_per_sm)), warps,
+                          max_row_tiles(state_bytes));
   const std::int64_t splits = ceil_div(row_tiles, block_tiles);
   const auto rows_per_block =
       clamp<std::int64_t>(lesser(block_tiles, greater(usual, warps)) / row_tiles, 1, rows.extent);

@@ -16,7 +16,12 @@ inline constexpr int tile_chunk_limit = 256;  // A chunk has fewer positions tha
 
 // Outputs with fewer positions than the limit are folded several to a thread.
 inline constexpr int short_output_limit = 16;
-inline constexpr int short_outputs_per_thread = 4;
+inline constexpr int tiny_output_limit = 4;
+
+// The trees of four large states would spill, unless they are tiny.
+WARPFOLD_INLINE constexpr int short_outputs_per_thread(int state_bytes, bool allows_any_order, int length) {
+  return state_bytes <= 8 || allows_any_order || length < tiny_output_limit ? 4 : 2;
+}
 
 struct tile_work {
   tile_axes axes;
@@ -125,6 +130,14 @@ inline void fit_tile(tile_work& work, grid_shape& grid, const reduce_problem& pr
   fail(status::unsupported_type, "the element and state types are too large for shared memory");
 }
 
+inline bool tiles_would_gather(const reduce_problem& problem, const target_gpu& gpu) {
+  tile_work work{};
+  grid_shape grid;
+  work.axes = choose_tile_axes(problem.shape);
+  fit_tile(work, grid, problem, gpu.tuning);
+  return work.staged[operand::input].method == copy_method::gather;
+}
+
 // Outputs are split until the GPU is full, as long as the partials stay a small fraction of the traffic.
 inline std::int64_t choose_split_length(const tile_work& work, std::int64_t output_tiles,
                                         const reduce_problem& problem, const target_gpu& gpu) {
@@ -151,7 +164,10 @@ inline tile_work plan_tiles(const reduce_problem& problem, const target_gpu& gpu
   const tile_extents& tile = work.tile;
   work.tile_outputs = divider<int>(tile.rows * tile.columns);
   work.tile_columns = divider<int>(tile.columns);
-  work.short_output_spacing = ceil_div(tile.rows > 1 ? tile.rows : tile.columns, short_outputs_per_thread);
+  work.short_output_spacing =
+      ceil_div(tile.rows > 1 ? tile.rows : tile.columns,
+               short_outputs_per_thread(problem.kernels.state_bytes, problem.kernels.allows_any_order,
+                                        tile.positions));
   work.short_output_columns = divider<int>(tile.rows > 1 ? tile.columns : work.short_output_spacing);
 
   const auto& [rows, columns] = work.axes;

@@ -53,7 +53,8 @@ inline bool suits_transposed(const reduce_problem& problem, const target_gpu& gp
       memory_distance(shape.kept.back()) < memory_distance(shape.reduced[densest_reduced_axis(shape)]);
   const std::int64_t min_row = gpu.tuning.min_transposed_row;
   return !outputs_are_denser && inner.extent >= transposed_batch && inner.stride.input != 0 &&
-         logical_row_length(shape) >= min_row && problem.length() >= min_row * min_row;
+         logical_row_length(shape) >= min_row && problem.length() >= min_row * min_row &&
+         partials_fit(problem.outputs(), 1, problem.kernels.state_bytes, problem.budget());
 }
 
 inline transposed_work plan_transposed(const reduce_problem& problem, const target_gpu& gpu,

@@ -5,12 +5,13 @@
 
 #include "warpfold/device/plan/scan_rows.hpp"
 #include "warpfold/device/plan/scan_segments.hpp"
+#include "warpfold/device/plan/scan_staged.hpp"
 #include "warpfold/device/plan/scan_strided.hpp"
 
 namespace warpfold::detail {
 
 struct gpu_scan_plan : kernel_plan {
-  std::variant<row_scan_plan, strided_scan_plan, segment_scan_plan> work;
+  std::variant<row_scan_plan, staged_scan_work, strided_scan_plan, segment_scan_plan> work;
 };
 
 inline gpu_scan_plan plan_gpu_scan(const scan_problem& problem, const target_gpu& gpu) {
@@ -30,6 +31,10 @@ inline gpu_scan_plan plan_gpu_scan(const scan_problem& problem, const target_gpu
                              is_single_wave(rows.extent * by_rows.work.tiles_per_row, gpu);
     plan.kind = single_wave ? kernel_kind::scan_rows_single_wave : kernel_kind::scan_rows;
     plan.grid = by_rows.pipeline.grid;
+  } else if (staged_scan_planner staged(problem, gpu);
+             has(kernel_kind::scan_staged) && staged.finds_faster_tile()) {
+    plan.kind = kernel_kind::scan_staged;
+    plan.work = staged.plan(plan);
   } else {
     plan.kind = kernel_kind::scan_strided;
     plan.grid =

@@ -12,9 +12,10 @@ namespace warpfold::detail {
 struct scan_kernels {
   kernel_set kinds;
   int state_bytes;
-  int value_bytes;      // Of a value in registers, after widening or the transform.
-  int cell_bytes;       // Of a cell of shared memory, which holds a value and then its result.
-  int row_state_bytes;  // The kernels for rows are compiled for each type, and may have a narrower state.
+  int value_bytes;        // Of a value in registers, after widening or the transform.
+  int cell_bytes;         // Of a cell of shared memory, which holds a value and then its result.
+  int row_state_bytes;    // The kernels for rows are compiled for each type, and may have a narrower state.
+  bool regroups = false;  // Whether the operator allows any grouping.
 };
 
 inline constexpr kernel_set row_scan_kernels =

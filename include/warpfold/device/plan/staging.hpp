@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "warpfold/core/divider.hpp"
+#include "warpfold/device/plan/offset_map.hpp"
 #include "warpfold/device/plan/operands.hpp"
 #include "warpfold/device/plan/tile.hpp"
 
@@ -38,6 +39,8 @@ struct staging {
   // loads.
   int gather_width;
   int gather_load_bytes;
+  bool has_position_map;  // Otherwise the gather asks the indexer, which is slower.
+  offset_map positions;
 };
 
 // Pads a pitch of `bytes` to a multiple of 16, such that lanes which each read `width` bytes of successive
@@ -158,6 +161,9 @@ class staging_planner {
         alignment_ | (inner.extent * element_bytes_) | (by_columns ? position_bytes_ : row_bytes_);
     const bool is_contiguous = stride(inner) == 1 && unit_strides_ == 1;
     plan_.method = copy_method::gather;
+    plan_.has_position_map = offset_map::takes(shape_.reduced);
+    if (plan_.has_position_map)
+      plan_.positions = {shape_.reduced, [&](const axis& each) { return stride(each); }};
     plan_.gather_width = is_contiguous ? greater(static_cast<int>(sizes & -sizes) / element_bytes_, 1) : 1;
     const int unit_alignment = alignment_ | plan_.gather_width * element_bytes_;
     plan_.gather_load_bytes = unit_alignment & -unit_alignment;

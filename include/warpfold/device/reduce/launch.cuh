@@ -7,6 +7,7 @@
 #include "warpfold/device/grid/partials.cuh"
 #include "warpfold/device/plan/reduce.hpp"
 #include "warpfold/device/reduce/columns.cuh"
+#include "warpfold/device/reduce/direct.cuh"
 #include "warpfold/device/reduce/packed_columns.cuh"
 #include "warpfold/device/reduce/rows.cuh"
 #include "warpfold/device/reduce/tiles.cuh"
@@ -18,7 +19,7 @@ namespace warpfold::detail {
 
 template <class Source, class Op>
 constexpr reduce_kernels reduce_kernels_for(kernel_set kinds) {
-  return {kinds, sizeof(state_of<Op>), sizeof(typename Source::value)};
+  return {kinds, sizeof(state_of<Op>), sizeof(typename Source::value), order_free<Op>};
 }
 
 template <class Source, class Op, class Writer>
@@ -59,8 +60,8 @@ void launch_reduce(const gpu_reduce_plan& plan, const Source& from, const Op& op
   }
 
   // The other kernels may leave partials for a second step.
-  constexpr kernel_set splitting =
-      kernels_of<kind::reduce_columns, kind::reduce_tiles, kind::reduce_transposed>;
+  constexpr kernel_set splitting = kernels_of<kind::reduce_columns, kind::reduce_values, kind::reduce_vectors,
+                                              kind::reduce_tiles, kind::reduce_transposed>;
   if constexpr ((Kinds & splitting) != 0) {
     const indexer index(shape);
     state_of<Op>* const partials = partials_of<Op>(plan.partials, memory);
@@ -68,6 +69,18 @@ void launch_reduce(const gpu_reduce_plan& plan, const Source& from, const Op& op
       if (const auto* work = std::get_if<column_work>(&plan.work)) {
         launch<reduce_columns_kernel<Source, Op, Writer>>(plan.grid, memory.stream, from, op, write, *work,
                                                           index, partials);
+      }
+    }
+    if constexpr (contains(Kinds, kind::reduce_values)) {
+      if (plan.kind == kind::reduce_values) {
+        launch<reduce_direct_kernel<value_fold, Source, Op, Writer>>(
+            plan.grid, memory.stream, std::get<direct_work>(plan.work), from, op, write, partials);
+      }
+    }
+    if constexpr (contains(Kinds, kind::reduce_vectors)) {
+      if (plan.kind == kind::reduce_vectors) {
+        launch<reduce_direct_kernel<vector_fold, Source, Op, Writer>>(
+            plan.grid, memory.stream, std::get<direct_work>(plan.work), from, op, write, partials);
       }
     }
     if constexpr (contains(Kinds, kind::reduce_tiles)) {

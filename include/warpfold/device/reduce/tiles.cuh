@@ -8,6 +8,7 @@
 #include "warpfold/device/load/staging.cuh"
 #include "warpfold/device/plan/reduce_tiles.hpp"
 #include "warpfold/device/reduce/side_by_side.cuh"
+#include "warpfold/device/reduce/unwidened.cuh"
 
 namespace warpfold::detail {
 
@@ -31,14 +32,13 @@ struct short_output_runs {
 };
 
 // With only a few values to an output, the branches on length and type cost more than the arithmetic. Here a
-// thread takes those branches once for four outputs. At the tile's edge some of the four do not exist: the
-// thread computes its first output again in their place, and discards the result.
-template <class Source, class Op, class Writer>
+// thread takes those branches once for several outputs, of fewer than Limit values. At the tile's edge some
+// of them do not exist: the thread computes its first output again in their place, and discards the result.
+template <int Limit, class Source, class Op, class Writer>
 WARPFOLD_DEVICE void fold_short_outputs(const Source& from, const Op& op, const Writer& write,
                                         const tile_work& work, const placed_tile& tile,
                                         const per_operand<int>& starts) {
-  constexpr int outputs = short_outputs_per_thread;
-  const side_by_side<Op, outputs> together{op};
+  constexpr int outputs = short_outputs_per_thread(sizeof(state_of<Op>), order_free<Op>, Limit - 1);
   const bool by_rows = work.tile.rows > 1;
   const int spacing = work.short_output_spacing;
   const offset_set output_gap = (by_rows ? work.axes.rows.stride : work.axes.columns.stride) * spacing;
@@ -51,29 +51,37 @@ WARPFOLD_DEVICE void fold_short_outputs(const Source& from, const Op& op, const 
     if (row >= tile.extents.rows || column >= tile.extents.columns) continue;
     const int room = by_rows ? tile.extents.rows - row : tile.extents.columns - column;
 
-    right_edge edge(together);
-    edge.template prepend_few<lesser(+Source::batch, 4), short_output_limit>(
-        tile.extents.positions, [&](auto n, int position) {
-          constexpr int length = decltype(n)::value;
-          items<typename Source::value, outputs * length> values;
-          from.template read<length, outputs>(values.item, [&](operand which) {
-            const staging& at = work.staged[which];
-            return short_output_runs{
-                staged_output(at, starts[which], row, column) + position * at.position_step,
-                at.position_step,
-                at.packed && by_rows,
-                spacing * (by_rows ? at.row_step : at.column_step),
-                spacing,
-                room};
+    const auto run_at = [&](operand which, int position) {
+      const staging& at = work.staged[which];
+      return short_output_runs{staged_output(at, starts[which], row, column) + position * at.position_step,
+                               at.position_step,
+                               at.packed && by_rows,
+                               spacing * (by_rows ? at.row_step : at.column_step),
+                               spacing,
+                               room};
+    };
+    items<state_of<Op>, outputs> totals;
+    if constexpr (folds_unwidened<Source, Op>) {
+      fold_unwidened<4, 1, outputs>(from, op, tile.extents.positions, 0, run_at, totals.item);
+    } else {
+      const side_by_side<Op, outputs> together{op};
+      right_edge edge(together);
+      edge.template prepend_few<lesser(+Source::batch, lesser(4, Limit / 2)), Limit>(
+          tile.extents.positions, [&](auto n, int position) {
+            constexpr int length = decltype(n)::value;
+            items<typename Source::value, outputs * length> values;
+            from.template read<length, outputs>(values.item,
+                                                [&](operand which) { return run_at(which, position); });
+            return together.each(
+                [&](int k) { return fold_values<length>(op, values.item + k * length, position); });
           });
-          return together.each(
-              [&](int k) { return fold_values<length>(op, values.item + k * length, position); });
-        });
+      totals = edge.total();
+    }
 
     offset_set at = tile.origin + work.axes.rows.stride * row + work.axes.columns.stride * column;
     WARPFOLD_UNROLL
     for (int k = 0; k < outputs; ++k, at = at + output_gap) {
-      if (k * spacing < room) write(op, edge.total().item[k], tile.extents.positions, at);
+      if (k * spacing < room) write(op, totals.item[k], tile.extents.positions, at);
     }
   }
 }
@@ -99,15 +107,25 @@ WARPFOLD_DEVICE void fold_chunks(const Source& from, const Op& op, const tile_wo
     const int column = lesser(output.remainder, tile.extents.columns - 1);
     const int begin = chunk.quotient << work.tile.chunk_shift;
     const int count = lesser(tile.extents.positions - begin, 1 << work.tile.chunk_shift);
+    const std::int64_t first_index = tile.first_position + begin;
+    const auto run_at = [&](operand which, int first) {
+      const staging& at = work.staged[which];
+      const unsigned char* const values = staged_output(at, starts[which], row, column);
+      return strided_run<int>{values + (chunk.quotient * at.chunk_step + first * at.position_step),
+                              at.position_step, at.packed};
+    };
     right_edge<Op> edge(op);
-    edge.template prepend_few<Source::batch, tile_chunk_limit>(count, [&](auto n, int first) {
+    int done = 0;
+    if constexpr (folds_unwidened<Source, Op>) {
+      if (can_fold_unwidened(from)) {
+        state_of<Op> total;
+        done = fold_unwidened<16, 16, 1>(from, op, count, first_index, run_at, &total);
+        edge.prepend(total);
+      }
+    }
+    edge.template prepend_few<Source::batch, tile_chunk_limit>(count - done, [&](auto n, int first) {
       return from.template read_and_fold<decltype(n)::value>(
-          op, tile.first_position + (begin + first), [&](operand which) {
-            const staging& at = work.staged[which];
-            const unsigned char* const values = staged_output(at, starts[which], row, column);
-            return strided_run<int>{values + (chunk.quotient * at.chunk_step + first * at.position_step),
-                                    at.position_step, at.packed};
-          });
+          op, first_index + (done + first), [&](operand which) { return run_at(which, done + first); });
     });
     if (chunks > 1) {
       totals[item] = edge.total();
@@ -162,9 +180,16 @@ __global__ void __launch_bounds__(256, tiles_need_few_registers<Source, Op> ? 3 
     ptx::finish_copies();
     __syncthreads();
     // Wider elements take long enough to arrive that the branches of a short output are hidden.
-    if constexpr (sizeof(typename Source::element) <= 4 && Source::mask_method != masking::by_state) {
+    if constexpr (folds_unwidened<Source, Op>) {
+      if (work.tile.positions < short_output_limit && can_fold_unwidened(from))
+        return fold_short_outputs<short_output_limit>(from, op, write, work, tile, starts);
+    } else if constexpr (sizeof(typename Source::element) <= 4 && Source::mask_method != masking::by_state) {
+      if constexpr (sizeof(state_of<Op>) > 8 && !order_free<Op>) {
+        if (work.tile.positions < tiny_output_limit)
+          return fold_short_outputs<tiny_output_limit>(from, op, write, work, tile, starts);
+      }
       if (work.tile.positions < short_output_limit)
-        return fold_short_outputs(from, op, write, work, tile, starts);
+        return fold_short_outputs<short_output_limit>(from, op, write, work, tile, starts);
     }
     fold_chunks(from, op, work, tile, starts, emit);
     tile.first_position += work.tile.positions;

@@ -6,6 +6,7 @@
 #include "warpfold/device/load/sink.cuh"
 #include "warpfold/device/plan/scan.hpp"
 #include "warpfold/device/scan/rows.cuh"
+#include "warpfold/device/scan/staged.cuh"
 #include "warpfold/device/scan/strided.cuh"
 #include "warpfold/device/segments/scan.cuh"
 
@@ -13,10 +14,15 @@ namespace warpfold::detail {
 
 template <class Value, class Op, class RowOp = Op>
 constexpr scan_kernels scan_kernels_for(kernel_set kinds) {
-  return {kinds, sizeof(state_of<Op>), sizeof(Value), sizeof(scan_cell<Value, Op>), sizeof(state_of<RowOp>)};
+  return {kinds,
+          sizeof(state_of<Op>),
+          sizeof(Value),
+          sizeof(scan_cell<Value, Op>),
+          sizeof(state_of<RowOp>),
+          regroupable<Op>};
 }
 
-// In these two, only the kernels of Kinds are compiled, and the plan's kind is one of them.
+// Only the kernels of Kinds are compiled, and the plan's kind is one of them.
 template <kernel_set Kinds, class In, class Out, class Op, class Transform, class Initial>
 void launch_row_scan(const gpu_scan_plan& plan, const In* input, Out* output, const Op& op,
                      const Transform& transform, const Initial& initial, bool exclusive,
@@ -33,6 +39,7 @@ void launch_row_scan(const gpu_scan_plan& plan, const In* input, Out* output, co
   launch_pipeline(pipeline, scan, memory);
 }
 
+// Only the kernels of Kinds are compiled, and the plan's kind is one of them.
 template <kernel_set Kinds, class Source, class Op, class Sink, class Initial>
 void launch_scan(const gpu_scan_plan& plan, const Source& from, const Op& op, const Sink& sink,
                  const Initial& initial, bool exclusive, const layout& shape, const scan_restarts& restarts,

@@ -191,7 +191,7 @@ struct staged_segments {
 // As many blocks as leave a thread enough registers not to spill.
 template <class Source, class Op>
 inline constexpr int segment_tile_blocks = sizeof(typename Source::value) > 8 ? 4
-                                           : sizeof(state_of<Op>) <= 8        ? 8
+                                           : sizeof(state_of<Op>) <= 8        ? (Source::is_paired ? 7 : 8)
                                            : sizeof(state_of<Op>) <= 16 && sizeof(typename Source::value) <= 4
                                                ? 7
                                                : 4;
