@@ -4,12 +4,13 @@ find_package(Threads REQUIRED)
 warpfold_part(warpfold_cpu
   runtime/default_threads.cpp runtime/scratch.cpp runtime/targets.cpp runtime/threads.cpp
   copy/reader.cpp copy/scatter.cpp copy/subarrays.cpp
-  reduce/axes.cpp reduce/reduce.cpp reduce/segments.cpp reduce/tiling.cpp reduce/writer.cpp
+  reduce/axes.cpp reduce/chunks.cpp reduce/reduce.cpp reduce/segments.cpp reduce/skewed.cpp reduce/tiling.cpp
+  reduce/writer.cpp
   scan/kernels.cpp scan/restarts.cpp scan/scan.cpp scan/select.cpp scan/tiling.cpp
   exact/exact.cpp)
 target_link_libraries(warpfold_cpu PRIVATE Threads::Threads)
-# Compiled several files at a time, since their headers are most of the cost.
-set_target_properties(warpfold_cpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+# Compiled as one unit, since the headers are most of each file's cost.
+set_target_properties(warpfold_cpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # The pool's threads never end, so their code must outlast a dlclose.
   target_link_options(warpfold_cpu INTERFACE "LINKER:-z,nodelete")
@@ -19,10 +20,9 @@ endif()
 add_library(warpfold_speculation_flags INTERFACE)
 target_compile_options(warpfold_speculation_flags INTERFACE -fno-math-errno -fno-trapping-math)
 
-# Compiles simd/ for one instruction set. A third argument names Highway's target for it.
-function(warpfold_cpu_target id label)
-  set(part warpfold_cpu_${id})
-  warpfold_part(${part} simd/copies.cpp simd/exact.cpp simd/scans.cpp simd/reductions.cpp)
+# Compiles some files of simd/, as one unit, for one instruction set. A fifth argument names Highway's target for it.
+function(warpfold_cpu_kernels part files id label)
+  warpfold_part(${part} ${files})
   target_compile_definitions(${part} PRIVATE WARPFOLD_TARGET=${id} WARPFOLD_TARGET_NAME="${label}")
   if(ARGN)
     target_compile_definitions(${part} PRIVATE HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=${ARGN})
@@ -34,8 +34,20 @@ function(warpfold_cpu_target id label)
     "$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=unlimited;-fno-tree-pre;-fno-code-hoisting;-fno-tree-slp-vectorize;-funswitch-loops>"
     "$<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>")
   target_link_libraries(${part} PRIVATE warpfold_speculation_flags)
-  set_target_properties(${part} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 3)
+  set_target_properties(${part} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_sources(warpfold_cpu INTERFACE $<TARGET_OBJECTS:${part}>)
+endfunction()
+
+function(warpfold_cpu_target id)
+  warpfold_cpu_kernels(warpfold_cpu_${id}_exact simd/exact.cpp ${ARGV})
+  warpfold_cpu_kernels(warpfold_cpu_${id}
+    "simd/associative.cpp;simd/conversions.cpp;simd/moves.cpp;simd/reductions.cpp;simd/scans.cpp" ${ARGV})
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # These passes are slow to compile, and only the exact kernels run faster for them.
+    target_compile_options(warpfold_cpu_${id} PRIVATE -fno-crossjumping -fno-gcse -fno-ipa-cp -fno-ipa-icf
+      -fno-ipa-modref -fno-ipa-sra -fno-optimize-strlen -fno-partial-inlining -fno-rerun-cse-after-loop
+      -fno-store-merging -fno-tree-bit-ccp -fno-tree-tail-merge -fno-tree-vrp)
+  endif()
 endfunction()
 
 warpfold_cpu_target(portable "portable")

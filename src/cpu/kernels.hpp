@@ -6,13 +6,14 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "plan/reduction_plan.hpp"
 
 namespace warpfold::detail::cpu {
 
-// The widest vector of any target. A kernel may read this far past the end of a row, and ignores what it
-// finds.
+// The widest vector of any target. Unless its tile says otherwise, a kernel may read this far past the end of
+// a row, and ignores what it finds.
 inline constexpr std::int64_t widest_vector_bytes = 64;
 
 inline constexpr int cache_line_bytes = 64;
@@ -38,6 +39,16 @@ struct tile {
   plane values;
   plane partner;
   plane mask;
+  bool stops_at_ends = false;  // Nothing past the end of a row may be read. Then rows fill the widest vector.
+  bool in_streams = false;     // Whether rows are best prefetched as several streams at once.
+
+  // The part that starts at this value.
+  [[nodiscard]] tile from(std::int64_t row, std::int64_t column, int value_bytes) const {
+    tile part = *this;
+    for (plane* each : {&part.values, &part.partner, &part.mask})
+      each->data = static_cast<const std::byte*>(each->data) + (row * each->pitch + column) * value_bytes;
+    return part;
+  }
 };
 
 // Which values of a tile make each result.
@@ -49,22 +60,56 @@ struct fold_shape {
   // own.
   const std::int64_t* bounds = nullptr;
   std::int64_t segments = 1;
+
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t start_of(std::int64_t segment) const {
+    return bounds != nullptr ? bounds[segment] - bounds[0] : 0;
+  }
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t length_of(std::int64_t segment) const {
+    return bounds != nullptr ? bounds[segment + 1] - bounds[segment] : length;
+  }
 };
 
 // What a kernel needs to know of a call besides its values.
 struct kernel_options {
   reduction op;
+  dtype input_type;
+  dtype result_type;
   double correction;
   bool has_mask;
   bool skip_nan;
 };
 
-// Results as float64 or int64, and the number of values behind each.
-struct wide_results {
+// Where results go, and the number of values behind each.
+struct finished_results {
   void* first;
   void* second;  // Of minmax.
   std::int64_t count;
   const std::int64_t* counts;  // If set, one for each result instead.
+};
+
+inline constexpr int skewed_levels = 4;
+inline constexpr int skewed_rows = 1 << skewed_levels;
+
+// Consecutive rows whose columns are runs of one output's values, each of which continues the one before.
+struct skewed_group {
+  const void* values[skewed_rows];
+  const void* partner[skewed_rows];
+  std::int64_t runs;            // At least a vector of them.
+  std::int64_t start;           // The index of the first run's first value.
+  std::int64_t period;          // The length of each run.
+  std::int64_t prefetch_bytes;  // 0 for no prefetching.
+  // A carry has a row of states for each level. In one more row, the kernel leaves the subtree that each run
+  // completes.
+  const void* carry_in;
+  void* carry_out;
+  std::int64_t carry_pitch;
+};
+
+// What an operator needs of the order in which its values combine.
+enum class value_order : std::uint8_t {
+  tree,
+  sequence,  // Any grouping will do, from the first value to the last.
+  any,
 };
 
 // Kernels hold states in packs of `lanes`. In a column pack each lane belongs to another output. A row pack
@@ -72,16 +117,28 @@ struct wide_results {
 struct reduction_kernels {
   using fold_function = void(const kernel_options&, const tile&, const fold_shape&, std::byte* packs);
   using merge_function = void(std::byte* left, const std::byte* right, std::int64_t packs);
+  using finish_function = void(const kernel_options&, const std::byte* columns, std::int64_t packs,
+                               const finished_results&);
 
   dtype value_type;
+  value_order order;
   int lanes;
   int pack_bytes;
   fold_function* fold_rows;     // One row pack for each output.
   fold_function* fold_columns;  // One column pack for each `lanes` outputs.
   merge_function* merge_rows;
   merge_function* merge_columns;
-  void (*rows_to_columns)(std::byte* packs, std::int64_t rows);
-  void (*finish)(const kernel_options&, const std::byte* columns, std::int64_t packs, const wide_results&);
+  void (*rows_to_columns)(std::byte* packs, std::int64_t rows);  // Null if `fold_rows` leaves column packs.
+  finish_function* finish;
+  // Whether the folds keep up with memory. Then `fold_columns` goes along the rows, and so gains by tall
+  // tiles.
+  bool keeps_up = false;
+  std::optional<dtype> finished_type = std::nullopt;  // What `finish` writes, if not float64 or int64.
+  // Only where the state is one float. The second is `fold_rows` for a tile of states.
+  void (*fold_skewed)(const skewed_group&) = nullptr;
+  fold_function* fold_subtrees = nullptr;
+  // If set, it tells whether no further value could change any of these outputs.
+  bool (*are_final)(const kernel_options&, const std::byte* columns, std::int64_t outputs) = nullptr;
 
   // The bytes of `packs` packs, rounded up to whole cache lines.
   [[nodiscard]] std::int64_t bytes_for(std::int64_t packs) const {
@@ -90,6 +147,10 @@ struct reduction_kernels {
   // The number of column packs that hold `outputs` states.
   [[nodiscard]] std::int64_t packs_for(std::int64_t outputs) const {
     return (outputs + lanes - 1) >> std::countr_zero(static_cast<unsigned>(lanes));
+  }
+  // The number of packs that a fold leaves.
+  [[nodiscard]] std::int64_t packs_for(std::int64_t outputs, direction orientation) const {
+    return orientation == direction::rows && rows_to_columns != nullptr ? outputs : packs_for(outputs);
   }
 };
 
@@ -102,6 +163,17 @@ struct copy_axis {
 
 using copy_function = void(const void* from, void* to, const copy_axis& outer, const copy_axis& inner);
 
+// Which side of a copy is the caller's array. The other is a buffer in cache.
+enum class array_side : std::uint8_t { source, destination };
+
+// A conversion takes this many values at a time, and its rows must be no shorter.
+inline constexpr int conversion_step = 32;
+
+// Whether a value of one type becomes the other as it is.
+constexpr bool has_same_bits(dtype from, dtype to) {
+  return from == to || (size_of(from) == size_of(to) && !is_float(from) && !is_float(to));
+}
+
 struct scan_tile;
 using scan_function = void(const scan_tile&);
 
@@ -112,14 +184,16 @@ using exact_function = void(const exact_row&, const exact_target&);
 // What each instruction set provides.
 struct target {
   const char* name;
-  const reduction_kernels& (*kernels)(const reduction_plan& plan);
+  reduction_kernels (*kernels)(const reduction_plan& plan);
+  // Those of a norm whose squares are taken to stay in range.
+  reduction_kernels (*plain_norm)(const reduction_plan& plan);
   // A scan of float32 or float64.
   scan_function* (*scan)(reduction op, dtype type, direction orientation);
-  // From a stored type to a value type. `inner.to` is 1.
+  // Copies elements as they are, with any strides.
+  copy_function* (*mover)(int element_bytes, array_side array);
+  // Converts contiguous rows from a stored type to a value type.
   copy_function* (*loader)(dtype from, dtype to);
-  // Within a value type. `outer.from` and `inner.to` are 1.
-  copy_function* (*transposer)(dtype type);
-  // From a value type to a result type of its kind that is no wider. `inner.from` is 1.
+  // Converts contiguous rows from a value type to a narrower result type of its kind.
   copy_function* (*storer)(dtype from, dtype to);
   exact_function* (*exact)(dtype value_type);
 };

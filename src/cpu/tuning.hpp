@@ -9,12 +9,26 @@ namespace warpfold::detail::cpu::tuning {
 inline constexpr std::int64_t tile_bytes = 32 << 10;
 // With transposed tiles this small, the next is on its way from memory while one is folded.
 inline constexpr std::int64_t small_tile_bytes = 8 << 10;
-inline constexpr std::int64_t transposed_block_bytes = 4 << 10;
+// A transposition goes this far along the array's rows before it moves to the next ones, so that the cache
+// lines that it has half written stay in the first-level cache.
+inline constexpr std::int64_t transposed_length = 256;
+// This many rows repay the call that copies them.
+inline constexpr std::int64_t min_copied_rows = 16;
 // For the second-level cache. Inputs that need no copy use these once they fill many.
 inline constexpr std::int64_t large_tile_bytes = 256 << 10;
 inline constexpr std::int64_t large_input_bytes = 32 * large_tile_bytes;
 // Covers the latency of memory at the speed of one core.
 inline constexpr std::int64_t prefetch_bytes = 8 << 10;
+// A row that is prefetched as four streams divides each span of this many bytes among them.
+inline constexpr std::int64_t streams_bytes = 64 << 10;
+// An input of this size comes from memory, even if it was just read.
+inline constexpr std::int64_t uncached_bytes = 32 << 20;
+// The hardware follows rows of this length by itself. Prefetching more than a few of them at once only evicts
+// the ones in use.
+inline constexpr std::int64_t long_stream_bytes = 2 << 10;
+inline constexpr std::int64_t few_streams = 4;
+// Short rows that lie far apart are prefetched this many rows ahead.
+inline constexpr std::int64_t rows_to_prefetch = 32;
 
 // Each row of a tile occupies a whole pack of scratch until the tile is done.
 inline constexpr std::int64_t max_tile_rows = 128;
@@ -25,14 +39,29 @@ inline constexpr std::int64_t max_column_tile_height = 64;
 // Rows this short, or columns this few, would leave most lanes empty, and are transposed instead.
 inline constexpr std::int64_t short_row = 20;
 inline constexpr std::int64_t short_row_of_large_states = 44;
+inline constexpr std::int64_t short_run = 8;
 inline constexpr std::int64_t few_columns = 4;
 // Where the values of different outputs alternate in memory, a large tile is filled by contiguous reads of
 // this size.
 inline constexpr std::int64_t contiguous_read_bytes = 64 << 10;
 
-// Each value of an interleaved tile lies in a cache line of its own, and the second-level cache must hold
-// them all.
-inline constexpr std::int64_t interleaved_tile_length = 1024;
+// Results that lie in another order than their values are written in bands, whose states take this many
+// bytes. That pays if the innermost kept axis is this long, and the outputs this short.
+inline constexpr std::int64_t band_bytes = 64 << 10;
+inline constexpr std::int64_t min_banded_extent = 64;
+inline constexpr std::int64_t max_banded_length = 256;
+
+// A skewed tile reads this much of each row. Neighbouring runs must have this many values in all, or too many
+// subtrees would cross their end.
+inline constexpr std::int64_t skewed_row_bytes = 4 << 10;
+inline constexpr std::int64_t min_skewed_length = 8192;
+
+// Runs of values that share cache lines are transposed whole while they are shorter than this. Longer ones go
+// a window at a time, of a few chunks. One chunk of each window is transposed twice.
+inline constexpr std::int64_t min_windowed_period = 4096;
+inline constexpr std::int64_t interleaved_tile_length = 512;
+inline constexpr std::int64_t chunks_in_window = 6;
+inline constexpr std::int64_t max_windowed_chunk_length = 4096;
 
 // A scan along rows reads a tile, then writes it. With small tiles, the reads and writes overlap in memory.
 inline constexpr std::int64_t scan_tile_bytes = 8 << 10;
@@ -40,8 +69,13 @@ inline constexpr std::int64_t scan_tile_bytes = 8 << 10;
 inline constexpr std::int64_t streamed_bytes = 64 << 20;
 // A scan of columns this few is transposed into rows.
 inline constexpr std::int64_t few_scan_columns = 2;
+// This few integer scans down columns go one at a time, or each row would wait for the stores of the one
+// before.
+inline constexpr std::int64_t few_integer_scans = 4;
 // Scans in a tile whose input or output has to be transposed.
 inline constexpr std::int64_t transposed_width = 32;
+// A tile can hold all of an axis this short, and still span another.
+inline constexpr std::int64_t short_scan_axis = 128;
 // A thread reads a chunk of a scan twice, and the second-level cache must hold it meanwhile.
 inline constexpr std::int64_t chunk_bytes = 256 << 10;
 // Values in one task of a compaction. A short_index must hold it.

@@ -1,5 +1,5 @@
 warpfold_test_program(warpfold_cpu_tests
-  kernels_test.cpp scan_test.cpp scratch_test.cpp subarrays_test.cpp threads_test.cpp)
+  kernels_test.cpp paths_test.cpp scan_test.cpp scratch_test.cpp subarrays_test.cpp threads_test.cpp)
 target_link_libraries(warpfold_cpu_tests PRIVATE warpfold_cpu warpfold_plan)
 warpfold_test_run(cpu.internals warpfold_cpu_tests "*")
 
@@ -7,5 +7,6 @@ warpfold_test_run(cpu.internals warpfold_cpu_tests "*")
 if(TARGET warpfold_cpu_avx2)
   foreach(simd avx2 portable)
     warpfold_test_run(cpu.${simd} warpfold_tests "*/cpu-OutsideData.*:Heavy.*" ENVIRONMENT WARPFOLD_SIMD=${simd})
+    warpfold_test_run(cpu.paths_${simd} warpfold_cpu_tests "*/cpu" ENVIRONMENT WARPFOLD_SIMD=${simd})
   endforeach()
 endif()

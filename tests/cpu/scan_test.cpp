@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "builtin/scans.hpp"
+#include "cpu/tuning.hpp"
 #include "direct_call.hpp"
 #include "warpfold/ops/tree.hpp"
 
@@ -94,6 +95,16 @@ TEST(Scans, CarriesCrossChunksAndTiles) {
     check_scans<ops::max<float>>(scan_op::max, 300001 / width, width);
     check_scans<ops::sum<std::int32_t>>(scan_op::sum, 300001 / width, width);
   }
+}
+
+TEST(Scans, AnOutputThatGoesPastTheCachesHasTheCanonicalNan) {
+  std::vector<float> values(tuning::streamed_bytes / sizeof(float));
+  values[5] = infinity<float>;
+  values[6] = -infinity<float>;
+  std::vector<float> results(values.size());
+  cpu::scan(plan_scan(scan_op::sum, values, results, {}));
+  for (const float result : {results[6], results.back()})
+    EXPECT_EQ(bit_cast<std::uint32_t>(result), bit_cast<std::uint32_t>(quiet_nan<float>));
 }
 
 TEST(Compaction, TasksKeepTheirOrderAndStopAtTheCapacity) {

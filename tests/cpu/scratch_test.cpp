@@ -10,9 +10,19 @@ namespace {
 void expect_little_scratch(const input_view& input, const axis_list& axes) {
   const std::int64_t promised = input.size() * size_of(input.dtype()) / 50 + (16 << 20);
   const input_view mask(nullptr, dtype::boolean, input.shape());
-  for (const reduction op : {reduction::sum, reduction::dot, reduction::var, reduction::argmax}) {
-    const reduction_plan plan = plan_of(op, input, nullptr, {.axes = axes, .where = mask});
-    const job call(plan, active_target());
+  const reduce_options masked{.axes = axes, .where = mask};
+  const reduce_options plain{.axes = axes};
+  for (const auto& [op, options] : {std::pair(reduction::sum, &masked),
+                                    {reduction::dot, &masked},
+                                    {reduction::var, &masked},
+                                    {reduction::argmax, &masked},
+                                    {reduction::sum, &plain},
+                                    {reduction::dot, &plain},
+                                    {reduction::var, &plain},
+                                    {reduction::argmax, &plain}}) {
+    const reduction_plan plan = plan_of(op, input, nullptr, *options);
+    const reduction_kernels kernels = active_target().kernels(plan);
+    const job call(plan, active_target(), kernels);
     const axes_reduction work(call, call.whole, call.threads_for(input.size()));
     EXPECT_LE(work.scratch_bytes(), promised)
         << name(op) << " of " << name(input.dtype()) << to_string(input.shape());
@@ -29,6 +39,7 @@ TEST(Scratch, StaysUnderThePromiseForAnyShapeAndThreadCount) {
           expect_little_scratch({nullptr, type, {rows, length}}, {1});
           expect_little_scratch({nullptr, type, {rows, length}, {1, rows}}, {0, 1});
           expect_little_scratch({nullptr, type, {rows, length, 49}}, {0, 2});
+          expect_little_scratch({nullptr, type, {rows, 3, length}, {1, rows, 3 * rows}}, {1});
         }
       }
     }

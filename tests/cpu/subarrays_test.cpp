@@ -35,7 +35,7 @@ TEST(Subarrays, EveryRangeIsCopiedInOrderByFewSubarrays) {
 TEST(Subarrays, ACopyWalksTheAxisThatIsFastestInTheArray) {
   const copy_plan plan(subarray{.axes = {{4, 1, 5000}, {100, 200, 50}, {50, 4, 1}}});
   EXPECT_EQ(plan.outer.from, 1);
-  EXPECT_TRUE(plan.crosses());
+  EXPECT_EQ(plan.inner.from, 4);
 }
 
 TEST(Subarrays, PackedAxesBecomeOneRow) {

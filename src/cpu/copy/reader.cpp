@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "cpu/tuning.hpp"
 
@@ -39,13 +40,23 @@ std::int64_t distance_to_prefetch(const window& wanted, std::int64_t pitch, int 
   return (next_is_beside ? wanted.columns.count : wanted.rows.count * pitch) * value_bytes;
 }
 
+// Rows a multiple of 1 KiB apart would compete for a few sets of the first-level cache.
+std::int64_t pitch_in_buffer(const window& wanted, int element_bytes) {
+  const std::int64_t length = wanted.columns.count;
+  const bool compete = wanted.rows.count > 4 && length * element_bytes % 1024 == 0;
+  return compete ? length + cache_line_bytes / element_bytes : length;
+}
+
+// The most elements that a copy of `values` values takes up, with that padding and a conversion's last step.
+std::int64_t with_padding(std::int64_t values) { return values + values / 16 + conversion_step; }
+
 }  // namespace
 
 reader::reader(const reduction_plan& plan, const target& simd, dtype value_type)
     : value_type_(value_type),
       segmented_(plan.segments.has_value()),
-      value_bytes_(size_of(value_type)),
-      transpose_(simd.transposer(value_type)) {
+      can_stop_at_ends_(true),
+      value_bytes_(size_of(value_type)) {
   values_ = make_source(plan.input, plan.input_type, &offset_set::input, plan.shape, simd);
   if (plan.partner != nullptr)
     partner_ = make_source(plan.partner, plan.input_type, &offset_set::partner, plan.shape, simd);
@@ -56,8 +67,8 @@ reader::reader(const reduction_plan& plan, const target& simd, dtype value_type)
 reader::reader(const scan_plan& plan, const target& simd, dtype value_type)
     : value_type_(value_type),
       segmented_(plan.segments || plan.keys.exists()),
-      value_bytes_(size_of(value_type)),
-      transpose_(simd.transposer(value_type)) {
+      can_stop_at_ends_(false),
+      value_bytes_(size_of(value_type)) {
   values_ = make_source(plan.input, plan.input_type, &offset_set::input, plan.shape, simd);
   // In place, another thread may be writing what lies past a row's end.
   if (plan.input == plan.results.output) values_.safe_end = no_safe_end;
@@ -65,87 +76,80 @@ reader::reader(const scan_plan& plan, const target& simd, dtype value_type)
 
 reader::source reader::make_source(const void* data, dtype type, array_choice array, const layout& shape,
                                    const target& simd) const {
-  const bool same_bits = type == value_type_ || (type == dtype::int64 && value_type_ == dtype::uint64);
-  return {static_cast<const std::byte*>(data), array, size_of(type), !same_bits, end_if_gapless(shape, array),
-          simd.loader(type, value_type_)};
+  return {.data = static_cast<const std::byte*>(data),
+          .array = array,
+          .element_bytes = size_of(type),
+          .safe_end = end_if_gapless(shape, array),
+          .move = simd.mover(size_of(type), array_side::source),
+          .convert = has_same_bits(type, value_type_) ? nullptr : simd.loader(type, value_type_)};
 }
 
+std::int64_t reader::plane_bytes(std::int64_t values) const {
+  return round_up(with_padding(values) * value_bytes_, widest_vector_bytes);
+}
+
+// The planes come first, and then the elements that wait to be converted.
 std::int64_t reader::buffer_bytes(std::int64_t values) const {
-  return planes() * round_up(values * value_bytes_, widest_vector_bytes) + widest_vector_bytes;
+  const int staged_bytes = values_.convert != nullptr ? values_.element_bytes : mask_.element_bytes;
+  return planes() * plane_bytes(values) + round_up(with_padding(values) * staged_bytes, widest_vector_bytes) +
+         widest_vector_bytes;
 }
 
 tile reader::read(const window& wanted, std::byte* buffer) const {
-  const std::int64_t plane_bytes =
-      round_up(wanted.rows.count * wanted.columns.count * value_bytes_, widest_vector_bytes);
-  const plane values = read_plane(values_, wanted, buffer);
+  const std::int64_t bytes = plane_bytes(wanted.rows.count * wanted.columns.count);
+  std::byte* staging = buffer + planes() * bytes;
+  tile read{};
   const auto next = [&](const source& from) {
-    return from.data == nullptr ? values : read_plane(from, wanted, buffer += plane_bytes);
+    if (from.data == nullptr && &from != &values_) return read.values;
+    std::byte* own = std::exchange(buffer, buffer + bytes);
+    if (wanted.rows.count == 0 || wanted.columns.count == 0) return plane{own, 0, 0};
+    const std::optional<plane> found = in_place(from, wanted, read.stops_at_ends);
+    return found ? *found : copy(from, wanted, own, staging);
   };
-  return {values, next(partner_), next(mask_)};
+  read.values = next(values_);
+  read.partner = next(partner_);
+  read.mask = next(mask_);
+  return read;
 }
 
-plane reader::read_plane(const source& from, const window& wanted, std::byte* buffer) const {
+std::optional<plane> reader::in_place(const source& from, const window& wanted, bool& stops_at_ends) const {
   const auto& [origin, rows, columns, orientation] = wanted;
   const array_choice array = from.array;
-  if (rows.count == 0 || columns.count == 0) return {buffer, 0, 0};
-  if (!from.converts && columns.axes.back().stride.*array == 1 && columns.is_straight() &&
-      rows.is_straight()) {
-    const std::int64_t first = origin.*array + rows.start().*array + columns.start().*array;
-    const std::int64_t pitch = rows.axes.back().stride.*array;
-    const std::int64_t end = first + std::max<std::int64_t>(pitch, 0) * (rows.count - 1) + columns.count;
-    // What a kernel reads past the end of a row must be the array's own elements.
-    const bool whole_vectors = columns.count * value_bytes_ % widest_vector_bytes == 0 &&
-                               !(segmented_ && orientation == direction::rows);
-    if (whole_vectors || end + widest_vector_bytes / 4 <= from.safe_end) {
-      return {from.data + first * value_bytes_, pitch, distance_to_prefetch(wanted, pitch, value_bytes_)};
-    }
+  if (from.convert != nullptr || !columns.is_contiguous(array) || !rows.is_straight()) return std::nullopt;
+  const std::int64_t first = origin.*array + rows.start().*array + columns.start().*array;
+  const std::int64_t pitch = rows.axes.back().stride.*array;
+  const std::int64_t end = first + std::max<std::int64_t>(pitch, 0) * (rows.count - 1) + columns.count;
+  // What a kernel reads past the end of a row must be the array's own elements.
+  const bool whole_rows = !(segmented_ && orientation == direction::rows);
+  const std::int64_t row_bytes = columns.count * value_bytes_;
+  if ((!whole_rows || row_bytes % widest_vector_bytes != 0) &&
+      end + (widest_vector_bytes >> log2_of(value_bytes_)) > from.safe_end) {
+    if (!can_stop_at_ends_ || !whole_rows || row_bytes < widest_vector_bytes) return std::nullopt;
+    stops_at_ends = true;
   }
-  subarray slab;
-  slab.from = origin.*array;
-  for_each_subarray(rows, array, columns.count, slab, [&] {
-    for_each_subarray(wanted.columns, array, 1, slab, [&] { copy(from, slab, buffer); });
-  });
-  return {buffer, columns.count, 0};
+  return plane{from.data + first * value_bytes_, pitch, distance_to_prefetch(wanted, pitch, value_bytes_)};
 }
 
-void reader::copy(const source& from, const subarray& slab, std::byte* buffer) const {
-  const copy_plan plan(slab);
-  for_each_offset({plan.rest.begin(), plan.rest.end()}, slab.from, slab.to,
-                  [&](std::int64_t at, std::int64_t to) {
-                    const std::byte* start = from.data + at * from.element_bytes;
-                    if (plan.crosses()) {
-                      copy_across(from, start, buffer + to * value_bytes_, plan);
-                    } else {
-                      from.load(start, buffer + to * value_bytes_, plan.outer, plan.inner);
-                    }
+// Long contiguous rows are converted as they are read. Any others are first gathered as they are.
+plane reader::copy(const source& from, const window& wanted, std::byte* to, std::byte* staging) const {
+  const std::int64_t pitch = pitch_in_buffer(wanted, from.element_bytes);
+  const auto copy_with = [&](copy_function* function, std::byte* destination, int destination_bytes) {
+    for_each_copy(wanted.origin, wanted.rows, wanted.columns, from.array, pitch,
+                  [&](std::int64_t at, std::int64_t place, const copy_axis& outer, const copy_axis& inner) {
+                    function(from.data + at * from.element_bytes, destination + place * destination_bytes,
+                             outer, inner);
                   });
-}
-
-// Blocks that fit the first-level cache are read in the array's order, then transposed.
-void reader::copy_across(const source& from, const std::byte* start, std::byte* to,
-                         const copy_plan& plan) const {
-  const copy_axis outer = plan.outer;
-  const copy_axis inner = plan.inner;
-  if (!from.converts && outer.from == 1 && inner.from == outer.extent && outer.extent <= 4)
-    return transpose_(start, to, outer, inner);
-
-  alignas(widest_vector_bytes) std::byte block[tuning::transposed_block_bytes];
-  const std::int64_t capacity = tuning::transposed_block_bytes / value_bytes_;
-  const std::int64_t max_rows = std::min(outer.extent, std::max<std::int64_t>(32, capacity / inner.extent));
-  const std::int64_t max_length = capacity / max_rows;
-  for (std::int64_t row = 0; row < outer.extent; row += max_rows) {
-    const std::int64_t rows = std::min(max_rows, outer.extent - row);
-    for (std::int64_t i = 0; i < inner.extent; i += max_length) {
-      const std::int64_t length = std::min(max_length, inner.extent - i);
-      const std::byte* corner = start + (row * outer.from + i * inner.from) * from.element_bytes;
-      if (inner.from == rows * outer.from) {
-        from.load(corner, block, {1, 0, 0}, {length * rows, outer.from, 1});
-      } else {
-        from.load(corner, block, {length, inner.from, rows}, {rows, outer.from, 1});
-      }
-      transpose_(block, to + (row * outer.to + i) * value_bytes_, {rows, 1, outer.to}, {length, rows, 1});
-    }
+  };
+  if (from.convert == nullptr) {
+    copy_with(from.move, to, value_bytes_);
+  } else if (has_convertible_rows(wanted.rows, wanted.columns, from.array, pitch)) {
+    copy_with(from.convert, to, value_bytes_);
+  } else {
+    copy_with(from.move, staging, from.element_bytes);
+    from.convert(staging, to, {1, 0, 0},
+                 {std::max<std::int64_t>(wanted.rows.count * pitch, conversion_step), 1, 1});
   }
+  return {to, pitch, 0};
 }
 
 }  // namespace warpfold::detail::cpu

@@ -4,6 +4,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <utility>
 
 #include "cpu/copy/subarrays.hpp"
 #include "cpu/kernels.hpp"
@@ -31,7 +33,13 @@ class reader {
     return 1 + (partner_.data != nullptr ? 1 : 0) + (mask_.data != nullptr ? 1 : 0);
   }
 
-  [[nodiscard]] bool always_copies() const { return values_.converts || mask_.data != nullptr; }
+  [[nodiscard]] bool always_copies() const { return values_.convert != nullptr || mask_.data != nullptr; }
+
+  // Those of a value and of its partner. A value that has none is its own.
+  [[nodiscard]] std::pair<const std::byte*, const std::byte*> addresses_at(const offset_set& at) const {
+    const std::byte* value = values_.data + at.input * values_.element_bytes;
+    return {value, partner_.data != nullptr ? partner_.data + at.partner * partner_.element_bytes : value};
+  }
 
   [[nodiscard]] tile read(const window& wanted, std::byte* buffer) const;
 
@@ -40,21 +48,22 @@ class reader {
     const std::byte* data = nullptr;
     array_choice array = nullptr;
     int element_bytes = 0;
-    bool converts = false;
     std::int64_t safe_end = 0;  // A kernel may read past a row's end as far as this offset.
-    copy_function* load = nullptr;
+    copy_function* move = nullptr;
+    copy_function* convert = nullptr;  // Null if the kernel reads the stored bits.
   };
 
   [[nodiscard]] source make_source(const void* data, dtype type, array_choice array, const layout& shape,
                                    const target& simd) const;
-  [[nodiscard]] plane read_plane(const source& from, const window& wanted, std::byte* buffer) const;
-  void copy(const source& from, const subarray& slab, std::byte* buffer) const;
-  void copy_across(const source& from, const std::byte* start, std::byte* to, const copy_plan& plan) const;
+  [[nodiscard]] std::int64_t plane_bytes(std::int64_t values) const;
+  [[nodiscard]] std::optional<plane> in_place(const source& from, const window& wanted,
+                                              bool& stops_at_ends) const;
+  [[nodiscard]] plane copy(const source& from, const window& wanted, std::byte* to, std::byte* staging) const;
 
   dtype value_type_;
   bool segmented_;
+  bool can_stop_at_ends_;  // Whether the kernels heed a tile's `stops_at_ends`.
   int value_bytes_;
-  copy_function* transpose_;
   source values_;
   source partner_;
   source mask_;

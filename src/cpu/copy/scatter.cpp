@@ -1,37 +1,27 @@
 #include "cpu/copy/scatter.hpp"
 
-#include <cstddef>
+#include <algorithm>
 
 namespace warpfold::detail::cpu {
 
-void scatterer::store(const void* results, std::int64_t pitch, const offset_set& origin,
-                      const index_range& rows, const index_range& columns, void* output,
-                      array_choice array) const {
-  // A subarray describes a copy from the array to the buffer, so here `from` and `to` are swapped.
-  const auto store_rows = [&](std::int64_t at, std::int64_t result, const copy_axis& outer,
-                              const copy_axis& inner) {
-    store_(static_cast<const std::byte*>(results) + result * from_bytes_,
-           static_cast<std::byte*>(output) + at * to_bytes_, {outer.extent, outer.to, outer.from},
-           {inner.extent, inner.to, inner.from});
-  };
-  if (rows.is_straight() && columns.is_straight()) {
-    const std::int64_t at = origin.*array + rows.start().*array + columns.start().*array;
-    const copy_axis outer{rows.count, rows.axes.back().stride.*array, pitch};
-    const copy_axis inner{columns.count, columns.axes.back().stride.*array, 1};
-    if (outer.to == inner.extent && outer.from == inner.extent * inner.from)
-      return store_rows(at, 0, {1, 0, 0}, {outer.extent * inner.extent, inner.from, 1});
-    return store_rows(at, 0, outer, inner);
+// Long contiguous rows are converted as they are written. Any others are converted first.
+void scatterer::store(source from, const offset_set& origin, const index_range& rows,
+                      const index_range& columns, void* output, array_choice array) const {
+  const bool direct = converts() && has_convertible_rows(rows, columns, array, from.pitch);
+  if (converts() && !direct) {
+    convert_(from.results, from.staging, {1, 0, 0},
+             {std::max<std::int64_t>(rows.count * from.pitch, conversion_step), 1, 1});
+    from.results = from.staging;
   }
-  subarray slab;
-  slab.from = origin.*array;
-  const auto store_subarray = [&] {
-    const copy_plan plan(slab);
-    for_each_offset(
-        {plan.rest.begin(), plan.rest.end()}, slab.from, slab.to,
-        [&](std::int64_t at, std::int64_t result) { store_rows(at, result, plan.outer, plan.inner); });
-  };
-  for_each_subarray(rows, array, pitch, slab,
-                    [&] { for_each_subarray(columns, array, 1, slab, store_subarray); });
+  // The axes describe a copy from the array to the buffer, so here `from` and `to` are swapped.
+  for_each_copy(origin, rows, columns, array, from.pitch,
+                [&](std::int64_t at, std::int64_t place, const copy_axis& outer, const copy_axis& inner) {
+                  (direct ? convert_ : move_)(static_cast<const std::byte*>(from.results) +
+                                                  place * (direct ? from_bytes_ : to_bytes_),
+                                              static_cast<std::byte*>(output) + at * to_bytes_,
+                                              {outer.extent, outer.to, outer.from},
+                                              {inner.extent, inner.to, inner.from});
+                });
 }
 
 }  // namespace warpfold::detail::cpu

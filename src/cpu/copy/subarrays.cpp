@@ -1,6 +1,9 @@
 #include "cpu/copy/subarrays.hpp"
 
 #include <cstdlib>
+#include <utility>
+
+#include "cpu/tuning.hpp"
 
 namespace warpfold::detail::cpu {
 
@@ -21,10 +24,12 @@ copy_plan::copy_plan(const subarray& whole) {
   if (rest.empty()) return;
 
   // An axis that is faster in the array than `inner` must be walked with it, or its cache lines are fetched
-  // many times. Failing that, the longest axis makes for the fewest calls.
+  // many times. Failing that, the fastest long axis keeps the reads close, and the longest makes for the
+  // fewest calls.
   const auto rank = [this](const copy_axis& each) {
     const std::int64_t stride = std::abs(each.from);
-    return stride != 0 && stride < std::abs(inner.from) ? lowest<std::int64_t> + stride : -each.extent;
+    if (stride != 0 && stride < std::abs(inner.from)) return std::pair(0, stride);
+    return each.extent >= tuning::min_copied_rows ? std::pair(1, stride) : std::pair(2, -each.extent);
   };
   const copy_axis* best = std::ranges::min_element(rest, {}, rank);
   outer = *best;

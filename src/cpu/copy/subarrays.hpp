@@ -12,6 +12,9 @@ namespace warpfold::detail::cpu {
 
 using axis_span = std::span<const axis>;
 
+// One array's strides, such as &offset_set::input.
+using array_choice = std::int64_t offset_set::*;
+
 // `count` consecutive indices over at least one axis.
 struct index_range {
   axis_span axes;
@@ -31,13 +34,14 @@ struct index_range {
   [[nodiscard]] bool is_straight() const {
     return axes.size() == 1 || first % axes.back().extent + count <= axes.back().extent;
   }
+
+  [[nodiscard]] bool is_contiguous(array_choice array) const {
+    return axes.back().stride.*array == 1 && is_straight();
+  }
 };
 
 // Stands in where a list of axes is empty.
 inline constexpr axis unit_axis[] = {{1, {}}};
-
-// One array's strides, such as &offset_set::input.
-using array_choice = std::int64_t offset_set::*;
 
 // The axes of a copy between an array (`from`) and a buffer (`to`), and where it starts in each.
 struct subarray {
@@ -96,11 +100,38 @@ struct copy_plan {
   per_axis<copy_axis> rest;
 
   explicit copy_plan(const subarray& whole);
-
-  // Whether the copy transposes: the array's fastest axis is `outer`, and the buffer's is `inner`.
-  [[nodiscard]] bool crosses() const {
-    return outer.extent > 1 && outer.from != 0 && std::abs(outer.from) < std::abs(inner.from);
-  }
 };
+
+// Calls `visit(at, place, outer, inner)` for each copy of two axes that a matrix takes. `at` is its offset in
+// the array and `place` that in the buffer, whose rows start `pitch` apart.
+template <class Visit>
+void for_each_copy(const offset_set& origin, const index_range& rows, const index_range& columns,
+                   array_choice array, std::int64_t pitch, const Visit& visit) {
+  if (rows.is_straight() && columns.is_straight()) {
+    const std::int64_t at = origin.*array + rows.start().*array + columns.start().*array;
+    const copy_axis outer{rows.count, rows.axes.back().stride.*array, pitch};
+    const copy_axis inner{columns.count, columns.axes.back().stride.*array, 1};
+    const bool one_row = outer.to == inner.extent && outer.from == inner.extent * inner.from;
+    return one_row ? visit(at, 0, {1, 0, 0}, {outer.extent * inner.extent, inner.from, 1})
+                   : visit(at, 0, outer, inner);
+  }
+  subarray slab;
+  slab.from = origin.*array;
+  const auto copy_subarray = [&] {
+    const copy_plan plan(slab);
+    for_each_offset({plan.rest.begin(), plan.rest.end()}, slab.from, slab.to,
+                    [&](std::int64_t at, std::int64_t place) { visit(at, place, plan.outer, plan.inner); });
+  };
+  for_each_subarray(rows, array, pitch, slab,
+                    [&] { for_each_subarray(columns, array, 1, slab, copy_subarray); });
+}
+
+// Whether all those copies have contiguous rows that are long enough for a conversion.
+inline bool has_convertible_rows(const index_range& rows, const index_range& columns, array_choice array,
+                                 std::int64_t pitch) {
+  const bool one_row =
+      pitch == columns.count && rows.axes.back().stride.*array == pitch && rows.is_straight();
+  return columns.is_contiguous(array) && columns.count * (one_row ? rows.count : 1) >= conversion_step;
+}
 
 }  // namespace warpfold::detail::cpu

@@ -30,22 +30,33 @@ class axes_reduction {
   };
 
   [[nodiscard]] thread_buffers buffers_of(std::byte* scratch, int thread) const;
+  [[nodiscard]] static int stack_depth(const job& call, std::int64_t tiles);
   [[nodiscard]] index_range outputs_of(std::int64_t panel) const;
-  void fold(const index_range& outputs, std::int64_t first, std::int64_t end,
+  bool fold(const job& call, const index_range& outputs, std::int64_t first, std::int64_t end,
             const thread_buffers& own) const;
-  void merge(const index_range& outputs, std::byte* left, const std::byte* right) const;
-  void write(const index_range& outputs, std::byte* states, const thread_buffers& own) const;
+  void merge(const job& call, const index_range& outputs, std::byte* left, const std::byte* right) const;
+  void to_columns(const job& call, const index_range& outputs, std::byte* states) const;
+  [[nodiscard]] bool reduce_band(const job& call, std::int64_t band, thread_buffers own) const;
+
   void run_in_chunks(std::byte* scratch) const;
+  [[nodiscard]] std::byte* partial_of(std::byte* scratch, std::int64_t panel, std::int64_t chunk) const;
+  bool fold_chunk(std::byte* scratch, std::int64_t panel, std::int64_t chunk, int thread) const;
+  // Each returns the number of chunks whose partials make the results.
+  [[nodiscard]] std::int64_t fold_chunks(std::byte* scratch) const;
+  [[nodiscard]] std::int64_t fold_interleaved_chunks(std::byte* scratch) const;
 
   const job& call_;
   const region& work_;
   tiling tiles_;
   int threads_;
   std::int64_t panels_per_group_;
+  std::int64_t groups_;
+  std::int64_t bands_;         // A band is the panels that are written together. Most have just one.
   std::int64_t panels_;        // A panel is all the tiles of one range of outputs.
   std::int64_t chunk_length_;  // A chunk is the tiles of a panel that one task reduces.
   std::int64_t chunks_ = 1;
-  std::int64_t states_bytes_;  // Of one tile.
+  std::int64_t window_length_ = 0;  // The values of each interleaved run that are transposed at once.
+  std::int64_t states_bytes_;       // Of one tile.
   std::int64_t tile_bytes_;
   std::int64_t results_bytes_;
   std::int64_t thread_bytes_;

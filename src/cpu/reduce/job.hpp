@@ -2,31 +2,43 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "cpu/copy/reader.hpp"
 #include "cpu/reduce/writer.hpp"
 #include "cpu/runtime/thread_budget.hpp"
 #include "cpu/tuning.hpp"
+#include "plan/simplify.hpp"
 
 namespace warpfold::detail::cpu {
 
 // Some outputs and all their values: a whole call, or one segment.
 struct region {
   offset_set origin;
-  axis_span kept;  // Neither list is empty.
+  axis_span kept;            // No list is empty.
+  axis_span kept_in_inputs;  // The same indices, in as few axes as the inputs alone allow.
   axis_span reduced;
   std::int64_t outputs;
   std::int64_t length;  // Values for each output.
 };
 
+inline per_axis<axis> merged_in_inputs(per_axis<axis> axes) {
+  for (axis& each : axes) each.stride.output = each.stride.second_output = 0;
+  merge_axes(axes);
+  return axes;
+}
+
 struct job {
-  job(const reduction_plan& plan, const target& simd)
-      : options{plan.results.op, plan.correction, plan.mask != nullptr, plan.skip_nan},
-        kernels(simd.kernels(plan)),
+  job(const reduction_plan& plan, const target& simd, const reduction_kernels& chosen)
+      : options{plan.results.op, plan.input_type,      plan.results.type,
+                plan.correction, plan.mask != nullptr, plan.skip_nan},
+        kernels(chosen),
+        kept_in_inputs(merged_in_inputs(plan.shape.kept)),
         input(plan, simd, kernels.value_type),
         output(plan, simd, kernels, options),
         whole{{},
               plan.shape.kept.empty() ? axis_span(unit_axis) : axis_span(plan.shape.kept),
+              plan.shape.kept.empty() ? axis_span(unit_axis) : axis_span(std::as_const(kept_in_inputs)),
               plan.shape.reduced,
               index_count(plan.shape.kept),
               index_count(plan.shape.reduced)},
@@ -45,9 +57,13 @@ struct job {
 
   kernel_options options;
   const reduction_kernels& kernels;
+  per_axis<axis> kept_in_inputs;
   reader input;
   writer output;
   region whole;
+  // For a norm, the plain sum of squares. It has the norm's bits wherever it stays in range, at a third of
+  // the work.
+  const job* plain_norm = nullptr;
   int value_bytes;    // The size of a value in a tile.
   int element_bytes;  // The size of a value in the input.
 };

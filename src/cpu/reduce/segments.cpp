@@ -13,6 +13,8 @@ namespace {
 
 using std::int64_t;
 
+constexpr int64_t max_batch_lanes = tuning::max_tile_rows * widest_vector_bytes / sizeof(float);
+
 class segment_reduction {
  public:
   segment_reduction(const job& call, const segment_offsets& offsets)
@@ -20,10 +22,13 @@ class segment_reduction {
         offsets_(offsets),
         features_(call.whole.outputs),
         packs_per_segment_(call.kernels.packs_for(features_)),
-        batch_length_(tuning::tile_bytes / call.value_bytes / features_),
-        batch_segments_(batch_length_ < tuning::min_column_tile_height
-                            ? 0
-                            : std::max<int64_t>(tuning::max_tile_rows / packs_per_segment_, 1)),
+        batch_length_(tuning::tile_bytes / std::max(call.value_bytes, 4) / features_),
+        batch_segments_(
+            batch_length_ < tuning::min_column_tile_height
+                ? 0
+                : std::max<int64_t>(std::min(tuning::max_tile_rows, max_batch_lanes / call.kernels.lanes) /
+                                        packs_per_segment_,
+                                    1)),
         thread_bytes_(std::max(batch_bytes(), axes_reduction::max_scratch_bytes(call))),
         threads_(call.affordable(call.threads_for(cost_before(offsets.count) * features_), thread_bytes_)),
         tasks_(threads_ == 1 ? 1 : threads_ * tuning::tasks_per_thread),
@@ -101,11 +106,11 @@ class segment_reduction {
     const index_range segments{segment_axis, first, count};
     const fold_shape shape{features_, values.count, 0, bounds, count};
 
-    int64_t counts[tuning::max_tile_rows * widest_vector_bytes / sizeof(float)];  // One for each lane.
+    int64_t counts[max_batch_lanes];  // One for each lane.
     if (features_ == 1) {
       kernels.fold_rows(call_.options, call_.input.read({{}, features, values, direction::rows}, scratch),
                         shape, states);
-      kernels.rows_to_columns(states, count);
+      if (kernels.rows_to_columns != nullptr) kernels.rows_to_columns(states, count);
       for (int64_t i = 0; i < count; ++i) counts[i] = bounds[i + 1] - bounds[i];
       std::fill_n(counts + count, kernels.lanes, 0);
       call_.output.write(states, {{}, features, segments, 0, counts}, results);
@@ -127,7 +132,8 @@ class segment_reduction {
     origin.output = stride.output * segment;
     origin.second_output = stride.second_output * segment;
     const axis values[] = {{length(segment), stride}};
-    const region work{origin, call_.whole.kept, values, features_, values[0].extent};
+    const region work{origin, call_.whole.kept, call_.whole.kept_in_inputs,
+                      values, features_,        values[0].extent};
     visit(axes_reduction(call_, work, threads));
   }
 

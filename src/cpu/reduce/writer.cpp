@@ -26,26 +26,47 @@ writer::writer(const reduction_plan& plan, const target& simd, const reduction_k
     : kernels_(kernels),
       options_(options),
       to_(plan.results),
-      clamps_((plan.leaves_values_out() || plan.segments) && facts(to_.op).result == result_kind::element &&
+      finished_type_(kernels.finished_type.value_or(is_float(to_.type) ? dtype::float64 : dtype::int64)),
+      clamps_(plan.leaves_values_out() && facts(to_.op).result == result_kind::element &&
               !is_float(to_.type) && size_of(to_.type) < 8),
-      output_(simd, is_float(to_.type) ? dtype::float64 : dtype::int64, to_.type) {}
+      output_(simd, finished_type_, to_.type) {}
 
-void writer::write(const std::byte* columns, const output_window& outputs, std::byte* buffer) const {
+void writer::write(const std::byte* columns, output_window outputs, std::byte* buffer) const {
+  const std::int64_t done = finish_in_place(columns, outputs);
+  columns += done * kernels_.pack_bytes;
+  outputs.columns.first += done * kernels_.lanes;
+  outputs.columns.count -= done * kernels_.lanes;
+  if (outputs.columns.count == 0) return;
+
   const std::int64_t packs_per_row = kernels_.packs_for(outputs.columns.count);
   const std::int64_t packs = outputs.rows.count * packs_per_row;
-  auto* first = reinterpret_cast<std::int64_t*>(buffer);
-  std::int64_t* second = first + packs * kernels_.lanes;
-  kernels_.finish(options_, columns, packs, {first, second, outputs.count, outputs.counts});
   const std::int64_t pitch = packs_per_row * kernels_.lanes;
-  store(first, pitch, outputs, to_.output, &offset_set::output);
-  if (to_.second_output != nullptr)
-    store(second, pitch, outputs, to_.second_output, &offset_set::second_output);
+  const std::int64_t part = part_bytes(packs);
+  kernels_.finish(options_, columns, packs, {buffer, buffer + part, outputs.count, outputs.counts});
+  const auto store = [&](std::byte* results, void* output, array_choice array) {
+    if (clamps_) clamp_to(to_.type, reinterpret_cast<std::int64_t*>(results), outputs.rows.count * pitch);
+    output_.store({results, pitch, buffer + 2 * part}, outputs.origin, outputs.rows, outputs.columns, output,
+                  array);
+  };
+  store(buffer, to_.output, &offset_set::output);
+  if (to_.second_output != nullptr) store(buffer + part, to_.second_output, &offset_set::second_output);
 }
 
-void writer::store(std::int64_t* results, std::int64_t pitch, const output_window& outputs, void* output,
-                   array_choice array) const {
-  if (clamps_) clamp_to(to_.type, results, outputs.rows.count * pitch);
-  output_.store(results, pitch, outputs.origin, outputs.rows, outputs.columns, output, array);
+// Whole packs of results that need no conversion go straight to a contiguous output. Returns how many did.
+std::int64_t writer::finish_in_place(const std::byte* columns, const output_window& outputs) const {
+  if (output_.converts() || outputs.rows.count != 1 || outputs.counts != nullptr ||
+      outputs.columns.count < kernels_.lanes || !outputs.columns.is_contiguous(&offset_set::output) ||
+      (to_.second_output != nullptr && !outputs.columns.is_contiguous(&offset_set::second_output)))
+    return 0;
+  const offset_set at = outputs.origin + outputs.rows.start() + outputs.columns.start();
+  const auto place = [&](void* output, std::int64_t offset) {
+    return static_cast<std::byte*>(output) + offset * size_of(to_.type);
+  };
+  const std::int64_t packs = kernels_.packs_for(outputs.columns.count + 1) - 1;
+  kernels_.finish(
+      options_, columns, packs,
+      {place(to_.output, at.output), place(to_.second_output, at.second_output), outputs.count, nullptr});
+  return packs;
 }
 
 }  // namespace warpfold::detail::cpu

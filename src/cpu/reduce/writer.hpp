@@ -25,19 +25,22 @@ class writer {
          const kernel_options& options);
 
   // The buffer that `write` needs for up to `packs` packs, in whole cache lines.
-  [[nodiscard]] std::int64_t buffer_bytes(std::int64_t packs) const {
-    return 2 * round_up(packs * kernels_.lanes * std::int64_t{sizeof(std::int64_t)}, widest_vector_bytes);
-  }
+  [[nodiscard]] std::int64_t buffer_bytes(std::int64_t packs) const { return 3 * part_bytes(packs); }
 
-  void write(const std::byte* columns, const output_window& outputs, std::byte* buffer) const;
+  void write(const std::byte* columns, output_window outputs, std::byte* buffer) const;
 
  private:
-  void store(std::int64_t* results, std::int64_t pitch, const output_window& outputs, void* output,
-             array_choice array) const;
+  // The buffer has a part for each of two results, and one in which to convert them.
+  [[nodiscard]] std::int64_t part_bytes(std::int64_t packs) const {
+    const std::int64_t results = greater<std::int64_t>(packs * kernels_.lanes, conversion_step);
+    return round_up(results * size_of(finished_type_), widest_vector_bytes);
+  }
+  [[nodiscard]] std::int64_t finish_in_place(const std::byte* columns, const output_window& outputs) const;
 
   const reduction_kernels& kernels_;
   kernel_options options_;
   destination to_;
+  dtype finished_type_;
   bool clamps_;
   scatterer output_;
 };

@@ -44,6 +44,14 @@ const target& best_target(const char* cap) {
   return portable::entry;
 }
 
+bool prefetches_poorly_in_order() {
+#ifdef __x86_64__
+  return __builtin_cpu_is("amd");
+#else
+  return false;
+#endif
+}
+
 const target& active_target() {
   // Not a guarded static, whose lock a fork could leave held. Threads that race choose the same.
   static constinit std::atomic<const target*> chosen = nullptr;

@@ -7,46 +7,54 @@
 #include <cstring>
 
 #include "builtin/scans.hpp"
+#include "cpu/tuning.hpp"
 
 namespace warpfold::detail::cpu {
 namespace {
 
 using std::int64_t;
 
+// One scan at a time, with its running total in a register.
 template <class Op, class T = state_of<Op>>
-void carry_rows(const scan_tile& shared) {
-  const scan_tile tile = shared;  // Stores cannot alias a local copy.
-  const T initial = initial_of<T>(tile);
-  const int64_t length = tile.ends[tile.segments - 1];
+WARPFOLD_INLINE void carry_singly(const scan_tile tile, direction orientation) {
+  const bool by_rows = orientation == direction::rows;
+  const int64_t from_step = by_rows ? 1 : tile.values.pitch;
+  const int64_t to_step = by_rows ? 1 : tile.results_pitch;
   const int shift = tile.exclusive ? 1 : 0;
   T* latest = reinterpret_cast<T*>(tile.carry.latest);
-  for (int64_t row = 0; row < tile.width; ++row) {
-    const T* from = static_cast<const T*>(tile.values.data) + row * tile.values.pitch;
-    T* to = static_cast<T*>(tile.results) + row * length;
+  for (int64_t scan = 0; scan < tile.width; ++scan) {
+    const T* from = static_cast<const T*>(tile.values.data) + scan * (by_rows ? tile.values.pitch : 1);
+    T* to = static_cast<T*>(tile.results) + scan * (by_rows ? tile.results_pitch : 1);
     for (int64_t segment = 0, i = 0; segment < tile.segments; ++segment) {
       const bool restarts = segment > 0 || tile.position == 0;
-      T carry = restarts ? Op{}.neutral() : latest[row];
-      to[i] = restarts ? initial : carry;
+      T carry = restarts ? Op{}.neutral() : latest[scan];
+      to[i * to_step] = restarts ? initial_of<T>(tile) : carry;
 #pragma GCC unroll 4
       for (const int64_t end = tile.ends[segment]; i < end; ++i)
-        to[i + shift] = carry = Op{}.combine(carry, from[i]);
-      latest[row] = carry;
+        to[(i + shift) * to_step] = carry = Op{}.combine(carry, from[i * from_step]);
+      latest[scan] = carry;
     }
   }
+}
+
+template <class Op>
+void carry_rows(const scan_tile& tile) {
+  carry_singly<Op>(tile, direction::rows);
 }
 
 template <class Op, class T = state_of<Op>>
 void carry_columns(const scan_tile& shared) {
   const scan_tile tile = shared;
   const int64_t width = tile.width;
+  if (width <= tuning::few_integer_scans) return carry_singly<Op>(tile, direction::columns);
   T* latest = reinterpret_cast<T*>(tile.carry.latest);
   for (int64_t segment = 0, row = 0; segment < tile.segments; ++segment) {
     const bool restarts = segment > 0 || tile.position == 0;
-    T* first_results = static_cast<T*>(tile.results) + row * width;
+    T* first_results = static_cast<T*>(tile.results) + row * tile.results_pitch;
     if (restarts) std::fill_n(latest, width, Op{}.neutral());
     for (; row < tile.ends[segment]; ++row) {
       const T* __restrict from = static_cast<const T*>(tile.values.data) + row * tile.values.pitch;
-      T* __restrict to = static_cast<T*>(tile.results) + row * width;
+      T* __restrict to = static_cast<T*>(tile.results) + row * tile.results_pitch;
       for (int64_t i = 0; i < width; ++i) {
         const T before = latest[i];
         const T after = Op{}.combine(before, from[i]);

@@ -22,7 +22,10 @@ struct scan_carry {
 // The next values of `width` scans, which restart at the same places.
 struct scan_tile {
   plane values;
-  void* results;  // Packed rows. A kernel may write one position and one vector past their end.
+  // A kernel may write one position past a row's end in an exclusive scan, and a kernel for floats one
+  // vector.
+  void* results;
+  std::int64_t results_pitch;
   std::int64_t output_distance;  // In bytes from each value, a place worth prefetching for its result.
   std::int64_t width;
   std::int64_t position;    // Of the first value in its segment: a multiple of the longest tile's length.

@@ -57,8 +57,7 @@ class scanner {
         output_(simd, kernels_.value_type, plan.results.type),
         streams_(streams_output(plan, kernels_.value_type)),
         output_distance_(streams_ ? 0 : distance_to_output(plan)),
-        tiles_(plan.shape.kept.empty() ? axis_span(unit_axis) : axis_span(plan.shape.kept),
-               plan.shape.reduced[0], value_bytes_, threads_),
+        tiles_(plan.shape.kept, plan.shape.reduced[0], value_bytes_, threads_),
         depth_(static_cast<int>(std::bit_width(static_cast<std::uint64_t>(length_ + widest_vector_bytes)))),
         row_bytes_(round_up(tiles_.width * value_bytes_, widest_vector_bytes)),
         buffer_bytes_(input_.buffer_bytes(tiles_.width * (tiles_.length + 1))),
@@ -157,6 +156,7 @@ class scanner {
     constexpr short_index one_row = 1;
     kernels_.scan_columns({.values = {own.values, 0, 0},
                            .results = own.results,
+                           .results_pitch = tiles_.width,
                            .output_distance = 0,
                            .width = tiles_.width,
                            .position = chunk.position >> level,
@@ -182,20 +182,36 @@ class scanner {
       const window place{{}, by_rows ? scans : values, by_rows ? values : scans, tiles_.orientation};
       const plane source = input_.read(place, own.values).values;
       const bool prefetches = wanted == goal::results && source.data != own.values;
+      std::byte* const direct = wanted == goal::results ? place_in_output(place, segments) : nullptr;
       (by_rows ? kernels_.scan_rows : kernels_.scan_columns)(
-          {source, own.results, prefetches ? output_distance_ : 0, scans.count, position, own.ends, segments,
-           plan_.exclusive, kernels_.initial, own.carry});
+          {source, direct != nullptr ? direct : own.results,
+           direct != nullptr ? place.rows.axes.back().stride.output : place.columns.count,
+           prefetches ? output_distance_ : 0, scans.count, position, own.ends, segments, plan_.exclusive,
+           kernels_.initial, own.carry});
       if (wanted == goal::results && streams_) {
         stream(static_cast<std::byte*>(plan_.results.output) + first * value_bytes_, own.results,
                static_cast<std::size_t>(values.count * value_bytes_));
-      } else if (wanted == goal::results) {
-        output_.store(own.results, place.columns.count, {}, place.rows, place.columns, plan_.results.output,
-                      &offset_set::output);
+      } else if (wanted == goal::results && direct == nullptr) {
+        output_.store({own.results, place.columns.count, own.values}, {}, place.rows, place.columns,
+                      plan_.results.output, &offset_set::output);
       }
       first += values.count;
       position = restarts == 0 ? position + max_length : 0;
     }
     if (streams_) finish_streaming();
+  }
+
+  // Where a kernel can write a tile's results straight to the output, and nothing beside them. Otherwise
+  // null.
+  [[nodiscard]] std::byte* place_in_output(const window& place, int segments) const {
+    const bool whole_vectors = place.orientation == direction::rows && segments == 1 &&
+                               place.columns.count * value_bytes_ % widest_vector_bytes == 0;
+    if (streams_ || plan_.exclusive || output_.converts() || plan_.results.output == plan_.input ||
+        (is_float(kernels_.value_type) && !whole_vectors) || !place.rows.is_straight() ||
+        !place.columns.is_contiguous(&offset_set::output))
+      return nullptr;
+    return static_cast<std::byte*>(plan_.results.output) +
+           (place.rows.start().output + place.columns.start().output) * value_bytes_;
   }
 
   [[nodiscard]] scan_carry carry_at(std::byte* start) const {

@@ -9,11 +9,11 @@ namespace warpfold::detail::cpu {
 
 // A panel is all the tiles of one range of scans. A chunk is the tiles of a panel that one task takes.
 struct scan_tiling {
-  scan_tiling(axis_span kept, const axis& along, int value_bytes, int threads);
+  scan_tiling(const per_axis<axis>& kept, const axis& along, int value_bytes, int threads);
 
   [[nodiscard]] index_range scans_of(std::int64_t panel) const;
 
-  axis_span kept;
+  per_axis<axis> kept;  // In the order in which panels take them. It is never empty.
   direction orientation;
   std::int64_t group;   // No panel crosses a multiple of this many scans.
   std::int64_t width;   // Scans in a panel.

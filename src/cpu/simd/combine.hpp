@@ -50,6 +50,11 @@ struct combiner {
       any_sizes<shuffles<Along>>(totals[i], reinterpret_cast<const states*>(right)[i], totals[i]);
   }
 
+  // For a vector that was moved back by `count` lanes, so as to end with its row.
+  [[gnu::noinline]] static void drop_first(states& total, std::int64_t count) {
+    total.drop_first(static_cast<int>(count));
+  }
+
   // Each round halves the lanes that a row takes up.
   static void rows_to_columns(std::byte* packs, std::int64_t count) {
     auto* rows = reinterpret_cast<states*>(packs);

@@ -8,6 +8,7 @@
 
 #include "cpu/simd/combine.hpp"
 #include "cpu/simd/operands.hpp"
+#include "warpfold/ops/tree.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {
@@ -23,8 +24,8 @@ class folder {
     const auto [outputs, whole_length, first_index, bounds, segments] = shape;
     auto* total = reinterpret_cast<states*>(packs);
     for (std::int64_t segment = 0; segment < segments; ++segment) {
-      const std::int64_t start = bounds != nullptr ? bounds[segment] - bounds[0] : 0;
-      const std::int64_t length = bounds != nullptr ? bounds[segment + 1] - bounds[segment] : whole_length;
+      const std::int64_t start = shape.start_of(segment);
+      const std::int64_t length = shape.length_of(segment);
       if constexpr (by_rows) {
         // A segment that fits one vector skips the loops, which would be most of its cost.
         if (outputs == 1 && length > 0 && length <= step) {
@@ -35,13 +36,17 @@ class folder {
         for (std::int64_t row = 0; row < outputs; ++row)
           fold_all(op, corner.moved({row, start, row, start}), length, first_index, total++);
       } else {
+        const std::int64_t overlap = input.stops_at_ends ? -outputs & (lanes - 1) : 0;
+        const std::int64_t last_start = overlap > 0 ? outputs - lanes : outputs;
         // Loads run down the columns, but memory is faster if the prefetches run along the rows.
         for (shift at{start, 0, start, 0}; at.columns < outputs; at.columns += lanes) {
-          fold_all(op, corner.moved(at), length, first_index, total++);
+          const shift inside{start, lesser(at.columns, last_start), at.rows_ahead, at.columns_ahead};
+          fold_all(op, corner.moved(inside), length, first_index, total++);
           at.columns_ahead += length * lanes;
           if (at.columns_ahead >= outputs && input.values.pitch > outputs)
             at = {start, at.columns, at.rows_ahead + 1, 0};
         }
+        if (overlap > 0) combine::drop_first(total[-1], overlap);
       }
     }
   }
@@ -86,7 +91,9 @@ class folder {
       fold_rest<N / 2>(op, from, first, length, first_index, top);
     } else if constexpr (by_rows) {
       if (first == length) return;
-      fold_block<1>(op, from, first, first_index, *top);
+      const std::int64_t overlap = from.stops_at_ends ? first + lanes - length : 0;
+      fold_block<1>(op, from, first - overlap, first_index, *top);
+      if (overlap > 0) combine::drop_first(*top, overlap);
       (top++)->pad(static_cast<int>(length - first), neutral_of(op));
     }
   }
@@ -95,24 +102,15 @@ class folder {
   template <int N>
   WARPFOLD_INLINE static void fold_block(const Op& op, const cursor<V>& from, std::int64_t first,
                                          std::int64_t first_index, states& total) {
-    if constexpr (shuffles && N > 1 && std::is_arithmetic_v<state_of<Op>>) {
-      // A state of one number takes fewer shuffles than the values under it.
-      states left;
-      states right;
-      fold_block<N / 2>(op, from, first, first_index, left);
-      fold_block<N / 2>(op, from, first + N / 2 * step, first_index, right);
-      combine::template equal_sizes<true>(left, right, total);
-    } else {
-      operands<Item, V, N> block;
-      block.template load<Along>(from, first);
-      if constexpr (shuffles) block.transpose();
-      constexpr int lane_step = shuffles ? N : by_rows ? 1 : 0;  // Between the indices of two lanes.
-      WARPFOLD_LANE_LOOP
-      for (int i = 0; i < lanes; ++i) {
-        Item items[N];
-        block.get(i, items);
-        total.set(i, fold_lane<N, (shuffles ? 1 : step)>(op, items, first_index + first + i * lane_step));
-      }
+    operands<Item, V, N> block;
+    block.template load<Along>(from, first);
+    if constexpr (shuffles) block.transpose();
+    constexpr int lane_step = shuffles ? N : by_rows ? 1 : 0;  // Between the indices of two lanes.
+    WARPFOLD_LANE_LOOP
+    for (int i = 0; i < lanes; ++i) {
+      Item items[N];
+      block.get(i, items);
+      total.set(i, fold_values<N>(op, items, first_index + first + i * lane_step));
     }
   }
 };

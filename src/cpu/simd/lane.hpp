@@ -5,11 +5,23 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 
 #include "cpu/simd/traits.hpp"
-#include "warpfold/ops/tree.hpp"
 
 namespace warpfold::detail::cpu {
+
+// As a cast, which has no vector instruction before AVX-512. Each half converts exactly, so only their sum
+// rounds.
+template <std::integral T>
+  requires(sizeof(T) == 8)
+WARPFOLD_INLINE double to_double(T value) {
+  constexpr std::uint64_t bias = std::signed_integral<T> ? std::uint64_t{1} << 63 : 0;
+  const std::uint64_t bits = static_cast<std::uint64_t>(value) ^ bias;
+  const auto high = bit_cast<double>(bits >> 32 | std::bit_cast<std::uint64_t>(0x1p84));
+  const auto low = bit_cast<double>((bits & 0xffffffff) | std::bit_cast<std::uint64_t>(0x1p52));
+  return (high - (0x1p84 + 0x1p52 + bias)) + low;
+}
 
 // `combine`, for subtrees that have equally many values, where `left` has the earlier ones.
 template <class Op, class State>
@@ -18,72 +30,39 @@ WARPFOLD_INLINE State combine_equal_sizes(const Op& op, const State& left, const
 }
 
 // Constant weights let the compiler drop the general case, and its division.
-template <class A, class Pivot, class State>
-WARPFOLD_INLINE State combine_equal_sizes(const ops::var<A, Pivot>& op, const State& left,
-                                          const State& right) {
+template <class Op, class State>
+  requires requires(State state) { state.weight; }
+WARPFOLD_INLINE State combine_equal_sizes(const Op& op, const State& left, const State& right) {
   const State total =
       op.combine({left.pivot, left.mean, left.variance, 1}, {right.pivot, right.mean, right.variance, 1});
   return {total.pivot, total.mean, total.variance, left.weight + right.weight};
 }
 
-// `left` has the earlier indices, so it wins a tie without comparing them.
-template <class V, class State>
-WARPFOLD_INLINE State combine_equal_sizes(const arg_extreme<V>& op, const State& left, const State& right) {
-  const bool right_wins = op.beats(right.key, left.key);
-  return {right_wins ? right.key : left.key, right_wins ? right.index : left.index};
-}
+// The variance of 64-bit integers, whose distances it converts in vectors. Only the distance between two
+// pivots matters, so the left one can stand at 0.
+template <class T>
+struct wide_integer_var : ops::var<double, T> {
+  using state = typename ops::var<double, T>::state;
 
-// N items, whose indices are `first`, `first + Step`, ...
-template <int N, int Step, class Op, class Item>
-WARPFOLD_INLINE state_of<Op> fold_lane(const Op& op, const Item* items, std::int64_t first) {
-  static_assert(Step == 1 || order_free<Op>);
-  return fold_values<N>(op, items, first);
-}
-
-template <class V>
-struct contender {
-  V key;
-  lane_number<V> index;
+  [[nodiscard]] WARPFOLD_INLINE state combine(state left, state right) const {
+    const std::uint64_t up = static_cast<std::uint64_t>(right.pivot) - static_cast<std::uint64_t>(left.pivot);
+    const bool falls = right.pivot < left.pivot;
+    const double magnitude = to_double(falls ? 0 - up : up);
+    const auto total = ops::var<double>{}.combine(
+        {0, left.mean, left.variance, left.weight},
+        {falls ? -magnitude : magnitude, right.mean, right.variance, right.weight});
+    return {left.weight == 0 ? right.pivot : left.pivot, total.mean, total.variance, total.weight};
+  }
 };
 
-// A tree, since each comparison of a chain would wait for the one before.
-template <int N, int Step, int First = 0, class V>
-WARPFOLD_INLINE contender<V> tournament(const arg_extreme<V>& op, const V* values) {
-  if constexpr (N == 1) {
-    return {op.key(values[First]), First * Step};
-  } else {
-    return combine_equal_sizes(op, tournament<N / 2, Step, First>(op, values),
-                               tournament<N / 2, Step, First + N / 2>(op, values));
-  }
-}
-
-template <int N, int Step, class V>
-WARPFOLD_INLINE state_of<arg_extreme<V>> fold_lane(const arg_extreme<V>& op, const V* values,
-                                                   std::int64_t first) {
-  const contender<V> best = tournament<N, Step>(op, values);
-  return {best.key, first + best.index};
-}
-
-// Reorders the bits of a float so that they compare as integers do, with -0 below +0. It is its own inverse.
-template <std::signed_integral Word>
-WARPFOLD_INLINE Word sortable(Word bits) {
-  return bits ^ ((bits >> (8 * sizeof(Word) - 1)) & highest<Word>);
-}
-
-// IEEE 754's minimum takes a CPU four instructions, and that of integers one. As integers, NaNs lie at both
-// ends.
-template <int N, int Step, std::floating_point V>
-  requires(N > 2)
-WARPFOLD_INLINE state_of<ops::minmax<V>> fold_lane(const ops::minmax<V>& /*op*/, const V* values,
-                                                   std::int64_t first) {
-  using word = lane_number<V>;
-  word keys[N];
-  WARPFOLD_UNROLL
-  for (int k = 0; k < N; ++k) keys[k] = sortable(std::bit_cast<word>(values[k]));
-  const auto range = fold_values<N>(ops::minmax<word>{}, keys, first);
-  const auto low = std::bit_cast<V>(sortable(range.min));
-  const auto high = std::bit_cast<V>(sortable(range.max));
-  return {is_nan(high) ? high : low, is_nan(low) ? low : high};
-}
+// The operator that runs in place of `Op` on values of type V. Comparisons need be no wider than those.
+template <class Op, class V>
+struct adapted : std::type_identity<Op> {};
+template <class Wide, class V>
+struct adapted<ops::minmax<Wide>, V> : std::type_identity<ops::minmax<V>> {};
+template <class Wide, class V>
+struct adapted<arg_extreme<Wide>, V> : std::type_identity<arg_extreme<V>> {};
+template <std::integral T>
+struct adapted<ops::var<double, T>, T> : std::type_identity<wide_integer_var<T>> {};
 
 }  // namespace warpfold::detail::cpu

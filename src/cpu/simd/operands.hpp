@@ -94,16 +94,18 @@ struct cursor {
   plane_cursor<V> mask;
   int unmasked;  // 1 or 0
   int keeps_nan;
+  bool stops_at_ends;
 
   [[nodiscard]] WARPFOLD_INLINE cursor moved(const shift& by) const {
-    return {values.moved(by), partner.moved(by), mask.moved(by), unmasked, keeps_nan};
+    return {values.moved(by), partner.moved(by), mask.moved(by), unmasked, keeps_nan, stops_at_ends};
   }
 };
 
 template <class V>
 WARPFOLD_INLINE cursor<V> corner_of(const tile& input, const kernel_options& options) {
   return {plane_cursor<V>::at(input.values), plane_cursor<V>::at(input.partner),
-          plane_cursor<V>::at(input.mask), options.has_mask ? 0 : 1, options.skip_nan ? 0 : 1};
+          plane_cursor<V>::at(input.mask),   options.has_mask ? 0 : 1,
+          options.skip_nan ? 0 : 1,          input.stops_at_ends};
 }
 
 // N items for each lane.

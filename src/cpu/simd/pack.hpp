@@ -2,6 +2,7 @@
 // and sets is then one the compiler can vectorise, and so the operators run as they are written.
 #pragma once
 
+#include <cstring>
 #include <type_traits>
 #include <utility>
 
@@ -32,6 +33,14 @@ struct alignas(vector_bytes) number_pack {
     }
   }
 
+  // Moves each lane `count` places down. The last `count` are then of no use.
+  WARPFOLD_INLINE void drop_first(int count) {
+    T twice[2 * Lanes];
+    std::memcpy(twice, lane, sizeof(lane));
+    std::memcpy(twice + Lanes, lane, sizeof(lane));
+    std::memcpy(lane, twice + count, sizeof(lane));
+  }
+
   // Deals the lanes of `left`, then those of `right`, in turn to `even` and `odd`.
   WARPFOLD_INLINE static void unzip(const number_pack& left, const number_pack& right, number_pack& even,
                                     number_pack& odd) {
@@ -59,12 +68,23 @@ struct struct_pack<S, Lanes, std::integer_sequence<int, I...>> : member<I, pack<
   template <int J>
   using part = member<J, pack<field_type<J, S>, Lanes>>;
 
+  template <int J>
+  WARPFOLD_INLINE auto& get_member() {
+    return part<J>::values;
+  }
+  template <int J>
+  [[nodiscard]] WARPFOLD_INLINE const auto& get_member() const {
+    return part<J>::values;
+  }
+
   [[nodiscard]] WARPFOLD_INLINE S get(int i) const { return {part<I>::values.get(i)...}; }
   WARPFOLD_INLINE void set(int i, const S& value) { (part<I>::values.set(i, field<I>(value)), ...); }
 
   WARPFOLD_INLINE void pad(int count, const S& padding) {
     (part<I>::values.pad(count, field<I>(padding)), ...);
   }
+
+  WARPFOLD_INLINE void drop_first(int count) { (part<I>::values.drop_first(count), ...); }
 
   WARPFOLD_INLINE static void unzip(const struct_pack& left, const struct_pack& right, struct_pack& even,
                                     struct_pack& odd) {

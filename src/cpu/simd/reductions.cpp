@@ -1,11 +1,13 @@
-// The kernels of every reduction. The thirteen stored types are read as five value types, so that few
-// operators need compiling.
+// The kernels that run the operators themselves. The thirteen stored types are read as five value types, so
+// that few operators need compiling.
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
 
 #include "builtin/table.hpp"
 #include "cpu/simd/fold.hpp"
+#include "cpu/simd/skewed_fold.hpp"
+#include "cpu/simd/vector_fold.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {
@@ -17,7 +19,7 @@ struct finisher {
   static constexpr bool real = is_real_result<Op>;
 
   static void finish(const kernel_options& options, const std::byte* columns, std::int64_t count,
-                     const wide_results& results) {
+                     const finished_results& results) {
     if (is_masked<Op> || results.counts == nullptr) {
       finish_packs<false>(options, columns, count, results);
     } else {
@@ -27,7 +29,7 @@ struct finisher {
 
   template <bool CountsVary>
   WARPFOLD_INLINE static void finish_packs(const kernel_options& options, const std::byte* columns,
-                                           std::int64_t count, const wide_results results) {
+                                           std::int64_t count, const finished_results results) {
     const Op op = make_operator<Op>(options);
     const result_writer<Family> write{
         {options.op, real ? dtype::float64 : dtype::int64, results.first, results.second}};
@@ -42,10 +44,22 @@ struct finisher {
   }
 };
 
+// For a result that is its float32 state, and so needs no trip through float64.
+void finish_float32(const kernel_options& /*options*/, const std::byte* columns, std::int64_t packs,
+                    const finished_results& results) {
+  auto* to = static_cast<std::byte*>(results.first);
+  for (std::int64_t i = 0; i < packs * vector_bytes; i += vector_bytes)
+    write_vector(to + i, canonical_lanes<float>(read_vector<float>(columns + i)));
+}
+
 template <class Op, bool Masked>
 using masked_if = std::conditional_t<Masked, masked<Op>, Op>;
 
-template <class Family, class Op, class V, bool Masked>
+template <class Op, class V>
+constexpr bool has_vector_fold = std::same_as<state_of<Op>, V>;
+
+// The tile holds values of type `Stored`, which the kernels read as V.
+template <class Family, class Op, class V, bool Masked, class Stored>
 constexpr reduction_kernels make_kernels() {
   constexpr int lanes = vector_bytes / sizeof(V);
   // A sum of squares is a dot product whose partner plane repeats the values.
@@ -54,34 +68,85 @@ constexpr reduction_kernels make_kernels() {
   using item = std::conditional_t<Masked, maybe<value>, value>;
   using folding = masked_if<std::conditional_t<paired, ops::dot<state_of<Op>>, Op>, Masked>;
   using combine = combiner<typename combined_as<folding>::type, lanes>;
-  return {.value_type = dtype_of<V>,
-          .lanes = lanes,
-          .pack_bytes = sizeof(typename combine::states),
-          .fold_rows = folder<folding, item, V, direction::rows>::fold,
-          .fold_columns = folder<folding, item, V, direction::columns>::fold,
-          .merge_rows = combine::template merge<direction::rows>,
-          .merge_columns = combine::template merge<direction::columns>,
-          .rows_to_columns = combine::rows_to_columns,
-          .finish = finisher<Family, masked_if<Op, Masked>, lanes>::finish};
+  reduction_kernels kernels{.value_type = dtype_of<Stored>,
+                            .order = order_free<folding> ? value_order::any : value_order::tree,
+                            .lanes = lanes,
+                            .pack_bytes = sizeof(typename combine::states),
+                            .fold_rows = nullptr,
+                            .fold_columns = nullptr,
+                            .merge_rows = combine::template merge<direction::rows>,
+                            .merge_columns = combine::template merge<direction::columns>,
+                            .rows_to_columns = combine::rows_to_columns,
+                            .finish = finisher<Family, masked_if<Op, Masked>, lanes>::finish};
+  if constexpr (has_vector_fold<masked_if<Op, Masked>, V>) {
+    kernels.fold_rows = vector_folder<folding, Stored>::fold_rows;
+    kernels.fold_columns = vector_folder<folding, Stored>::fold_columns;
+    kernels.keeps_up = true;
+    if constexpr (std::floating_point<V>) {
+      kernels.fold_skewed = skewed_folder<folding, Stored>::fold;
+      kernels.fold_subtrees = vector_folder<typename combined_as<folding>::type, V>::fold_rows;
+    }
+  } else {
+    kernels.fold_rows = folder<folding, item, V, direction::rows>::fold;
+    kernels.fold_columns = folder<folding, item, V, direction::columns>::fold;
+  }
+  return kernels;
 }
 
-template <class Family, class Op, class V>
-constexpr reduction_kernels kernels[] = {make_kernels<Family, Op, V, false>(),
-                                         make_kernels<Family, Op, V, true>()};
+template <class Family, class Op, class V, bool Masked, class Stored = V>
+constexpr reduction_kernels kernels = make_kernels<Family, Op, V, Masked, Stored>();
+
+// Unless values are left out, these have kernels that read the stored type.
+template <class Family>
+constexpr bool compares_or_counts = one_of<Family, minmax_family, arg_family, count_family>;
+
+// Whether a sum of integers of up to 32 bits is exact: it wraps, or is too short to round in float64.
+bool is_exact_sum(const reduction_plan& plan) {
+  const int bits = 8 * size_of(plan.input_type);
+  return !is_float(plan.input_type) && bits <= 32 &&
+         (!is_float(plan.results.type) || index_count(plan.shape.reduced) <= std::int64_t{1} << (53 - bits));
+}
+
+// Null where the kernels that read the stored type serve.
+template <class Family, class Wanted, class T>
+const reduction_kernels* kernels_for(const reduction_plan& plan) {
+  using V = value_type<Wanted, T>;
+  using Op = typename adapted<Wanted, V>::type;
+  constexpr bool is_sum = std::same_as<Family, sum_family>;
+  if (plan.leaves_values_out()) return &kernels<Family, Op, V, true>;
+  if constexpr (compares_or_counts<Family> || (is_sum && std::same_as<V, std::int32_t>)) {
+    return nullptr;
+  } else if constexpr (WARPFOLD_HIGHWAY && has_vector_fold<Op, V> && std::same_as<V, float>) {
+    return &kernels<Family, Op, V, false, T>;
+  } else {
+    return is_sum && is_exact_sum(plan) ? nullptr : &kernels<Family, Op, V, false>;
+  }
+}
+
+template <class Family>
+reduction_kernels kernels_of(const reduction_plan& plan) {
+  const reduction_kernels* found = nullptr;
+  visit_operator<Family>(plan.results, plan.input_type, plan.correction,
+                         [&]<class Wanted, class T>(const Wanted&, std::type_identity<T>) {
+                           found = kernels_for<Family, Wanted, T>(plan);
+                         });
+  return found != nullptr ? *found : find_associative_kernels(plan.results.op, plan.input_type);
+}
 
 }  // namespace
 
-const reduction_kernels& find_kernels(const reduction_plan& plan) {
-  const reduction_kernels* found = nullptr;
-  visit_family(plan.results, plan.input_type, [&]<class Family>(Family) {
-    visit_operator<Family>(plan.results, plan.input_type, plan.correction,
-                           [&]<class Wanted, class T>(const Wanted&, std::type_identity<T>) {
-                             using V = value_type<Wanted, T>;
-                             using Op = typename narrowed<Wanted, V>::type;
-                             found = &kernels<Family, Op, V>[plan.leaves_values_out() ? 1 : 0];
-                           });
-  });
-  return *found;
+reduction_kernels find_plain_norm(const reduction_plan& plan) { return kernels_of<squares_family>(plan); }
+
+reduction_kernels find_kernels(const reduction_plan& plan) {
+  reduction_kernels chosen = visit_family(plan.results, plan.input_type,
+                                          [&]<class Family>(Family) { return kernels_of<Family>(plan); });
+  const bool is_one_float32 = chosen.order == value_order::tree && chosen.pack_bytes == vector_bytes &&
+                              chosen.lanes * sizeof(float) == vector_bytes;
+  if (is_one_float32 && plan.results.op != reduction::mean && plan.results.op != reduction::norm) {
+    chosen.finish = finish_float32;
+    chosen.finished_type = dtype::float32;
+  }
+  return chosen;
 }
 
 }  // namespace warpfold::detail::cpu::WARPFOLD_TARGET

@@ -3,9 +3,8 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 
-#include "cpu/simd/target.hpp"
+#include "cpu/simd/vectors.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {
@@ -46,13 +45,8 @@ WARPFOLD_INLINE void zip_vectors(const T* left, const T* right, T* low, T* high)
 #else
 
 template <class T>
-using vector [[gnu::vector_size(vector_bytes)]] = T;
-
-template <class T>
 WARPFOLD_INLINE void load_vector(const T* from, T* to) {
-  vector<T> values;
-  std::memcpy(&values, from, sizeof(values));
-  *reinterpret_cast<vector<T>*>(to) = values;
+  *reinterpret_cast<vector<T>*>(to) = read_vector<T>(from);
 }
 
 // `Picks` number the lanes of `left`, then those of `right`.

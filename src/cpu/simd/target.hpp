@@ -4,8 +4,10 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 
 #include "cpu/kernels.hpp"
+#include "cpu/tuning.hpp"
 
 #ifdef HWY_BASELINE_TARGETS
 #include <hwy/highway.h>
@@ -45,10 +47,41 @@ WARPFOLD_INLINE void prefetch(std::uintptr_t base, std::int64_t bytes) {
   __builtin_prefetch(reinterpret_cast<const void*>(base + bytes));  // NOLINT(performance-no-int-to-ptr)
 }
 
-const reduction_kernels& find_kernels(const reduction_plan& plan);
+// Prefetches `Bytes` of a row for those that are loaded from `from` on. In streams, consecutive cache lines
+// go in turn to the four quarters of the next span. Otherwise a distance of 0 prefetches nothing.
+template <int Bytes>
+WARPFOLD_INLINE void prefetch_row(const void* from, std::int64_t distance, bool in_streams) {
+  constexpr std::uintptr_t span = tuning::streams_bytes;
+  constexpr std::uintptr_t round = 4 * cache_line_bytes;
+  if (in_streams) {
+    const std::uintptr_t at = address_of(from) & -std::uintptr_t{greater(Bytes, cache_line_bytes)};
+    const std::uintptr_t first = (at & -span) + (at & (span - round)) / 4 + at % round * (span / round);
+    WARPFOLD_UNROLL
+    for (int i = 0; i < Bytes; i += cache_line_bytes)
+      prefetch(first, span + i % round * (span / round) + i / round * cache_line_bytes);
+  } else if (distance != 0) {
+    WARPFOLD_UNROLL
+    for (int i = 0; i < Bytes; i += cache_line_bytes) prefetch(address_of(from), distance + i);
+  }
+}
+
+// For `rows` rows of `length` bytes that start `pitch` bytes apart. Rows that lie far apart are prefetched
+// some rows ahead: at least the height of a tile of columns.
+WARPFOLD_INLINE std::int64_t distance_to_prefetch(std::int64_t rows, std::int64_t pitch,
+                                                  std::int64_t length) {
+  const std::int64_t rows_ahead =
+      (length < 8 * cache_line_bytes ? tuning::rows_to_prefetch : tuning::min_column_tile_height) * pitch;
+  const bool far_apart =
+      rows > 1 && std::abs(pitch) > 2 * length && std::abs(rows_ahead) >= tuning::prefetch_bytes;
+  return far_apart ? rows_ahead : tuning::prefetch_bytes;
+}
+
+reduction_kernels find_kernels(const reduction_plan& plan);
+reduction_kernels find_plain_norm(const reduction_plan& plan);
+reduction_kernels find_associative_kernels(reduction op, dtype type);
 scan_function* find_scan(reduction op, dtype type, direction orientation);
 copy_function* find_loader(dtype from, dtype to);
-copy_function* find_transposer(dtype type);
+copy_function* find_mover(int element_bytes, array_side array);
 copy_function* find_storer(dtype from, dtype to);
 exact_function* find_exact(dtype value_type);
 

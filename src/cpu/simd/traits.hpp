@@ -28,14 +28,6 @@ using value_type =
                                           std::conditional_t<sizeof(T) < 4 || std::same_as<T, std::int32_t>,
                                                              std::int32_t, Number>>>;
 
-// Comparisons need be no wider than their values.
-template <class Op, class V>
-struct narrowed : std::type_identity<Op> {};
-template <class Wide, class V>
-struct narrowed<ops::minmax<Wide>, V> : std::type_identity<ops::minmax<V>> {};
-template <class Wide, class V>
-struct narrowed<arg_extreme<Wide>, V> : std::type_identity<arg_extreme<V>> {};
-
 template <class Op>
 inline constexpr bool is_real_result =
     std::floating_point<first_number_type<decltype(std::declval<Op>().finish({}, 0))>>;
@@ -64,7 +56,9 @@ WARPFOLD_INLINE Op make_operator(const kernel_options& options) {
   } else if constexpr (requires { &Op::least; }) {
     return {options.op == reduction::argmin};
   } else if constexpr (requires { &Op::correction; }) {
-    return {options.correction};
+    Op op{};
+    op.correction = options.correction;
+    return op;
   } else {
     return {};
   }

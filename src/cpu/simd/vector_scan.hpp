@@ -4,16 +4,12 @@
 #pragma once
 
 #include <bit>
-#include <concepts>
 #include <cstdint>
 #include <cstring>
 #include <utility>
 
 #include "cpu/scan/kernels.hpp"
-#include "cpu/simd/target.hpp"
-#include "warpfold/ops/minmax.hpp"
-#include "warpfold/ops/prod.hpp"
-#include "warpfold/ops/sum.hpp"
+#include "cpu/simd/vector_operators.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {
@@ -28,13 +24,14 @@ class vector_scan {
   static constexpr int lanes = vector_bytes / sizeof(T);
   static constexpr int span = by_rows ? lanes : 1;               // Positions in a vector.
   static constexpr int batch = Op::exactly_associative ? 1 : 8;  // Enough to hide the latency of `combine`.
-  using states [[gnu::vector_size(vector_bytes)]] = T;
+  using states = vector<T>;
 
  public:
   static void scan(const scan_tile& shared) {
     const scan_tile tile = shared;  // Stores cannot alias a local copy.
     if constexpr (by_rows) {
-      if (tile.segments == 1 && tile.position == 0 && tile.ends[0] <= span)
+      if (tile.segments == 1 && tile.position == 0 && tile.ends[0] <= span &&
+          tile.results_pitch == tile.ends[0])
         return vector_scan(tile, 0).scan_short_rows();
       for (std::int64_t row = 0; row < tile.width; ++row) vector_scan(tile, row).scan_segments();
     } else {
@@ -49,17 +46,22 @@ class vector_scan {
       : tile_(tile),
         index_(index),
         from_(static_cast<const T*>(tile.values.data) + index * (by_rows ? tile.values.pitch : 1)),
-        to_(static_cast<T*>(tile.results) + index * (by_rows ? tile.ends[tile.segments - 1] : 1)) {}
+        to_(static_cast<T*>(tile.results) + index * (by_rows ? tile.results_pitch : 1)) {}
 
+  // Packed results take fewer vectors than their rows, so their NaNs are made canonical afterwards.
   WARPFOLD_INLINE void scan_short_rows() {
     const std::int64_t length = tile_.ends[0];
-    for (std::int64_t row = 0; row < tile_.width; ++row) scan_short(row * tile_.values.pitch, row * length);
+    for (std::int64_t row = 0; row < tile_.width; ++row) {
+      if (tile_.exclusive) to_[row * length] = initial_of<T>(tile_);
+      write_vector(to_ + row * length + shift(), scan_lanes(load(row * tile_.values.pitch)));
+    }
+    for (std::int64_t at = 0; at < tile_.width * length; at += lanes) store(at, read_vector<T>(to_ + at));
   }
 
   // A whole segment that fits one vector needs no carry.
-  WARPFOLD_INLINE void scan_short(std::int64_t from, std::int64_t to) {
-    to_[to] = initial_of<T>(tile_);
-    store(to + shift(), scan_lanes(load(from)));
+  WARPFOLD_INLINE void scan_short(std::int64_t first) {
+    to_[first] = initial_of<T>(tile_);
+    store(first + shift(), scan_lanes(load(first)));
   }
 
   WARPFOLD_INLINE void scan_segments() {
@@ -68,7 +70,7 @@ class vector_scan {
     for (int segment = 0; segment < tile_.segments; ++segment, position = 0) {
       const std::int64_t end = tile_.ends[segment];
       if (by_rows && position == 0 && end - first <= span) {
-        scan_short(first, first);
+        scan_short(first);
       } else {
         states latest = position == 0 ? repeat(op.neutral()) : load_carry(tile_.carry.latest);
         if (tile_.exclusive) store(first, position == 0 ? repeat(initial_of<T>(tile_)) : latest);
@@ -142,32 +144,13 @@ class vector_scan {
                                    ((Lane & Size) != 0 ? Lane : lanes + Lane)...);
   }
 
-  // Arithmetic is spelled out for vectors, which keeps a batch in registers and compiles much faster.
   WARPFOLD_INLINE static states combine(states left, states right) {
-    if constexpr (std::same_as<Op, ops::sum<T>>) {
-      return left + right;
-    } else if constexpr (std::same_as<Op, ops::prod<T>>) {
-      return left * right;
-    } else {
-      alignas(vector_bytes) T operands[2][lanes];
-      std::memcpy(operands[0], &left, sizeof(states));
-      std::memcpy(operands[1], &right, sizeof(states));
-      WARPFOLD_LANE_LOOP
-      for (int i = 0; i < lanes; ++i) operands[0][i] = op.combine(operands[0][i], operands[1][i]);
-      return read(operands[0]);
-    }
+    return combine_vectors<Op>(left, right);
   }
 
   // The states at a vector's last position.
   WARPFOLD_INLINE static states last_of(states values) {
-    return by_rows ? repeat(values[lanes - 1]) : values;
-  }
-  WARPFOLD_INLINE static states repeat(T value) { return value - states{}; }  // Adding +0 would change -0.
-
-  WARPFOLD_INLINE static states read(const T* from) {
-    states values;
-    std::memcpy(&values, from, sizeof(values));
-    return values;
+    return by_rows ? repeat<T>(values[lanes - 1]) : values;
   }
 
   // An exclusive scan stores each result one position later.
@@ -177,10 +160,10 @@ class vector_scan {
     const T* from = from_ + at * (by_rows ? 1 : tile_.values.pitch);
     prefetch(address_of(from), tile_.values.prefetch_bytes);
     prefetch(address_of(from), tile_.output_distance);
-    return read(from);
+    return read_vector<T>(from);
   }
   WARPFOLD_INLINE void store(std::int64_t at, states values) const {
-    std::memcpy(to_ + at * (by_rows ? 1 : tile_.width), &values, sizeof(values));
+    write_vector(to_ + at * (by_rows ? 1 : tile_.results_pitch), canonical_lanes<T>(values));
   }
 
   [[nodiscard]] WARPFOLD_INLINE std::byte* row_of(int level) const {
@@ -188,7 +171,7 @@ class vector_scan {
   }
   [[nodiscard]] WARPFOLD_INLINE states load_carry(const std::byte* row) const {
     const T* own = reinterpret_cast<const T*>(row) + index_;
-    return by_rows ? repeat(*own) : read(own);
+    return by_rows ? repeat(*own) : read_vector<T>(own);
   }
   WARPFOLD_INLINE void store_carry(std::byte* row, states values) const {
     std::memcpy(reinterpret_cast<T*>(row) + index_, &values, by_rows ? sizeof(T) : sizeof(values));

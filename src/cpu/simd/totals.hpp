@@ -1,0 +1,96 @@
+// Counts of values that are not zero, and sums of integers of up to 32 bits. A block's total fits in lanes
+// that are no wider than the values for a count, and twice as wide for a sum.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "cpu/simd/associative_fold.hpp"
+#include "cpu/simd/keys.hpp"
+
+WARPFOLD_TARGET_BEGIN
+namespace warpfold::detail::cpu::WARPFOLD_TARGET {
+
+// What the two have in common. A partial holds one `Narrow` for each lane.
+template <class T, class Narrow, class Partial>
+struct total_fold {
+  using element = T;
+  using op = ops::sum<std::int64_t>;
+  using partial = Partial;
+  static constexpr int lanes = lanes_of<T>;
+
+  WARPFOLD_INLINE static partial empty() { return partial{}; }
+
+  WARPFOLD_INLINE static void widen(const partial& total, std::int64_t /*first_index*/,
+                                    states_of<op, T>& to) {
+    Narrow totals[lanes];
+    write_vector(totals, total);
+    WARPFOLD_LANE_LOOP
+    for (int i = 0; i < lanes; ++i) to.set(i, totals[i]);
+  }
+
+  template <class Fold>
+  WARPFOLD_INLINE static std::int64_t total_of(const Fold& fold, const row_view<T>& row) {
+    constexpr std::int64_t block_length = block_vectors * lanes;
+    std::int64_t total = 0;
+    for (std::int64_t first = 0; first < row.length; first += block_length) {
+      Narrow totals[lanes];
+      write_vector(totals, add_block(fold, row, first, lesser(first + block_length, row.length), T{0}));
+      std::conditional_t<sizeof(Narrow) == 8, std::int64_t, std::int32_t> sum = 0;
+      WARPFOLD_LANE_LOOP
+      for (int i = 0; i < lanes; ++i) sum += totals[i];
+      total += sum;
+    }
+    return total;
+  }
+};
+
+template <class Word, class Count = std::make_unsigned_t<Word>>
+class count_fold : public total_fold<Word, Count, vector<Count>> {
+ public:
+  WARPFOLD_INLINE explicit count_fold(const kernel_options& options) : keys_(options.input_type) {}
+
+  // The key of a zero is -1.
+  template <int N>
+  WARPFOLD_INLINE void add(vector<Count>& total, const Word* first, std::int64_t step, int /*place*/) const {
+    total += repeat<Count>(N);
+    WARPFOLD_UNROLL
+    for (int k = 0; k < N; ++k)
+      total += reinterpret_cast<vector<Count>>(keys_.of(read_vector<Word>(first + k * step)));
+  }
+
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t of_row(const row_view<Word>& row,
+                                                    std::int64_t /*first_index*/) const {
+    return this->total_of(*this, row);
+  }
+
+ private:
+  truth_keys<Word> keys_;
+};
+
+template <class T,
+          class Narrow = std::conditional_t<sizeof(T) == 1, std::int16_t,
+                                            std::conditional_t<sizeof(T) == 2, std::int32_t, std::int64_t>>>
+struct small_sum_fold : total_fold<T, Narrow, number_pack<Narrow, lanes_of<T>>> {
+  WARPFOLD_INLINE explicit small_sum_fold(const kernel_options& /*options*/) {}
+
+  template <int N>
+  WARPFOLD_INLINE static void add(number_pack<Narrow, lanes_of<T>>& total, const T* first, std::int64_t step,
+                                  int /*place*/) {
+    WARPFOLD_LANE_LOOP
+    for (int i = 0; i < lanes_of<T>; ++i) {
+      Narrow sum = total.get(i);
+      WARPFOLD_UNROLL
+      for (int k = 0; k < N; ++k) sum += first[k * step + i];
+      total.set(i, sum);
+    }
+  }
+
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t of_row(const row_view<T>& row,
+                                                    std::int64_t /*first_index*/) const {
+    return this->total_of(*this, row);
+  }
+};
+
+}  // namespace warpfold::detail::cpu::WARPFOLD_TARGET
+WARPFOLD_TARGET_END
