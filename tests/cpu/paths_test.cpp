@@ -192,6 +192,13 @@ TEST_P(CpuPaths, WindowsOfLongInterleavedRuns) {
   }
 }
 
+TEST_P(CpuPaths, TotalsWhoseFastestAxisIsVeryShort) {
+  for (const int64_t extent : {int64_t{2}, tuning::few_columns, tuning::few_columns + 1}) {
+    for (const extents& shape : {extents{extent, 300, 70}, {extent, 9, tuning::min_windowed_period + 3}})
+      sweep({.input = dense(shape).stored_as({2, 1, 0}).shifted(1)}, 3);
+  }
+}
+
 TEST_P(CpuPaths, BandsOfResultsThatLieInAnotherOrder) {
   for (const int64_t extent : {tuning::min_banded_extent - 1, tuning::min_banded_extent, int64_t{1100}}) {
     for (const std::vector<int>& order : {std::vector{1, 3, 2, 0}, {3, 2, 1, 0}, {2, 3, 0, 1}})

@@ -49,6 +49,11 @@ class tiler {
         outputs.extent >= call_.kernels.lanes)
       return short_runs();
     const axis* fastest = &*std::ranges::min_element(work_.reduced, {}, input_stride);
+    // A very short axis fills little of a cache line. The next one in memory does better, if it is later in
+    // the tree.
+    if (fastest->extent <= tuning::few_columns && &values - fastest > 1 && input_stride(*fastest) == 1 &&
+        input_stride(fastest[1]) == fastest->extent)
+      ++fastest;
     if (input_stride(*fastest) < std::min(input_stride(values), input_stride(outputs)))
       return against_memory_order(fastest);
     return rows();

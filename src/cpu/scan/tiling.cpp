@@ -28,8 +28,9 @@ bool bring_output_axis_inwards(per_axis<axis>& kept, const axis& along) {
 scan_tiling::scan_tiling(const per_axis<axis>& kept_axes, const axis& along, int value_bytes, int threads)
     : kept(kept_axes) {
   if (kept.empty()) kept.push_back(unit_axis[0]);
-  const bool spans_two_axes =
-      bring_output_axis_inwards(kept, along) && kept.back().extent <= tuning::short_scan_axis;
+  const bool spans_two_axes = bring_output_axis_inwards(kept, along) &&
+                              kept.back().extent > tuning::few_columns &&
+                              kept.back().extent <= tuning::short_scan_axis;
   const axis& across = kept.back();
   const auto lies_across = [&](array_choice array) {
     const int64_t stride = std::abs(across.stride.*array);

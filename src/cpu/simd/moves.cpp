@@ -91,11 +91,16 @@ template <class T>
   }
 }
 
-// A loop along a row of a few elements would be all overhead. It goes across the rows instead, for as many at
-// a time as stay in the first-level cache.
+// A loop along a row of a few elements would be all overhead, and one that takes a cache line for each
+// element would evict them before the next rows used them. Either goes across the rows instead, for as many
+// at a time as stay in the first-level cache.
 template <class T>
 void copy_singly(const T* from, T* to, const copy_axis outer, const copy_axis inner, array_side array) {
-  if (inner.extent >= 8 || outer.extent <= 2 * inner.extent) return copy_along(from, to, outer, inner, array);
+  constexpr std::int64_t line = cache_line_bytes / sizeof(T);
+  const bool is_short = inner.extent < 8 && outer.extent > 2 * inner.extent;
+  const bool crosses_lines = array == array_side::source && outer.extent >= 8 &&
+                             std::abs(outer.from) < line && std::abs(inner.from) >= 8 * line;
+  if (!is_short && !crosses_lines) return copy_along(from, to, outer, inner, array);
   for (std::int64_t first = 0; first < outer.extent; first += tuning::transposed_length) {
     const copy_axis rows{lesser(tuning::transposed_length, outer.extent - first), outer.from, outer.to};
     copy_along(from + first * outer.from, to + first * outer.to, inner, rows, array);

@@ -11,6 +11,23 @@
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {
 
+// The totals of the first and the second half of a vector's lanes, in a type twice as wide.
+template <class Narrow>
+struct half_totals {
+  vector<Narrow> low;
+  vector<Narrow> high;
+};
+
+template <class Narrow, class Partial>
+WARPFOLD_INLINE void spill(Narrow* to, const Partial& total) {
+  if constexpr (requires { total.low; }) {
+    write_vector(to, total.low);
+    write_vector(to + lanes_of<Narrow>, total.high);
+  } else {
+    write_vector(to, total);
+  }
+}
+
 // What the two have in common. A partial holds one `Narrow` for each lane.
 template <class T, class Narrow, class Partial>
 struct total_fold {
@@ -24,7 +41,7 @@ struct total_fold {
   WARPFOLD_INLINE static void widen(const partial& total, std::int64_t /*first_index*/,
                                     states_of<op, T>& to) {
     Narrow totals[lanes];
-    write_vector(totals, total);
+    spill(totals, total);
     WARPFOLD_LANE_LOOP
     for (int i = 0; i < lanes; ++i) to.set(i, totals[i]);
   }
@@ -35,7 +52,7 @@ struct total_fold {
     std::int64_t total = 0;
     for (std::int64_t first = 0; first < row.length; first += block_length) {
       Narrow totals[lanes];
-      write_vector(totals, add_block(fold, row, first, lesser(first + block_length, row.length), T{0}));
+      spill(totals, add_block(fold, row, first, lesser(first + block_length, row.length), T{0}));
       std::conditional_t<sizeof(Narrow) == 8, std::int64_t, std::int32_t> sum = 0;
       WARPFOLD_LANE_LOOP
       for (int i = 0; i < lanes; ++i) sum += totals[i];
@@ -71,18 +88,18 @@ class count_fold : public total_fold<Word, Count, vector<Count>> {
 template <class T,
           class Narrow = std::conditional_t<sizeof(T) == 1, std::int16_t,
                                             std::conditional_t<sizeof(T) == 2, std::int32_t, std::int64_t>>>
-struct small_sum_fold : total_fold<T, Narrow, number_pack<Narrow, lanes_of<T>>> {
+struct small_sum_fold : total_fold<T, Narrow, half_totals<Narrow>> {
   WARPFOLD_INLINE explicit small_sum_fold(const kernel_options& /*options*/) {}
 
   template <int N>
-  WARPFOLD_INLINE static void add(number_pack<Narrow, lanes_of<T>>& total, const T* first, std::int64_t step,
+  WARPFOLD_INLINE static void add(half_totals<Narrow>& total, const T* first, std::int64_t step,
                                   int /*place*/) {
-    WARPFOLD_LANE_LOOP
-    for (int i = 0; i < lanes_of<T>; ++i) {
-      Narrow sum = total.get(i);
-      WARPFOLD_UNROLL
-      for (int k = 0; k < N; ++k) sum += first[k * step + i];
-      total.set(i, sum);
+    WARPFOLD_UNROLL
+    for (int k = 0; k < N; ++k) {
+      const T* from = first + k * step;
+      total.low += __builtin_convertvector((read_vector<T, vector_bytes / 2>(from)), vector<Narrow>);
+      total.high += __builtin_convertvector((read_vector<T, vector_bytes / 2>(from + lanes_of<Narrow>)),
+                                            vector<Narrow>);
     }
   }
 
