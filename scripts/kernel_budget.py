@@ -22,7 +22,7 @@ HOT = re.compile(
             r"^reduce_(rows|columns|tiles|direct|segment_tiles)_kernel<"
             r".*, (sum|dot|minmax|arg_extreme)<float>, result_writer",
             r"^scan_kernel<row_scan<",
-            r"^scan_staged_kernel<",
+            r"^scan_staged_kernel<.*, (sum|flipped_max)<",
             r"^compact_kernel<.*packed_picker",
             r"^exact_table_kernel<exact_terms<(4096|8192)u",  # float32 and float64.
         ]

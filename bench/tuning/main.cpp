@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <exception>
 #include <functional>
 #include <string>
@@ -115,9 +116,8 @@ class workbench {
 
   // The time with `changed` over that with the default table. The two take turns, and no input is in L2.
   double time_ratio(const workload& work, const tuning_table& changed) {
-    std::vector<double> ratios;
-    for (int round = 0; round < 7; ++round)
-      ratios.push_back(time_batch(work, changed) / time_batch(work, detail::default_tuning));
+    std::array<double, 7> ratios{};
+    for (double& ratio : ratios) ratio = time_batch(work, changed) / time_batch(work, detail::default_tuning);
     std::ranges::sort(ratios);
     if (first_results(work, changed) != first_results(work, detail::default_tuning))
       throw std::logic_error("a tuning number changed the result of " + work.name);

@@ -14,7 +14,7 @@ namespace {
 // The kernels for larger calls would see few test cases if those had to be large. So with WARPFOLD_TEST_PLANS
 // set to "medium" or "large", every call is planned as one of that size.
 target_gpu gpu_to_plan_for(const tuning_table& tuning) {
-  static const char* const variable = std::getenv("WARPFOLD_TEST_PLANS");  // NOLINT(concurrency-mt-unsafe)
+  static const char* const variable = std::getenv("WARPFOLD_TEST_PLANS");
   const std::string_view size = variable != nullptr ? variable : "";
   static constexpr tuning_table medium = {.max_small_values = 0, .strided_scan_cost = 1 << 20};
   static constexpr tuning_table large = {.max_small_values = 0, .max_medium_bytes = 0};

@@ -61,10 +61,11 @@ TEST_P(Workspace, AnyCallFitsInWhatItsDryRunAsksFor) {
 TEST_P(Workspace, ThePlanNamesTheKernel) {
   const std::pair<geometry, std::string> cases[] = {
       {{.input = dense({400'003})}, "reduce_rows, "},
-      {{.input = dense({3000, 128}), .axes = {0}}, "reduce_columns, "},
-      {{.input = dense({30'000, 3}), .axes = {0}}, "reduce_packed_columns, "},
-      {{.input = dense({30'000, 3}), .axes = {1}}, "reduce_tiles, "},
-      {{.input = dense({601, 701}).stored_as({1, 0})}, "reduce_transposed, "},
+      {{.input = dense({3000, 128}), .axes = {0}}, "reduce_values, "},
+      {{.input = dense({9000, 128}), .axes = {0}}, "reduce_columns, "},
+      {{.input = dense({400'000, 3}), .axes = {0}}, "reduce_packed_columns, "},
+      {{.input = dense({12'000, 100}), .axes = {1}}, "reduce_tiles, "},
+      {{.input = dense({20, 60'001}).stored_as({1, 0})}, "reduce_transposed, "},
       {segmented({5, 0, 3000}), "reduce_segment_tiles, "},
       {segmented({5, 0, 3000}, {64}), "reduce_segment_columns, "}};
   for (const auto& [shape, kernel] : cases) {
@@ -72,6 +73,9 @@ TEST_P(Workspace, ThePlanNamesTheKernel) {
     const std::string text = dry_run_of(on_device()).text;
     EXPECT_TRUE(text.starts_with(kernel)) << text;
   }
+  const signature bytes = {reduction::max, dtype::uint8, dtype::uint8};
+  on_device().load(random_call(bytes, {.input = dense({12'000, 100}), .axes = {1}}, random()));
+  EXPECT_TRUE(std::string(dry_run_of(on_device()).text).starts_with("reduce_vectors, "));
 }
 
 TEST_P(Workspace, ABadOneIsRefusedByName) {

@@ -10,7 +10,7 @@ namespace {
 
 // Each quotient is halfway between two doubles, or one unit of the numerator to either side of that.
 TEST(RoundedQuotient, RoundsHalfwayCasesAndTheirNeighbours) {
-  std::mt19937_64 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed)
+  std::mt19937_64 random(1);
   for (int round = 0; round < 100'000; ++round) {
     constexpr std::uint64_t least = std::uint64_t{1} << 52;
     const std::uint64_t below = round % 8 == 0 ? 2 * least - 1 : least + random() % least;

@@ -57,8 +57,8 @@ class random_problem {
 
   const void* address(int alignment) {
     const std::uintptr_t skew = chance(2) ? 0 : below(16) * alignment;
-    return reinterpret_cast<const void*>((std::uintptr_t{1} << 44) +
-                                         skew);  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): nothing is read through it.
+    return reinterpret_cast<const void*>((std::uintptr_t{1} << 44) + skew);
   }
 
   // Strides in a random order of the axes, sometimes with gaps, and sometimes reversed or broadcast.

@@ -48,7 +48,7 @@ void reduce_matrix_exactly(const T* x, const T* y, const axis& across, const axi
 
 }  // namespace detail
 
-namespace device {
+namespace device {  // NOLINT(modernize-concat-nested-namespaces): the inner one is inline.
 inline namespace WARPFOLD_STREAM_NAMESPACE {
 
 template <class T, class Out, reduction Op, class Options = launch_options>

@@ -67,7 +67,7 @@ inline axis packed_axis(std::int64_t extent, std::int64_t stride) {
 
 }  // namespace detail
 
-namespace device {
+namespace device {  // NOLINT(modernize-concat-nested-namespaces): the inner one is inline.
 inline namespace WARPFOLD_STREAM_NAMESPACE {
 
 template <class T, class Out, reduction_operator Op, class Transform = detail::unchanged,

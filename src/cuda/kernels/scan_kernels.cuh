@@ -45,10 +45,10 @@ struct flipped_max : ops::max<V> {
 // from.
 template <class Op>
 struct scan_operator {
-  Op op;
+  Op op = {};
   given_state<state_of<Op>> initial;
 
-  explicit scan_operator(const scan_plan& call) : op{}, initial{initial_state(op, call.results)} {}
+  explicit scan_operator(const scan_plan& call) : initial{initial_state(op, call.results)} {}
 };
 
 template <class V>

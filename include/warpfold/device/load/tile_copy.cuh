@@ -33,8 +33,8 @@ class tile_runs {
         inner_size_(size[copy.inner]),
         outer_size_(size[copy.outer]),
         start_(copy.offset + misalignment(first)),
-        shared_steps_{copy.shared_steps[copy.inner], copy.shared_steps[copy.outer]},
-        global_steps_{copy.global_steps[copy.inner], copy.global_steps[copy.outer]} {
+        inner_step_{copy.global_steps[copy.inner], copy.shared_steps[copy.inner]},
+        outer_step_{copy.global_steps[copy.outer], copy.shared_steps[copy.outer]} {
     WARPFOLD_UNROLL
     for (int i = 0; i < tile_dimensions; ++i)
       bytes += copy.within_run[i] ? (size.each[i] - 1) * copy.shared_steps[i] : 0;
@@ -43,20 +43,25 @@ class tile_runs {
   [[nodiscard]] WARPFOLD_DEVICE run operator[](int number) const {
     const auto [outer, inner] = inner_runs_.divide(number);
     return {inner < inner_size_ && outer < outer_size_,
-            static_cast<std::uint32_t>(inner) * global_steps_[0] +
-                static_cast<std::uint32_t>(outer) * global_steps_[1],
-            start_ + inner * shared_steps_[0] + outer * shared_steps_[1]};
+            static_cast<std::uint32_t>(inner) * inner_step_.global +
+                static_cast<std::uint32_t>(outer) * outer_step_.global,
+            start_ + inner * inner_step_.shared + outer * outer_step_.shared};
   }
 
   int bytes;  // Of each run.
 
  private:
+  struct step {
+    std::int64_t global;
+    int shared;
+  };
+
   divider<int> inner_runs_;
   int inner_size_;
   int outer_size_;
   int start_;
-  int shared_steps_[2];
-  std::int64_t global_steps_[2];
+  step inner_step_;
+  step outer_step_;
 };
 
 // Calls `visit(run, into, step)` for each of a thread's runs. The thread's first vector starts `into` bytes

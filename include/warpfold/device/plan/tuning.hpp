@@ -1,4 +1,8 @@
 // The numbers that the planners choose by. None of them can change a result.
+//
+// Beside each is its evidence, from `warpfold_tuning` on an H100 80GB HBM3: the time with the number halved,
+// and with it doubled, over the time as it stands. Each range covers the calls in bench/tuning/main.cpp that
+// the number can affect. A ratio under 1 marks a call that would gain by the change.
 #pragma once
 
 #include <cstdint>
@@ -6,80 +10,135 @@
 namespace warpfold::detail {
 
 struct tuning_table {
-  // reduce_rows
-  int min_row_bytes = 2000;
-  int row_tiles_per_block = 32;
-  int row_min_blocks_per_sm = 8;
-  int row_max_blocks_per_sm = 64;
-  int max_unsplit_row_tiles = 16;
+  // == reduce_rows
+  // The shortest row that it takes.
+  int min_row_bytes = 2000;  // Halved 0.93-1.02, doubled 1.00-1.34.
+  // The usual work of a block.
+  int row_tiles_per_block = 32;  // Halved 0.99-1.00, doubled 1.00-1.01.
+  // Below this, blocks take fewer tiles.
+  int row_min_blocks_per_sm = 8;  // Halved 1.00-1.22, doubled 1.00-1.00.
+  // Above this, blocks take more tiles.
+  int row_max_blocks_per_sm = 64;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // In a small call, one block takes a row of up to this many tiles.
+  int max_unsplit_row_tiles = 16;  // Halved 0.94-1.00, doubled 0.99-1.30.
 
-  // reduce_columns
-  int min_columns = 64;
-  int min_column_length = 64;
-  int columns_per_block = 64;
-  int column_blocks_per_sm = 16;
+  // == reduce_columns
+  // The narrowest matrix that it takes.
+  int min_columns = 64;  // Halved 0.77-1.05, doubled 0.99-1.20.
+  // The shortest columns that it takes.
+  int min_column_length = 64;  // Halved 1.00-1.03, doubled 1.00-1.13.
+  // Also the least width of a tile in reduce_tiles.
+  int columns_per_block = 64;  // Halved 0.78-1.08, doubled 0.95-1.28.
+  // Below this, chunks get shorter.
+  int column_blocks_per_sm = 16;  // Halved 0.97-1.00, doubled 0.97-1.00.
 
-  // reduce_values and reduce_vectors
-  int max_small_values = 1 << 20;
-  int max_medium_bytes = 32 << 20;
-  int min_vector_run = 8;
-  int direct_threads_per_sm = 2048;
-  int direct_values_per_thread = 64;
-  int direct_vectors_per_thread = 16;
-  int direct_row_bytes = 256;
-  int direct_unsplit_batches = 4;
+  // == reduce_values and reduce_vectors
+  // A call of up to this size is bound by latency. Scans use it too.
+  int max_small_values = 1 << 20;  // Halved 0.95-1.00, doubled 0.98-1.21.
+  // A call of up to this size is over before staging has paid for its start.
+  int max_medium_bytes = 32 << 20;  // Halved 0.94-1.13, doubled 0.98-1.05.
+  // The fewest contiguous values that are worth a vector.
+  int min_vector_run = 8;  // Halved 1.00-1.38, doubled 1.00-1.09.
+  // Below this, a thread takes fewer items.
+  int direct_threads_per_sm = 2048;  // Halved 0.94-1.01, doubled 0.98-1.19.
+  // In a large call, down columns.
+  int direct_values_per_thread = 64;  // Halved 0.99-1.00, doubled 1.00-1.01.
+  // In a large call.
+  int direct_vectors_per_thread = 16;  // Halved 1.00-1.36, doubled 0.99-1.04.
+  // What the lanes that take neighbouring outputs should cover.
+  int direct_row_bytes = 256;  // Halved 1.00-1.11, doubled 0.98-1.07.
+  // A thread takes up to this many batches to save a second launch.
+  int direct_unsplit_batches = 4;  // Halved 0.92-1.01, doubled 0.99-1.74.
 
-  // reduce_tiles
-  int tile_bytes = 32 << 10;
-  int tile_threads = 128;
-  int max_tile_threads = 160;
-  int tile_blocks_per_sm = 128;
-  int input_bytes_per_partial_byte = 128;
-  int negligible_partial_bytes = 1 << 20;
+  // == reduce_tiles
+  // The usual size of a staged tile.
+  int tile_bytes = 32 << 10;  // Halved 0.91-1.12, doubled 1.00-1.00.
+  // The usual size of a block.
+  int tile_threads = 128;  // Halved 1.00-1.01, doubled 0.98-1.00.
+  // A block grows to this to give each chunk a thread. The kernel allows 256.
+  int max_tile_threads = 160;  // Halved 0.99-1.22, doubled refused.
+  // Outputs are split until there are about this many blocks.
+  int tile_blocks_per_sm = 128;  // Halved 1.00-1.10, doubled 0.95-1.00.
+  // Splits are long enough for this ratio.
+  int input_bytes_per_partial_byte = 128;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // Partials of up to this size need not keep that ratio.
+  int negligible_partial_bytes = 1 << 20;  // Halved 0.92-1.00, doubled 1.00-1.00.
 
-  // reduce_transposed
-  int transposed_threads_per_sm = 2048;
-  int min_transposed_row = 32;
-  int transposed_bytes_per_partial_byte = 64;
+  // == reduce_transposed
+  // Below this, a thread takes a shorter range.
+  int transposed_threads_per_sm = 2048;  // Halved 0.91-1.04, doubled 1.00-1.35.
+  // The shortest logical row that it takes.
+  int min_transposed_row = 32;  // Halved 1.00-1.00, doubled 1.00-1.92.
+  // Subtrees are long enough for this ratio.
+  int transposed_bytes_per_partial_byte = 64;  // Halved 0.86-1.13, doubled 0.93-1.37.
 
-  // reduce_segment_tiles and reduce_segment_columns
-  int segment_tile_bytes = 19 << 10;
-  int segment_prefetch_tiles = 256;
-  int max_staged_segment_row_bytes = 64;
-  int min_segment_subtree = 512;
+  // == reduce_segment_tiles and reduce_segment_columns
+  // The usual size of a staged tile.
+  int segment_tile_bytes = 19 << 10;  // Halved 1.00-1.45, doubled 0.98-1.28.
+  // How far ahead a block prefetches.
+  int segment_prefetch_tiles = 256;  // Halved 0.99-1.03, doubled 0.98-1.01.
+  // Wider rows go to reduce_segment_columns.
+  int max_staged_segment_row_bytes = 64;  // Halved 0.89-1.34, doubled 0.91-1.30.
+  // For segments of one column.
+  int min_segment_subtree = 512;  // Halved 0.98-1.06, doubled 0.96-1.06.
 
-  // Scans and select
-  int scan_prefetch_tiles = 128;
-  int single_wave_tiles_per_sm = 4;
-  int max_deferring_tiles_across = 16;
-  int max_idle_row_scan_percent = 25;
-  int scan_subtree_bytes = 16 << 10;
-  int select_blocks_per_sm = 2;
+  // == Scans and select
+  // How far ahead a block prefetches.
+  int scan_prefetch_tiles = 128;  // Halved 0.99-1.04, doubled 0.99-1.12.
+  // Up to this, no tile is deferred.
+  int single_wave_tiles_per_sm = 4;  // Halved 0.90-1.01, doubled 1.00-1.21.
+  // With more independent sequences of tiles, none is deferred.
+  int max_deferring_tiles_across = 16;  // Halved 0.99-1.11, doubled 0.92-1.00.
+  // Rows that would leave more of their tiles empty do not use scan_rows.
+  int max_idle_row_scan_percent = 25;  // Halved 1.00-1.33, doubled 0.76-1.18.
+  // Half of the largest tile of a scan of segments.
+  int scan_subtree_bytes = 16 << 10;  // Halved 1.09-1.16, doubled 0.99-1.00.
+  // Below this, tiles get shorter.
+  int select_blocks_per_sm = 2;  // Halved 0.84-1.00, doubled 0.99-1.22.
 
-  // scan_staged
-  int staged_scan_bytes = 32 << 10;
-  int staged_scan_blocks_per_sm = 5;
-  int max_small_staged_length = 128;
-  int partial_store_bytes = 360;
-  int staged_scan_cost = 2;
-  int strided_scan_cost = 8;
+  // == scan_staged. Its costs are times, given as the bytes that a copy would move in them.
+  // The usual size of a block's two tiles together.
+  int staged_scan_bytes = 32 << 10;  // Halved 0.87-1.56, doubled 0.82-1.25.
+  // How many blocks are resident at once.
+  int staged_scan_blocks_per_sm = 5;  // Halved 0.98-1.22, doubled 0.84-1.58.
+  // The longest sequence that it takes in a small call.
+  int max_small_staged_length = 128;  // Halved 1.00-1.00, doubled 0.99-1.00.
+  // The cost of a contiguous store whose ends are not on sectors.
+  int partial_store_bytes = 360;  // Halved 0.99-1.05, doubled 0.93-1.03.
+  // The cost of a value's instructions.
+  int staged_scan_cost = 2;  // Halved 0.80-1.59, doubled 0.93-1.68.
+  // The same in scan_strided, for a state of one word.
+  int strided_scan_cost = 8;  // Halved 0.94-2.18, doubled 0.80-1.60.
 
-  // exact_table
-  int exact_warp_bytes = 32 << 10;
-  int exact_min_block_bytes = 16 << 10;
-  int exact_warps_per_sm = 32;
-  int exact_batches_per_warp = 4;
-  int exact_min_split = 512;
-  int exact_unsplit_waves = 4;
-  int exact_longest_over_mean = 4;
-  int exact_window_bytes = 64 << 10;
+  // == exact_table
+  // The most input that a warp takes.
+  int exact_warp_bytes = 32 << 10;  // Halved 0.99-1.04, doubled 1.00-1.02.
+  // The least input that a block takes.
+  int exact_min_block_bytes = 16 << 10;  // Halved 0.99-1.21, doubled 0.81-1.11.
+  // What counts as a full GPU.
+  int exact_warps_per_sm = 32;  // Halved 0.81-1.05, doubled 0.98-1.00.
+  // A block gets enough warps for this.
+  int exact_batches_per_warp = 4;  // Halved 0.97-1.00, doubled 0.99-1.01.
+  // The fewest values in a split.
+  int exact_min_split = 512;  // Halved 1.00-1.02, doubled 1.00-1.25.
+  // Outputs that fill the GPU this many times are not split.
+  int exact_unsplit_waves = 4;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // A segment that is longer than this many mean lengths gets a round to itself.
+  int exact_longest_over_mean = 4;  // Halved 0.96-1.00, doubled 0.96-1.00.
+  // The part of a long segment that a block takes.
+  int exact_window_bytes = 64 << 10;  // Halved 0.96-1.11, doubled 0.95-1.00.
 
-  // exact_interval
-  int max_interval_length = 1024;
-  int min_interval_outputs = 1 << 14;
-  int min_interval_variances = 16;
-  int fallback_partial_bytes = 512 << 10;
-  int fallback_blocks_per_sm = 16;
+  // == exact_interval
+  // Longer outputs go to tables.
+  int max_interval_length = 1024;  // Halved 0.99-1.13, doubled 0.96-1.09.
+  // So do fewer sums.
+  int min_interval_outputs = 1 << 14;  // Halved 1.00-1.62, doubled 0.77-1.00.
+  // So do fewer variances.
+  int min_interval_variances = 16;  // Halved 1.00-1.13, doubled 1.00-1.02.
+  // The most partials that the fallback may clear.
+  int fallback_partial_bytes = 512 << 10;  // Halved 0.97-1.01, doubled 0.96-1.00.
+  // The most blocks that it starts.
+  int fallback_blocks_per_sm = 16;  // Halved 0.93-1.01, doubled 0.96-1.15.
 };
 
 inline constexpr tuning_table default_tuning{};

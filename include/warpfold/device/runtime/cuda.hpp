@@ -26,7 +26,13 @@ inline void check_cuda(cudaError_t code, std::string_view doing) {
        cudaGetErrorString(code));
 }
 
+// A call asks several times, at 1% of a launch's time each. With a single GPU there is no need to.
 inline int current_device() {
+  static const bool is_single = [] {
+    int count = 0;
+    return cudaGetDeviceCount(&count) == cudaSuccess && count == 1;
+  }();
+  if (is_single) return 0;
   int device = 0;
   check_cuda(cudaGetDevice(&device), "finding the current device");
   return device;

@@ -89,6 +89,22 @@ class staged_chunk {
     }
   }
 
+  // Scans the chunk from the input's tile into the output's. The tiles start at `position`. See scan_next for
+  // the rest.
+  template <class Source, class Op, class Sink>
+  WARPFOLD_DEVICE void scan(const Source& from, const Op& op, const Sink& sink, const void* input,
+                            const void* output, int position, bool exclusive, state_of<Op>& last,
+                            subtree_totals<Op>& subtrees) const {
+    unsigned char* const results = start_in(work_.output, output);
+    const int step = work_.output.shared_steps[work_type::positions];
+    for_each_batch(from, op, input, [&]<int N>(state_of<Op>(&states)[N], int first, int count) {
+      scan_next<N>(op, states, position + first, exclusive, last, subtrees);
+      WARPFOLD_UNROLL
+      for (int j = 0; j < N; ++j) states[j] = finish(op, states[j], 0);
+      store_staged<N>(sink, states, count, results + first * step, step, work_.output_is_packed);
+    });
+  }
+
   int sequence;
   int rank;
   bool exists;
@@ -130,6 +146,40 @@ struct staged_totals {
     for (int rank = 0; rank < count; ++rank)
       total = op.combine(total, of_chunk(rank * work.sequences.value() + sequence));
     return total;
+  }
+
+  // The prefix before a chunk. `own` is the thread's last prefix, or in a sequence's first tile the initial
+  // state.
+  [[nodiscard]] WARPFOLD_DEVICE state before(const staged_chunk& chunk, int tile, bool has_carry,
+                                             const state& own) const {
+    if constexpr (regroupable<Op>) {
+      return with_chunks(has_carry ? carry(chunk.sequence, tile) : own, chunk.sequence, chunk.rank);
+    } else {
+      return own;
+    }
+  }
+
+  // Finds the total of each chunk of a tile. If `accumulates`, it adds that to the chunk's totals from
+  // earlier tiles.
+  template <class Source>
+  WARPFOLD_DEVICE void fold_chunks(const Source& from, const void* input, const tile_size& size,
+                                   bool accumulates) const {
+    for_each_chunk([&](int number) {
+      const staged_chunk chunk(work, size, number);
+      if (!chunk.exists) return;
+      state total = accumulates ? of_chunk(number) : op.identity();
+      chunk.for_each_batch(from, op, input, [&]<int N>(state(&states)[N], int /*first*/, int /*count*/) {
+        total = op.combine(total, fold_items(op, states));
+      });
+      of_chunk(number) = total;
+    });
+  }
+
+  // Writes the total of each sequence's chunks.
+  WARPFOLD_DEVICE void write(state* totals) const {
+    for_each_chunk([&](int number) {
+      if (number < work.sequences.value()) totals[number] = with_chunks(op.identity(), number, work.chunks);
+    });
   }
 
   // Makes the first carries from the totals of `count` earlier splits, which lie `stride` apart. A barrier
@@ -207,15 +257,7 @@ __global__ void __launch_bounds__(staged_scan_threads, 5)
 
     // Fold each chunk, if a later one needs its total.
     if (regroupable<Op> && (work.chunks > 1 || totals_only)) {
-      totals.for_each_chunk([&](int number) {
-        const staged_chunk chunk(work, size, number);
-        if (!chunk.exists) return;
-        state total = totals_only ? totals.of_chunk(number) : op.identity();
-        chunk.for_each_batch(from, op, input, [&]<int N>(state(&states)[N], int /*first*/, int /*count*/) {
-          total = op.combine(total, fold_items(op, states));
-        });
-        totals.of_chunk(number) = total;
-      });
+      totals.fold_chunks(from, input, size, totals_only);
       __syncthreads();
     }
 
@@ -225,17 +267,8 @@ __global__ void __launch_bounds__(staged_scan_threads, 5)
         const staged_chunk chunk(work, size, number);
         if (!chunk.exists) return;
         if (position == 0) last = initial(op);
-        if constexpr (regroupable<Op>)
-          last = totals.with_chunks(position == 0 ? last : totals.carry(chunk.sequence, tile), chunk.sequence,
-                                    chunk.rank);
-        unsigned char* const results = chunk.start_in(work.output, output);
-        const int step = work.output.shared_steps[positions];
-        chunk.for_each_batch(from, op, input, [&]<int N>(state(&states)[N], int first, int count) {
-          scan_next<N>(op, states, position + first, exclusive, last, subtrees);
-          WARPFOLD_UNROLL
-          for (int j = 0; j < N; ++j) states[j] = finish(op, states[j], 0);
-          store_staged<N>(sink, states, count, results + first * step, step, work.output_is_packed);
-        });
+        last = totals.before(chunk, tile, position > 0, last);
+        chunk.scan(from, op, sink, input, output, position, exclusive, last, subtrees);
         if (regroupable<Op> && next < end && chunk.rank + 1 == work.chunks)
           totals.carry(chunk.sequence, tile + 1) = last;
       });
@@ -249,13 +282,7 @@ __global__ void __launch_bounds__(staged_scan_threads, 5)
     output += work.tile_extents[positions] * work.output.global_steps[positions];
   }
 
-  if (regroupable<Op> && totals_only) {
-    totals.for_each_chunk([&](int number) {
-      if (number < sequences)
-        split_totals[std::int64_t{blockIdx.x} * sequences + number] =
-            totals.with_chunks(op.identity(), number, work.chunks);
-    });
-  }
+  if (regroupable<Op> && totals_only) totals.write(split_totals + std::int64_t{blockIdx.x} * sequences);
 }
 
 template <class Source, class Op, class Sink, class Initial>
