@@ -11,8 +11,6 @@
 namespace warpfold::cli::table {
 namespace {
 
-constexpr std::string_view digits = "0123456789";
-
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // Of the characters beyond ASCII, those from U+0080 to U+00BF and from U+2000 to U+2FFF are signs, such as £
@@ -25,7 +23,7 @@ bool continues_character(unsigned char byte) { return byte >> 6 == 2; }
 
 // Such as rain, p25 or col_1. The letters of R$5, USD 5 or R5.50 may be a unit.
 bool is_plain_name(std::string_view name) {
-  const std::size_t digit = name.find_first_of(digits);
+  const std::size_t digit = name.find_first_of(decimal_digits);
   std::string_view before = name.substr(0, digit);
   if (std::ranges::none_of(before, is_letter)) return false;
   if (digit == std::string_view::npos) return true;
@@ -36,10 +34,10 @@ bool is_plain_name(std::string_view name) {
 
 // A number with no letters, after one of `signs` or a currency's sign from the blocks of £ and €.
 bool is_number_after_sign(std::string_view name, std::string_view signs) {
-  const std::size_t first = name.find_first_of(digits);
+  const std::size_t first = name.find_first_of(decimal_digits);
   if (first == std::string_view::npos || std::ranges::any_of(name, is_letter)) return false;
   return (name.find_first_of(signs) == 0 || name.starts_with("\xc2") || name.starts_with("\xe2\x82")) &&
-         is_number(name.substr(first, name.find_last_of(digits) + 1 - first));
+         is_number(name.substr(first, name.find_last_of(decimal_digits) + 1 - first));
 }
 
 // Whether names above numbers, of which none is plain, are as likely to be values. In a table of several

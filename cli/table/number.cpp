@@ -13,8 +13,6 @@
 namespace warpfold::cli::table {
 namespace {
 
-constexpr std::string_view digits = "0123456789";
-
 bool take(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
   text.remove_prefix(prefix.size());
@@ -22,7 +20,7 @@ bool take(std::string_view& text, std::string_view prefix) {
 }
 
 std::string_view take_digits(std::string_view& text) {
-  const std::string_view run = text.substr(0, text.find_first_not_of(digits));
+  const std::string_view run = text.substr(0, text.find_first_not_of(decimal_digits));
   text.remove_prefix(run.size());
   return run;
 }
@@ -92,7 +90,7 @@ bool is_rounded_integer(std::string_view text, double value, char mark) {
   if (std::abs(value) < exact_integer_limit || !is_integer(text, value)) return false;
   std::string written;
   for (const char c : text.substr(0, text.find(mark))) {
-    if (digits.find(c) != std::string_view::npos && (c != '0' || !written.empty())) written += c;
+    if (decimal_digits.find(c) != std::string_view::npos && (c != '0' || !written.empty())) written += c;
   }
   char held[320];
   const char* end = std::to_chars(held, std::end(held), std::abs(value), std::chars_format::fixed, 0).ptr;

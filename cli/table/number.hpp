@@ -8,6 +8,8 @@
 
 namespace warpfold::cli::table {
 
+inline constexpr std::string_view decimal_digits = "0123456789";
+
 // The nearest float64 to the whole of `text`, whose decimal `mark` is '.' or ','. Thousands may be set off by
 // the other of the two, a space or an apostrophe. NaN is not a number, and nor is what overflows.
 std::optional<double> to_number(std::string_view text, char mark);
