@@ -50,8 +50,9 @@ class skewed_folder {
       for (int level = 0; level < skewed_levels; ++level) {
         const vector<number> is_odd = (starts & (1 << level)) != 0;
         states before = read_vector<A>(carried + level * group.carry_pitch + run);
+        const int pairs = skewed_rows >> (level + 1);
         WARPFOLD_UNROLL
-        for (int i = 0; i < skewed_rows >> (level + 1); ++i) {
+        for (int i = 0; i < pairs; ++i) {
           const states after = nodes[2 * i + 1];
           nodes[i] = combine_vectors<Op>(nodes[2 * i], is_odd ? before : after);
           before = after;
