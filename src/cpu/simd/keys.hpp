@@ -82,7 +82,7 @@ class truth_keys {
   WARPFOLD_INLINE explicit truth_keys(dtype type) : magnitude_(is_float(type) ? highest<Word> : -1) {}
 
   [[nodiscard]] WARPFOLD_INLINE words of(words values) const { return (values & magnitude_) == 0; }
-  [[nodiscard]] WARPFOLD_INLINE words value_of(words keys) const { return keys + 1; }
+  [[nodiscard]] WARPFOLD_INLINE words value_of(words keys) const { return ~keys & 1; }
   WARPFOLD_INLINE static words lower(words a, words b) { return a | b; }
   WARPFOLD_INLINE static words higher(words a, words b) { return a & b; }
   [[nodiscard]] WARPFOLD_INLINE Word top() const { return 0; }
