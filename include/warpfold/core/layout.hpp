@@ -20,6 +20,11 @@ struct offset_set {
   std::int64_t second_output = 0;  // Of `minmax`.
 };
 
+// The strides of a call with one input and one output. No field is skipped; see reduction_table.
+constexpr offset_set strides_of(std::int64_t input, std::int64_t output) {
+  return {.input = input, .partner = 0, .mask = 0, .output = output};
+}
+
 // Code that serves other lists of operands takes any struct with these two members as its Axis.
 struct axis {
   std::int64_t extent;

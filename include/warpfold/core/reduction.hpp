@@ -58,25 +58,27 @@ struct reduction_facts {
   std::optional<exact_kind> exact = std::nullopt;  // The least accumulator that gives its exact form.
 };
 
-// In the order of the enumeration.
+// In the order of the enumeration. Every field is given, because in host code nvcc 12.0 drops the designated
+// initialisers that follow a skipped field.
 inline constexpr reduction_facts reduction_table[] = {
-    {.name = "sum", .result = result_kind::total, .exact = exact_kind::sums},
-    {.name = "prod", .result = result_kind::total},
-    {.name = "min", .result = result_kind::element, .needs_a_value = true},
-    {.name = "max", .result = result_kind::element, .needs_a_value = true},
-    {.name = "minmax", .result = result_kind::element, .needs_a_value = true, .outputs = 2},
-    {.name = "argmin", .result = result_kind::index, .needs_a_value = true},
-    {.name = "argmax", .result = result_kind::index, .needs_a_value = true},
-    {.name = "mean", .result = result_kind::real, .exact = exact_kind::sums},
-    {.name = "var", .result = result_kind::real, .exact = exact_kind::moments},
-    {.name = "std", .result = result_kind::real, .exact = exact_kind::moments},
-    {.name = "sum_of_squares", .result = result_kind::total, .exact = exact_kind::products},
-    {.name = "dot", .result = result_kind::total, .inputs = 2, .exact = exact_kind::products},
-    {.name = "norm", .result = result_kind::real, .exact = exact_kind::products},
-    {.name = "logsumexp", .result = result_kind::real, .floats_only = true},
-    {.name = "all", .result = result_kind::truth},
-    {.name = "any", .result = result_kind::truth},
-    {.name = "count_nonzero", .result = result_kind::index},
+    // name, result, needs_a_value, floats_only, inputs, outputs, exact
+    {"sum", result_kind::total, false, false, 1, 1, exact_kind::sums},
+    {"prod", result_kind::total, false, false, 1, 1, std::nullopt},
+    {"min", result_kind::element, true, false, 1, 1, std::nullopt},
+    {"max", result_kind::element, true, false, 1, 1, std::nullopt},
+    {"minmax", result_kind::element, true, false, 1, 2, std::nullopt},
+    {"argmin", result_kind::index, true, false, 1, 1, std::nullopt},
+    {"argmax", result_kind::index, true, false, 1, 1, std::nullopt},
+    {"mean", result_kind::real, false, false, 1, 1, exact_kind::sums},
+    {"var", result_kind::real, false, false, 1, 1, exact_kind::moments},
+    {"std", result_kind::real, false, false, 1, 1, exact_kind::moments},
+    {"sum_of_squares", result_kind::total, false, false, 1, 1, exact_kind::products},
+    {"dot", result_kind::total, false, false, 2, 1, exact_kind::products},
+    {"norm", result_kind::real, false, false, 1, 1, exact_kind::products},
+    {"logsumexp", result_kind::real, false, true, 1, 1, std::nullopt},
+    {"all", result_kind::truth, false, false, 1, 1, std::nullopt},
+    {"any", result_kind::truth, false, false, 1, 1, std::nullopt},
+    {"count_nonzero", result_kind::index, false, false, 1, 1, std::nullopt},
 };
 
 constexpr const reduction_facts& facts(reduction op) {

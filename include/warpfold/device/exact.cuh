@@ -53,14 +53,14 @@ inline namespace WARPFOLD_STREAM_NAMESPACE {
 
 template <class T, class Out, reduction Op, class Options = launch_options>
 void reduce(const T* input, std::int64_t count, Out* output, const exactly<Op>& op, Options&& options = {}) {
-  detail::reduce_matrix_exactly<false, 0, T>(input, nullptr, {1}, {count, {.input = 1}}, nullptr, output, op,
-                                             detail::context_of_argument(options));
+  detail::reduce_matrix_exactly<false, 0, T>(input, nullptr, {1}, {count, detail::strides_of(1, 0)}, nullptr,
+                                             output, op, detail::context_of_argument(options));
 }
 
 template <class T, class Out, class Options = launch_options>
 void reduce(const T* x, const T* y, std::int64_t count, Out* output, const exactly<reduction::dot>& op,
             Options&& options = {}) {
-  detail::reduce_matrix_exactly<true, 0>(x, y, {1}, {count, {.input = 1, .partner = 1}}, nullptr, output, op,
+  detail::reduce_matrix_exactly<true, 0>(x, y, {1}, {count, detail::offset_set{1, 1}}, nullptr, output, op,
                                          detail::context_of_argument(options));
 }
 
@@ -68,16 +68,16 @@ template <class T, class Out, reduction Op, class Options = launch_options>
 void reduce_rows(const T* input, std::int64_t rows, std::int64_t columns, Out* output, const exactly<Op>& op,
                  Options&& options = {}) {
   detail::reduce_matrix_exactly<false, detail::general_kernels, T>(
-      input, nullptr, {rows, {.input = columns, .output = 1}}, {columns, {.input = 1}}, nullptr, output, op,
-      detail::context_of_argument(options));
+      input, nullptr, {rows, detail::strides_of(columns, 1)}, {columns, detail::strides_of(1, 0)}, nullptr,
+      output, op, detail::context_of_argument(options));
 }
 
 template <class T, class Out, reduction Op, class Options = launch_options>
 void reduce_columns(const T* input, std::int64_t rows, std::int64_t columns, Out* output,
                     const exactly<Op>& op, Options&& options = {}) {
   detail::reduce_matrix_exactly<false, detail::general_kernels, T>(
-      input, nullptr, {columns, {.input = 1, .output = 1}}, {rows, {.input = columns}}, nullptr, output, op,
-      detail::context_of_argument(options));
+      input, nullptr, {columns, detail::strides_of(1, 1)}, {rows, detail::strides_of(columns, 0)}, nullptr,
+      output, op, detail::context_of_argument(options));
 }
 
 template <class T, class Offset, class Out, reduction Op, class Options = launch_options>
@@ -87,7 +87,7 @@ void reduce_segments(const T* input, std::int64_t count, const Offset* offsets, 
   const auto checked =
       detail::checked_offsets(offsets, segments, detail::checked_span(output, {segments}, "output"), context);
   detail::reduce_matrix_exactly<false, detail::segment_kernels, T>(
-      input, nullptr, {1}, {count, {.input = 1, .output = 1}}, &checked, output, op, context);
+      input, nullptr, {1}, {count, detail::strides_of(1, 1)}, &checked, output, op, context);
 }
 
 }  // namespace WARPFOLD_STREAM_NAMESPACE

@@ -67,7 +67,7 @@ template <class T, class Out, reduction_operator Op, class Transform = detail::u
 void reduce(const T* input, std::int64_t count, Out* output, const Op& op, Options&& options = {},
             const Transform& transform = {}) {
   detail::reduce_matrix<detail::kernels_of<detail::kernel_kind::reduce_rows>>(
-      input, {1}, {count, {.input = 1}}, nullptr, output, op, transform,
+      input, {1}, {count, detail::strides_of(1, 0)}, nullptr, output, op, transform,
       detail::context_of_argument(options));
 }
 
@@ -76,9 +76,9 @@ template <class T, class Out, reduction_operator Op, class Transform = detail::u
           class Options = launch_options>
 void reduce_rows(const T* input, std::int64_t rows, std::int64_t columns, Out* output, const Op& op,
                  Options&& options = {}, const Transform& transform = {}) {
-  detail::reduce_matrix<detail::matrix_kernels<T, Op>>(input, {rows, {.input = columns, .output = 1}},
-                                                       {columns, {.input = 1}}, nullptr, output, op,
-                                                       transform, detail::context_of_argument(options));
+  detail::reduce_matrix<detail::matrix_kernels<T, Op>>(input, {rows, detail::strides_of(columns, 1)},
+                                                       {columns, detail::strides_of(1, 0)}, nullptr, output,
+                                                       op, transform, detail::context_of_argument(options));
 }
 
 // One result for each column of a packed row-major matrix.
@@ -86,9 +86,9 @@ template <class T, class Out, reduction_operator Op, class Transform = detail::u
           class Options = launch_options>
 void reduce_columns(const T* input, std::int64_t rows, std::int64_t columns, Out* output, const Op& op,
                     Options&& options = {}, const Transform& transform = {}) {
-  detail::reduce_matrix<detail::matrix_kernels<T, Op>>(input, {columns, {.input = 1, .output = 1}},
-                                                       {rows, {.input = columns}}, nullptr, output, op,
-                                                       transform, detail::context_of_argument(options));
+  detail::reduce_matrix<detail::matrix_kernels<T, Op>>(
+      input, {columns, detail::strides_of(1, 1)}, {rows, detail::strides_of(columns, 0)}, nullptr, output, op,
+      transform, detail::context_of_argument(options));
 }
 
 // One result for each of the `segments` that divide the `count` values. `offsets` are segments + 1 values on
@@ -101,7 +101,7 @@ void reduce_segments(const T* input, std::int64_t count, const Offset* offsets, 
   const auto context = detail::context_of_argument(options);
   const auto checked =
       detail::checked_offsets(offsets, segments, detail::checked_span(output, {segments}, "output"), context);
-  detail::reduce_matrix<detail::segment_kernels>(input, {1}, {count, {.input = 1, .output = 1}}, &checked,
+  detail::reduce_matrix<detail::segment_kernels>(input, {1}, {count, detail::strides_of(1, 1)}, &checked,
                                                  output, op, transform, context);
 }
 

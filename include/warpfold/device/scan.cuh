@@ -42,14 +42,13 @@ void scan_matrix(const T* input, const axis& across, axis along, const segment_o
                 : kernels_of<kernel_kind::scan_strided> | (has_rows ? row_scan_kernels : 0);
   const layout shape = matrix_layout(across, along);
   const auto from = typed_source(input, transform, shape);
-  const gpu_scan_plan plan =
-      plan_gpu_scan({.shape = shape,
-                     .input = from.arrays[operand::input],
-                     .output = describe_output(output, sizeof(Out)),
-                     .segments = segments,
-                     .has_keys = false,
-                     .kernels = scan_kernels_for<typename decltype(from)::value, Op>(kinds)},
-                    current_gpu());
+  const scan_problem problem = {.shape = shape,
+                                .input = from.arrays[operand::input],
+                                .output = describe_output(output, sizeof(Out)),
+                                .segments = segments,
+                                .has_keys = false,
+                                .kernels = scan_kernels_for<typename decltype(from)::value, Op>(kinds)};
+  const gpu_scan_plan plan = plan_gpu_scan(problem, current_gpu());
   run_plan(plan, shape, context, [&](const bound_workspace& memory) {
     if constexpr (has_rows) {
       if (contains(row_scan_kernels, plan.kind))
@@ -62,7 +61,7 @@ void scan_matrix(const T* input, const axis& across, axis along, const segment_o
 }
 
 inline axis packed_axis(std::int64_t extent, std::int64_t stride) {
-  return {extent, {.input = stride, .output = stride}};
+  return {extent, detail::strides_of(stride, stride)};
 }
 
 }  // namespace detail

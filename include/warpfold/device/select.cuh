@@ -22,7 +22,7 @@ struct predicate_picker {
 
 }  // namespace warpfold::detail
 
-namespace warpfold::device {
+namespace warpfold::device {  // NOLINT(modernize-concat-nested-namespaces): the inner one is inline.
 inline namespace WARPFOLD_STREAM_NAMESPACE {
 
 // Copies the values for which `predicate` holds to the start of `output`, in order, as far as its `capacity`
@@ -41,10 +41,11 @@ void select(const T* input, std::int64_t count, T* output, std::int64_t capacity
   detail::require_apart(detail::workspace_span(context), {read, written, counted});
 
   const auto plan = detail::plan_gpu_select(count, sizeof(T), true, detail::current_gpu());
-  detail::run_plan(plan, detail::matrix_layout({1}, {count, {.input = 1}}), context, [&](const auto& memory) {
-    detail::launch_compact<T>(plan, detail::predicate_picker<T, Predicate>{input, predicate}, count,
-                              {output, 1, capacity, selected, 0}, memory);
-  });
+  detail::run_plan(plan, detail::matrix_layout({1}, {count, detail::strides_of(1, 0)}), context,
+                   [&](const auto& memory) {
+                     detail::launch_compact<T>(plan, detail::predicate_picker<T, Predicate>{input, predicate},
+                                               count, {output, 1, capacity, selected, 0}, memory);
+                   });
 }
 
 }  // namespace WARPFOLD_STREAM_NAMESPACE

@@ -157,7 +157,7 @@ struct source {
   }
 
   // A `run_in` for the runs in global memory that start at `at` and advance by `step`.
-  [[nodiscard]] WARPFOLD_DEVICE auto runs_from(const offset_set& at, const offset_set& step) const {
+  WARPFOLD_DEVICE auto runs_from(const offset_set& at, const offset_set& step) const {
     return [&](operand which) {
       return strided_run<std::int64_t>{arrays[which].address(component(at, which)),
                                        component(step, which) * arrays[which].element_bytes, false};

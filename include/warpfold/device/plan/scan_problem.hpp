@@ -23,7 +23,10 @@ inline constexpr kernel_set row_scan_kernels =
 
 // Only an output's alignment and element size matter.
 inline operand_array describe_output(const void* data, int element_bytes) {
-  return {.data = static_cast<const unsigned char*>(data), .element_bytes = element_bytes};
+  return {.data = static_cast<const unsigned char*>(data),
+          .begin = nullptr,
+          .end = nullptr,
+          .element_bytes = element_bytes};
 }
 
 struct scan_problem {

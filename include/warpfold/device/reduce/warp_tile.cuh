@@ -75,7 +75,7 @@ class warp_tile {
   }
 
   template <class T>
-  [[nodiscard]] WARPFOLD_DEVICE auto decode(const T& x, const T& y) const {
+  WARPFOLD_DEVICE auto decode(const T& x, const T& y) const {
     const auto& transform = from_.elements.transform;
     if constexpr (Source::is_paired) {
       return value_pair<decltype(transform(x))>{transform(x), transform(y)};

@@ -183,7 +183,7 @@ struct staged_segments {
     auto* const totals = dynamic_shared<state>(Size == small ? work.small_offset : work.large_offset);
     return totals + ((position >> log2_of(Size)) * work.width.value() + column);
   }
-  [[nodiscard]] WARPFOLD_DEVICE auto totals_from(const state* first) const {
+  WARPFOLD_DEVICE auto totals_from(const state* first) const {
     return [first, width = work.width.value()](int i) { return first[i * width]; };
   }
 };
