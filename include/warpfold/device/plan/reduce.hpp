@@ -17,8 +17,9 @@ struct gpu_reduce_plan : kernel_plan {
   partials_plan partials;
 };
 
-// reduce_transposed gives a thread a long subtree, so a medium call has too few threads for it. With only a
-// few logical rows it wins even so, because reduce_values would read each sector once for every row.
+// Whether to try reduce_values before the specialised kernels. That is so for every small call. It is also so
+// for a medium transposed one, where reduce_transposed would have too few threads, unless it has under 32
+// logical rows.
 inline bool is_too_small_to_specialise(const reduce_problem& problem, const target_gpu& gpu) {
   return is_small(problem, gpu) || (is_medium(problem, gpu) && suits_transposed(problem, gpu) &&
                                     problem.length() >= warp_size * logical_row_length(problem.shape));

@@ -68,9 +68,7 @@ inline bool suits_columns(const reduce_problem& problem, const target_gpu& gpu) 
       problem.outputs() > INT32_MAX) {
     return false;
   }
-  const std::int64_t splits = divide_columns(problem, gpu).splits;
-  return splits == 1 ||
-         partials_fit(problem.outputs(), splits, problem.kernels.state_bytes, problem.budget());
+  return problem.has_room_for(divide_columns(problem, gpu).splits);
 }
 
 inline column_work plan_columns(const reduce_problem& problem, const target_gpu& gpu, kernel_plan& plan) {

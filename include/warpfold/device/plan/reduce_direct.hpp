@@ -65,12 +65,6 @@ inline bool is_medium(const reduce_problem& problem, const target_gpu& gpu) {
   return problem.outputs() * problem.length() * problem.element_bytes() <= gpu.tuning.max_medium_bytes;
 }
 
-// Whether neighbouring outputs lie closer together than the steps along `along`.
-inline bool outputs_are_closer(const layout& shape, const axis& along) {
-  return !shape.kept.empty() && shape.kept.back().stride.input != 0 &&
-         shape.kept.back().stride.input < std::abs(along.stride.input);
-}
-
 struct direct_items {
   int count;  // Of an output.
   int bytes;  // Of an item.
@@ -87,8 +81,8 @@ inline void shape_direct_block(direct_work& work, const direct_items& items, con
   const auto threads =
       static_cast<int>(clamp<std::int64_t>(ceil_power(threads_per_sm), 2 * warp_size, direct_threads));
 
-  // Lanes that take neighbouring outputs should cover whole cache lines, unless the call is too small to
-  // care.
+  // Lanes that take neighbouring outputs should cover whole cache lines. A small call is bound by latency, so
+  // there four outputs are enough, which leaves more threads for each.
   const int line =
       threads_per_sm < direct_threads ? 4 : clamp(gpu.tuning.direct_row_bytes / items.bytes, 4, 64);
   const int min_width = items.lanes_share_output ? 1 : lesser(line, work.outputs);
@@ -107,7 +101,7 @@ inline direct_work divide_directly(const reduce_problem& problem, const direct_i
   work.items = items.count;
   work.lanes_share_output = items.lanes_share_output;
 
-  // A thread takes one batch, or more where there are enough threads even so.
+  // A thread takes at least one batch. It takes more if that still leaves enough threads to fill the GPU.
   const std::int64_t all_items = problem.outputs() * items.count;
   work.items_per_thread = static_cast<int>(
       clamp<std::int64_t>(floor_power(all_items / (gpu.multiprocessors * gpu.tuning.direct_threads_per_sm)),
@@ -166,7 +160,7 @@ inline direct_work divide_values(const reduce_problem& problem, const target_gpu
 // `gathers` says whether reduce_tiles would have to stage the input element by element.
 inline bool suits_values(const reduce_problem& problem, bool gathers, const target_gpu& gpu) {
   if (!can_read_directly(problem)) return false;
-  // Staging takes longer to start. Once it is going, it spends fewer instructions on a value.
+  // reduce_tiles has more latency, but spends fewer instructions on a value.
   const bool by_columns = outputs_are_closer(problem.shape, problem.shape.reduced.back());
   const int bytes = problem.element_bytes();
   const bool is_short = problem.length() < 2 * direct_value_batch;
@@ -176,9 +170,7 @@ inline bool suits_values(const reduce_problem& problem, bool gathers, const targ
           ? gathers || (bytes >= 4 && (by_columns || problem.length() < 8 * direct_value_batch)) || is_short
           : by_columns && (gathers || is_light);
   if (!is_faster && !is_small(problem, gpu)) return false;
-  const int splits = divide_values(problem, gpu).splits;
-  return splits == 1 ||
-         partials_fit(problem.outputs(), splits, problem.kernels.state_bytes, problem.budget());
+  return problem.has_room_for(divide_values(problem, gpu).splits);
 }
 
 inline direct_work plan_values(const reduce_problem& problem, const target_gpu& gpu, kernel_plan& plan) {
@@ -189,7 +181,8 @@ inline direct_work plan_values(const reduce_problem& problem, const target_gpu& 
 
 // reduce_vectors
 
-// The reduced axes but the innermost, whose values make a run.
+// A run is the values along the innermost reduced axis. These are the other reduced axes, which count the
+// runs.
 inline per_axis<axis> run_axes(const layout& shape) {
   per_axis<axis> axes = shape.reduced;
   axes.erase(axes.size() - 1);
@@ -231,11 +224,11 @@ inline direct_work divide_vectors(const reduce_problem& problem, const target_gp
 inline bool suits_vectors(const reduce_problem& problem, const target_gpu& gpu) {
   const axis& run = problem.shape.reduced.back();
   const operand_array& partner = problem.arrays[operand::partner];
+  const auto misalignment_of = [](const operand_array& array) {
+    return reinterpret_cast<std::uintptr_t>(array.data) % 16;
+  };
   const bool are_in_step =
-      !partner.exists() || (reinterpret_cast<std::uintptr_t>(partner.data) ^
-                            reinterpret_cast<std::uintptr_t>(problem.arrays[operand::input].data)) %
-                                   16 ==
-                               0;
+      !partner.exists() || misalignment_of(partner) == misalignment_of(problem.arrays[operand::input]);
   const std::int64_t run_bytes = run.extent * problem.element_bytes();
   if (!can_read_directly(problem) || !are_in_step || run.stride.input != 1 || run_bytes > INT32_MAX / 2 ||
       run.extent < gpu.tuning.min_vector_run) {
@@ -247,9 +240,7 @@ inline bool suits_vectors(const reduce_problem& problem, const target_gpu& gpu) 
   const bool stages_well = problem.shape.reduced.size() == 1 &&
                            (run.extent < short_output_limit || (!is_medium(problem, gpu) && !widens_much));
   if (stages_well || is_small(problem, gpu)) return false;
-  const int splits = divide_vectors(problem, gpu).splits;
-  return splits == 1 ||
-         partials_fit(problem.outputs(), splits, problem.kernels.state_bytes, problem.budget());
+  return problem.has_room_for(divide_vectors(problem, gpu).splits);
 }
 
 inline direct_work plan_vectors(const reduce_problem& problem, const target_gpu& gpu, kernel_plan& plan) {

@@ -5,6 +5,7 @@
 
 #include "warpfold/device/plan/kernel_plan.hpp"
 #include "warpfold/device/plan/operands.hpp"
+#include "warpfold/device/plan/partials.hpp"
 
 namespace warpfold::detail {
 
@@ -27,6 +28,11 @@ struct reduce_problem {
   [[nodiscard]] int element_bytes() const { return arrays[operand::input].element_bytes; }
   [[nodiscard]] std::int64_t budget() const {
     return workspace_budget(outputs() * length() * element_bytes());
+  }
+
+  // Whether the workspace's limit allows each output to be split among that many blocks.
+  [[nodiscard]] bool has_room_for(std::int64_t splits) const {
+    return splits == 1 || partials_fit(outputs(), splits, kernels.state_bytes, budget());
   }
 
   // Whether the input, and its partner if there is one, have a stride of 1 along an axis.

@@ -17,12 +17,16 @@ struct tile_axes {
   axis columns = {1};
 };
 
+// Whether neighbouring outputs lie closer together than the steps along `along`.
+inline bool outputs_are_closer(const layout& shape, const axis& along) {
+  return !shape.kept.empty() && shape.kept.back().stride.input != 0 &&
+         shape.kept.back().stride.input < std::abs(along.stride.input);
+}
+
 inline tile_axes choose_tile_axes(const layout& shape) {
   tile_axes axes;
   int next = shape.kept.size() - 1;
-  const std::int64_t step = std::abs(shape.reduced.back().stride.input);
-  if (next >= 0 && shape.kept[next].stride.input != 0 && shape.kept[next].stride.input < step)
-    axes.columns = shape.kept[next--];
+  if (outputs_are_closer(shape, shape.reduced.back())) axes.columns = shape.kept[next--];
   if (next >= 0) axes.rows = shape.kept[next];
   return axes;
 }
