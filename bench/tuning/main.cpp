@@ -217,7 +217,7 @@ void vary_reductions(workbench& bench) {
   for (const std::int64_t side : {7, 56})
     tiled.push_back(bench.reduction_of({4 * mega / (side * side), 64, side, side}, {.axes = {0, 2, 3}}));
   vary(bench, tiled,
-       {NUMBER(tile_bytes), NUMBER(tile_threads), NUMBER(max_tile_threads), NUMBER(tile_blocks_per_sm),
+       {NUMBER(tile_bytes), NUMBER(tile_threads), NUMBER(tile_blocks_per_sm),
         NUMBER(input_bytes_per_partial_byte), NUMBER(negligible_partial_bytes)});
 
   workloads transposed;

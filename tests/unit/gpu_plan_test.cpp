@@ -57,7 +57,9 @@ void expect_covered(const direct_work& work, const gpu_reduce_plan& plan, const 
         continue;
       }
       const int run = position / work.run_length;
-      EXPECT_EQ(work.positions(run), index.position(std::int64_t{run} * work.run_length).input * bytes);
+      EXPECT_EQ(work.positions(run), index.position(work.run_indices(run)).input * bytes);
+      EXPECT_EQ(work.positions(run) + bytes,
+                index.position(work.run_indices(run) + work.index_step).input * bytes);
       const auto start = reinterpret_cast<std::uintptr_t>(problem.arrays[operand::input].data) +
                          work.first_value(output) + work.positions(run);
       const std::int64_t end = static_cast<std::int64_t>(start % 16) + std::int64_t{work.run_length} * bytes;
@@ -71,10 +73,10 @@ void expect_covered(const direct_work& work, const gpu_reduce_plan& plan, const 
 }
 
 void expect_covered(const tile_work& work, const gpu_reduce_plan& plan, const reduce_problem& problem) {
-  EXPECT_GE(work.splits.value() * work.split_length, problem.length());
+  EXPECT_GE(work.splits.value() * work.split_length * work.inner, problem.length());
   EXPECT_LT(work.split_length / work.tile.positions, 1 << tile_stack_depth);
   EXPECT_LT(lesser(work.tile.positions, 1 << work.tile.chunk_shift), tile_chunk_limit);
-  if (problem.length() <= work.tile.positions) return;
+  if (work.length <= work.tile.positions) return;
   EXPECT_EQ(work.tile.positions, floor_power(work.tile.positions)) << "a tile must be a subtree";
   EXPECT_LE(work.tile_outputs.value(), plan.grid.threads) << "a thread stacks the totals of one output";
 }
@@ -82,8 +84,8 @@ void expect_covered(const tile_work& work, const gpu_reduce_plan& plan, const re
 void expect_covered(const transposed_work& work, const gpu_reduce_plan& /*plan*/,
                     const reduce_problem& problem) {
   EXPECT_GE(work.ranges_per_row.value() * work.range_length, work.row_length);
-  EXPECT_LE(work.range_length >> work.subtree_shift, max_subtrees_per_thread);
-  const int batch = lesser(transposed_batch, values_per_batch(problem.kernels.value_bytes));
+  EXPECT_LE(work.range_length, max_subtrees_per_thread << work.subtree_shift);
+  const int batch = transposed_batch(problem.kernels.value_bytes);
   EXPECT_LT((1 << work.subtree_shift) / batch, 1 << transposed_stack_depth);
 }
 

@@ -32,7 +32,11 @@ class random_problem {
   std::int64_t below(std::int64_t limit) { return static_cast<std::int64_t>(random_() % limit); }
 
   [[nodiscard]] reduce_problem reduction(kernel_set kinds) const {
-    return {shape, arrays, segments ? &*segments : nullptr, {kinds, state_bytes, value_bytes}};
+    const bool is_order_free = state_bytes % 8 == 0;
+    return {shape,
+            arrays,
+            segments ? &*segments : nullptr,
+            {kinds, state_bytes, value_bytes, is_order_free, is_order_free}};
   }
 
   // The documented limit on the workspace. The offsets are an input too.
@@ -94,6 +98,11 @@ class random_problem {
     for (int i = 0; i < std::ssize(axes); ++i) {
       const bool is_reduced = i == surely_reduced || (!is_segmented && !is_scan && chance(2));
       (is_reduced ? shape.reduced : shape.kept).push_back(axes[i]);
+    }
+    if (!is_scan) {
+      std::int64_t stride = 1;
+      for (int i = shape.kept.size() - 1; i >= 0; stride *= shape.kept[i--].extent)
+        shape.kept[i].stride.output = stride;
     }
     sort_into_memory_order(shape.kept);
     merge_axes(shape.kept);

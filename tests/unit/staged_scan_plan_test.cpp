@@ -60,9 +60,12 @@ void expect_covered(const staged_scan_work& work, const scan_problem& problem) {
     EXPECT_EQ(work.chunk_length % staged_scan_batch, 0);
   }
   if (problem.kernels.regroups) return;
-  EXPECT_EQ(work.chunks * work.splits, 1);
+  EXPECT_EQ(work.chunk_length, 1 << work.chunk_shift) << "a chunk must be a subtree";
+  EXPECT_TRUE(work.chunks == 1 || work.chunks * work.sequences.value() <= staged_scan_threads);
   if (positions == problem.along().extent) return;
-  EXPECT_EQ(positions % staged_scan_batch, 0) << "a batch must be a subtree";
+  EXPECT_EQ(positions, work.chunks * work.chunk_length);
+  EXPECT_EQ(positions, 1 << work.tile_shift) << "a tile must be a subtree";
+  EXPECT_TRUE(work.splits == 1 || work.split_length == floor_power(work.split_length));
   EXPECT_LE(work.sequences.value(), staged_scan_threads) << "a thread carries one sequence";
 }
 

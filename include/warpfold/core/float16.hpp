@@ -17,7 +17,7 @@ struct basic_float16 {
 
   // Rounds once, to nearest even. Every NaN becomes the positive quiet one.
   template <std::floating_point T>
-  WARPFOLD_INLINE explicit basic_float16(T value) : bits(detail::is_nan(value) ? nan_bits : round(value)) {}
+  WARPFOLD_INLINE explicit basic_float16(T value) : bits(round(value)) {}
 
   WARPFOLD_INLINE static basic_float16 from_bits(std::uint16_t bits) {
     return detail::bit_cast<basic_float16>(bits);
@@ -46,12 +46,22 @@ struct basic_float16 {
   static constexpr std::uint16_t infinity_bits = ((1 << ExponentBits) - 1) << fraction_bits;
   static constexpr std::uint16_t nan_bits = infinity_bits | (1 << (fraction_bits - 1));
 
+  // The GPU turns every float32 NaN into 0x7fff, which as a signed integer is above all other results.
+  template <class T>
+  WARPFOLD_INLINE static std::uint16_t with_our_nan(T value, std::uint16_t rounded) {
+    if constexpr (sizeof(T) == 4)
+      return detail::lesser<std::int16_t>(static_cast<std::int16_t>(rounded), nan_bits);
+    return detail::is_nan(value) ? nan_bits : rounded;
+  }
+
   template <class T>
   WARPFOLD_INLINE static std::uint16_t round(T value) {
 #ifdef __CUDA_ARCH__
-    if constexpr (ExponentBits == 5) return detail::ptx::to_float16(value);
-    if constexpr (__CUDA_ARCH__ >= (sizeof(T) == 4 ? 800 : 900)) return detail::ptx::to_bfloat16(value);
+    if constexpr (ExponentBits == 5) return with_our_nan(value, detail::ptx::to_float16(value));
+    if constexpr (__CUDA_ARCH__ >= (sizeof(T) == 4 ? 800 : 900))
+      return with_our_nan(value, detail::ptx::to_bfloat16(value));
 #endif
+    if (detail::is_nan(value)) return nan_bits;
     const auto word = detail::bit_cast<std::uint64_t>(detail::convert<double>(value));
     const int exponent = static_cast<int>((word >> 52) & 0x7ff) - 1023 + (1 << (ExponentBits - 1)) - 1;
     // A subnormal result drops more bits. Adding the rounded significand carries into the exponent.

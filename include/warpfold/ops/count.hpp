@@ -39,7 +39,7 @@ namespace warpfold::detail {
 
 template <>
 struct shortcut<ops::count_nonzero> {
-  static constexpr int neutral_integer = 0;
+  static constexpr padding pads_with = padding::zero;
 
   template <int N, class T>
   WARPFOLD_INLINE static std::int64_t fold(const ops::count_nonzero& op, const T* values,

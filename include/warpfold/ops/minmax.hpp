@@ -1,6 +1,7 @@
 // The least and greatest value, held as `V`. NaN wins, and -0 is below +0.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 
 #include "warpfold/ops/operator.hpp"
@@ -56,18 +57,19 @@ struct minmax {
 
 namespace warpfold::detail {
 
-// Narrow integers are compared in 32 bits.
-template <>
-struct shortcut<ops::minmax<std::int64_t>> {
+template <class V>
+struct shortcut<ops::minmax<V>> {
+  static constexpr padding pads_with = padding::any_of_the_values;
+
+  // Narrow integers are compared in 32 bits.
   template <int N, class T>
-    requires(sizeof(T) <= 4)
-  WARPFOLD_INLINE static auto fold(const ops::minmax<std::int64_t>& /*op*/, const T* values,
-                                   std::int64_t /*first*/) {
+    requires(std::same_as<V, std::int64_t> && sizeof(T) <= 4)
+  WARPFOLD_INLINE static auto fold(const ops::minmax<V>& /*op*/, const T* values, std::int64_t /*first*/) {
     const ops::minmax<std::conditional_t<sizeof(T) == 4, T, std::int32_t>> narrow;
     auto range = narrow.lift(values[0], 0);
     WARPFOLD_UNROLL
     for (int i = 1; i < N; ++i) range = narrow.combine(range, narrow.lift(values[i], 0));
-    return ops::minmax<std::int64_t>::state{range.min, range.max};
+    return typename ops::minmax<V>::state{range.min, range.max};
   }
 };
 

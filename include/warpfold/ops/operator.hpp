@@ -49,6 +49,10 @@ struct stored_bool {
   template <class T>
     requires std::is_arithmetic_v<T>
   WARPFOLD_INLINE explicit operator T() const {
+#ifdef __CUDA_ARCH__
+    if constexpr (!std::is_same_v<T, bool>)
+      return static_cast<T>(::min(unsigned{byte}, 1U));  // One instruction.
+#endif
     return static_cast<T>(byte != 0);
   }
 };
@@ -81,10 +85,15 @@ WARPFOLD_INLINE auto finish(const Op& op, const state_of<Op>& state, std::int64_
 // A built-in operator specialises this where it has a cheaper way to the same bits, with either of:
 //   fold<N>(op, values, first index)  the tree over N neighbours, such as with 32-bit arithmetic on bytes;
 //   join(op, left, right)             combine, for two subtrees of as many values.
-// One that allows any order, but is not a comparison, also gives `neutral_integer`: the bits of an element
-// that changes no state.
+// One that allows any order, and does not use indices, also says how to pad its input. See `padding`.
 template <class Op>
 struct shortcut {};
+
+// An element that changes no result.
+enum class padding : std::uint8_t { zero, one, negative_zero, any_of_the_values };
+
+template <class Op>
+concept ignores_positions = order_free<Op> && requires { shortcut<Op>::pads_with; };
 
 template <class Op>
 WARPFOLD_INLINE state_of<Op> combine_equals(const Op& op, const state_of<Op>& left,

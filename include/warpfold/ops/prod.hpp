@@ -27,7 +27,7 @@ namespace warpfold::detail {
 // The product of four bytes, or of two 16-bit integers, fits in 32 bits.
 template <>
 struct shortcut<ops::prod<std::uint64_t>> {
-  static constexpr int neutral_integer = 1;
+  static constexpr padding pads_with = padding::one;
 
   template <int N, integer_of_16_bits_or_fewer T>
     requires(N * sizeof(T) <= 4 || N * sizeof(T) == 8)

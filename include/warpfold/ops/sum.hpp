@@ -69,7 +69,7 @@ WARPFOLD_INLINE auto narrow_product(T a, T b) {
 template <class A>
   requires(sizeof(A) == 8)
 struct shortcut<ops::sum<A>> {
-  static constexpr int neutral_integer = 0;
+  static constexpr padding pads_with = padding::zero;
 
   template <int N, integer_of_16_bits_or_fewer T>
   WARPFOLD_INLINE static A fold(const ops::sum<A>& /*op*/, const T* values, std::int64_t /*first*/) {
@@ -81,6 +81,8 @@ struct shortcut<ops::sum<A>> {
 template <class A>
   requires(sizeof(A) == 8)
 struct shortcut<ops::sum_of_squares<A>> {
+  static constexpr padding pads_with = padding::zero;
+
   template <int N, integer_of_16_bits_or_fewer T>
   WARPFOLD_INLINE static A fold(const ops::sum_of_squares<A>& /*op*/, const T* values,
                                 std::int64_t /*first*/) {
@@ -92,7 +94,7 @@ struct shortcut<ops::sum_of_squares<A>> {
 // Not for a float accumulator, where 0 * -1 is -0.
 template <>
 struct shortcut<ops::dot<std::uint64_t>> {
-  static constexpr int neutral_integer = 0;
+  static constexpr padding pads_with = padding::zero;
 
   template <int N, integer_of_16_bits_or_fewer T>
   WARPFOLD_INLINE static std::uint64_t fold(const ops::dot<std::uint64_t>& /*op*/,

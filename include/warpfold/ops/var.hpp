@@ -196,7 +196,7 @@ struct small_integer_var {
 
 template <>
 struct shortcut<small_integer_var> {
-  static constexpr int neutral_integer = 0;
+  static constexpr padding pads_with = padding::zero;
 
   template <int N, integer_of_16_bits_or_fewer T>
   WARPFOLD_INLINE static small_integer_var::state fold(const small_integer_var& /*op*/, const T* values,

@@ -7,9 +7,10 @@ namespace {
 
 template <dtype_set Types, exact_kind Kind, bool Paired = false>
 exact_entry entry_of() {
-  using kernels =
-      exact_kernels<exact_terms<Types, Kind, Paired>,
-                    general_kernels | segment_kernels | kernels_of<kernel_kind::reduce_values>, true>;
+  using kernels = exact_kernels<exact_terms<Types, Kind, Paired>,
+                                general_kernels | segment_kernels |
+                                    kernels_of<kernel_kind::reduce_values, kernel_kind::reduce_vectors>,
+                                true>;
   return {kernels::describe, kernels::launch};
 }
 

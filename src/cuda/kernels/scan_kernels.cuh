@@ -41,6 +41,27 @@ struct flipped_max : ops::max<V> {
   }
 };
 
+// The same for integers of up to 32 bits, which leave time for only a few instructions each. Their bits are
+// compared as they are stored, without a sign, and a bool's result is clamped to 1.
+struct narrow_flipped_max : ops::max<std::uint32_t> {
+  std::uint32_t bits;
+  std::uint32_t highest_result;
+
+  explicit narrow_flipped_max(const scan_plan& call) {
+    const std::uint32_t all = ~0U >> (32 - 8 * size_of(call.input_type));
+    const bool is_signed = traits_of(call.input_type).kind == number_kind::signed_integer;
+    bits = (call.results.op == reduction::min ? all : 0) ^ (is_signed ? all - all / 2 : 0);
+    highest_result = call.input_type == dtype::boolean ? 1 : all;
+  }
+
+  [[nodiscard]] WARPFOLD_INLINE std::uint32_t lift(std::uint32_t value, std::int64_t /*index*/) const {
+    return value ^ bits;
+  }
+  [[nodiscard]] WARPFOLD_INLINE std::uint32_t finish(std::uint32_t state, std::int64_t /*count*/) const {
+    return lesser(state ^ bits, highest_result);
+  }
+};
+
 // The operator that the kernels use in place of the family's Op, and the state that an exclusive scan starts
 // from.
 template <class Op>
@@ -81,18 +102,26 @@ void launch_staged(const gpu_scan_plan& plan, const scan_plan& call, const opera
       op, any_sink<ResultTypes>{call.results.output, call.results.type}, initial, call.exclusive, memory);
 }
 
+template <class T>
+void launch_narrow_max(const gpu_scan_plan& plan, const scan_plan& call, const operand_array& input,
+                       const bound_workspace& memory) {
+  launch_staged_scan(plan.grid, std::get<staged_scan_work>(plan.work), source<typed_elements<T>>{{input}, {}},
+                     narrow_flipped_max(call), typed_sink<T>{static_cast<T*>(call.results.output)},
+                     identity_of{}, call.exclusive, memory);
+}
+
 template <class Family, class Op>
 void launch_widening_scan(const gpu_scan_plan& plan, const scan_plan& call, const operand_array& input,
                           const bound_workspace& memory) {
   using state = state_of<Op>;
   if (plan.kind == kernel_kind::scan_staged) {
     if constexpr (std::same_as<Op, ops::max<std::int64_t>>) {
-      // Narrow integers leave time for only a few instructions each, so they are compared in 32 bits.
       constexpr dtype_set wide = integer_types & types_of_size<8>;
-      constexpr dtype_set narrow = integer_types & ~wide;
-      return contains(wide, call.input_type)
-                 ? launch_staged<Op, wide, wide>(plan, call, input, memory)
-                 : launch_staged<ops::max<std::int32_t>, narrow, narrow>(plan, call, input, memory);
+      if (contains(wide, call.input_type)) return launch_staged<Op, wide, wide>(plan, call, input, memory);
+      const int bytes = size_of(call.input_type);
+      return (bytes == 1   ? launch_narrow_max<std::uint8_t>
+              : bytes == 2 ? launch_narrow_max<std::uint16_t>
+                           : launch_narrow_max<std::uint32_t>)(plan, call, input, memory);
     } else {
       return launch_staged<Op, types_served<Family, Op>, scan_result_types<state>>(plan, call, input, memory);
     }

@@ -47,18 +47,23 @@ struct interval_sum;
 template <>
 struct interval_sum<float> {
   static constexpr dtype_set result_types = float_types;
+  // The order can change the bounds, but not a result that they decide.
+  static constexpr bool exactly_associative = true;
+  static constexpr bool commutative = true;
 
   bool is_mean;
 
-  [[nodiscard]] WARPFOLD_DEVICE interval identity() const { return {0.0, 0.0}; }
-  [[nodiscard]] WARPFOLD_DEVICE interval neutral() const { return {-0.0, -0.0}; }
-  [[nodiscard]] WARPFOLD_DEVICE interval lift(float value, std::int64_t /*index*/) const {
+  [[nodiscard]] WARPFOLD_DEVICE interval identity() const { return {-0.0, -0.0}; }
+  [[nodiscard]] WARPFOLD_DEVICE interval neutral() const { return identity(); }
+  template <class T>
+  [[nodiscard]] WARPFOLD_DEVICE interval lift(T value, std::int64_t /*index*/) const {
     const auto wide = convert<double>(value);
     return {wide, wide};
   }
   [[nodiscard]] WARPFOLD_DEVICE interval combine(interval left, interval right) const { return left + right; }
 
   [[nodiscard]] WARPFOLD_DEVICE interval finish(interval total, std::int64_t count) const {
+    if (count == 0) total = {0.0, 0.0};
     // Where the bounds are equal, the upper one is the sum, because rounding down makes x - x a -0. A NaN is
     // the sum's own.
     const bool is_exact = !(total.low < total.high);
@@ -69,6 +74,11 @@ struct interval_sum<float> {
     const double high = divide(total.high, static_cast<double>(count));
     return {is_exact ? high : divide(total.low, static_cast<double>(count)), high};
   }
+};
+
+template <>
+struct shortcut<interval_sum<float>> {
+  static constexpr padding pads_with = padding::negative_zero;
 };
 
 // The state is a sum rounded to nearest, and bounds on its error. After an overflow the bounds are NaN.

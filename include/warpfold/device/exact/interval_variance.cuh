@@ -16,6 +16,9 @@ template <>
 struct interval_variance<float> {
   static constexpr dtype_set result_types = float_types & ~set_of(dtype::float64);
   static constexpr std::int64_t max_count = std::int64_t{1} << 53;
+  // The order can change the bounds, but not a result that they decide.
+  static constexpr bool exactly_associative = true;
+  static constexpr bool commutative = true;
 
   struct state {
     interval sum;
@@ -25,7 +28,8 @@ struct interval_variance<float> {
   double correction;
 
   [[nodiscard]] WARPFOLD_DEVICE state identity() const { return {}; }
-  [[nodiscard]] WARPFOLD_DEVICE state lift(float value, std::int64_t /*index*/) const {
+  template <class T>
+  [[nodiscard]] WARPFOLD_DEVICE state lift(T value, std::int64_t /*index*/) const {
     const auto wide = convert<double>(value);
     const double square = multiply(wide, wide);
     return {{wide, wide}, {square, square}};
@@ -42,6 +46,11 @@ struct interval_variance<float> {
     return {__ddiv_rd(bounds.low, __dmul_ru(n, n - correction)),
             __ddiv_ru(bounds.high, __dmul_rd(n, n - correction))};
   }
+};
+
+template <>
+struct shortcut<interval_variance<float>> {
+  static constexpr padding pads_with = padding::zero;
 };
 
 // Each sum is a double and bounds on its error. After an overflow, or a value that is not finite, the bounds

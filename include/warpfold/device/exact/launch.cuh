@@ -11,9 +11,10 @@
 
 namespace warpfold::detail {
 
-// The values of these operators are widened to doubles.
-template <class Source>
-inline constexpr bool tiles_need_few_registers<Source, interval_sum<float>> = false;
+template <class Op>
+constexpr kernel_set kinds_that_suit(kernel_set kinds) {
+  return order_free<Op> ? kinds : kinds & ~kernels_of<kernel_kind::reduce_vectors>;
+}
 
 // Sums and means of floats in interval arithmetic, by the kernels of Kinds. Unless MayMask, no call leaves a
 // value out.
@@ -21,12 +22,13 @@ template <class Value, kernel_set Kinds, bool MayMask>
 struct interval_sums {
   using op = interval_sum<Value>;
   using results = interval_results<op::result_types>;
-  static constexpr kernel_set masked_kinds = Kinds & ~kernels_of<kernel_kind::reduce_values>;
+  static constexpr kernel_set kinds = kinds_that_suit<op>(Kinds);
+  static constexpr kernel_set masked_kinds = Kinds & (general_kernels | segment_kernels);
 
   static reduce_kernels describe(const exact_call& call) {
     if (!contains(op::result_types, call.target.wanted.type)) return {};
     if (call.leaves_values_out()) return {masked_kinds, sizeof(state_of<masked<op>>), sizeof(Value)};
-    return {Kinds, sizeof(state_of<op>), sizeof(Value)};
+    return {kinds, sizeof(state_of<op>), sizeof(Value), order_free<op>, ignores_positions<op>};
   }
 
   static void launch(const gpu_reduce_plan& plan, const exact_call& call, const results& write,
@@ -36,7 +38,7 @@ struct interval_sums {
                                                                     : set_of(dtype::float64)>;
     const op sum = {call.target.wanted.op == reduction::mean};
     if (!call.leaves_values_out()) {
-      launch_reduce<Kinds>(plan, source<elements>{call.arrays, elements(call.input_type)}, sum, write,
+      launch_reduce<kinds>(plan, source<elements>{call.arrays, elements(call.input_type)}, sum, write,
                            call.shape, memory);
     } else if constexpr (MayMask) {
       const source<elements, pairing::none, masking::by_state> from = {call.arrays, elements(call.input_type),
@@ -51,7 +53,7 @@ template <class Value, kernel_set Kinds>
 struct interval_variances {
   using op = interval_variance<Value>;
   using results = interval_results<op::result_types>;
-  static constexpr kernel_set kinds = Kinds & ~segment_kernels;
+  static constexpr kernel_set kinds = kinds_that_suit<op>(Kinds) & ~segment_kernels;
   static constexpr dtype_set types =
       std::same_as<Value, float> ? op::result_types : types_of_size<8> | (integer_types & types_of_size<4>);
 
@@ -61,7 +63,7 @@ struct interval_variances {
                          contains(types, call.input_type) && contains(op::result_types, wanted.type) &&
                          !call.leaves_values_out() && call.segments == nullptr &&
                          index_count(call.shape.reduced) <= op::max_count;
-    return {applies ? kinds : 0, sizeof(state_of<op>), sizeof(Value)};
+    return {applies ? kinds : 0, sizeof(state_of<op>), sizeof(Value), order_free<op>, ignores_positions<op>};
   }
 
   static void launch(const gpu_reduce_plan& plan, const exact_call& call, const results& write,

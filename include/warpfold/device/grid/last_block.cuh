@@ -10,7 +10,7 @@
 
 #include "warpfold/block/reduce.cuh"
 #include "warpfold/device/grid/tile_status.cuh"
-#include "warpfold/device/plan/reduce_rows.hpp"
+#include "warpfold/device/plan/reduce/rows.hpp"
 
 namespace warpfold::detail {
 

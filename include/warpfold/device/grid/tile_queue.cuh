@@ -8,7 +8,7 @@
 #include <cstdint>
 
 #include "warpfold/device/grid/tile_status.cuh"
-#include "warpfold/device/plan/scan_problem.hpp"
+#include "warpfold/device/plan/scan/problem.hpp"
 #include "warpfold/device/runtime/launch.cuh"
 #include "warpfold/warp/shuffle.cuh"
 

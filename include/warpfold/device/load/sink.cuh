@@ -1,23 +1,33 @@
-// Where a scan's results go. `sink.with_type(use)` calls `use(output, store)` once for a whole tile, and
-// `store(address, result, is_wanted)` then writes one result.
+// Where a scan's results go. `sink.visit(use)` calls `use(std::type_identity<Out>{})` with their storage
+// type, once for a whole tile.
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 
 #include "warpfold/core/storage.hpp"
 #include "warpfold/device/runtime/ptx.cuh"
+#include "warpfold/ops/prod.hpp"
+#include "warpfold/ops/sum.hpp"
 
 namespace warpfold::detail {
 
-template <class Out, class Result>
-WARPFOLD_DEVICE void store_if(bool is_wanted, Out* address, const Result& result) {
-  if constexpr (std::is_same_v<Out, float16> || std::is_same_v<Out, bfloat16>) {
-    // Otherwise the compiler moves the rounding under the condition, which then needs a branch.
-    const Out rounded = Out::from_bits(ptx::keep(convert<Out>(result).bits));
-    if (is_wanted) *address = rounded;
-  } else if (is_wanted) {
-    *address = convert<Out>(result);
+// The result for a prefix of `count` values. To finish a sum or a product is only to make its NaN canonical,
+// which rounding to 16 bits does anyway.
+template <class Out, class Op>
+WARPFOLD_DEVICE Out finish_as(const Op& op, const state_of<Op>& prefix, std::int64_t count) {
+  if constexpr (one_of<Out, float16, bfloat16> && one_of<Op, ops::sum<float>, ops::prod<float>>) {
+    return Out(prefix);
+  } else {
+    return convert<Out>(finish(op, prefix, count));
   }
+}
+
+template <class Out>
+WARPFOLD_DEVICE void store_if(bool is_wanted, unsigned char* address, Out result) {
+  // Otherwise the compiler moves the rounding under the condition, which then needs a branch.
+  if constexpr (one_of<Out, float16, bfloat16>) result.bits = ptx::keep(result.bits);
+  if (is_wanted) *reinterpret_cast<Out*>(address) = result;
 }
 
 template <class Out>
@@ -25,11 +35,8 @@ struct typed_sink {
   Out* output;
 
   template <class Use>
-  WARPFOLD_DEVICE void with_type(const Use& use) const {
-    use(reinterpret_cast<unsigned char*>(output),
-        [](unsigned char* address, const auto& result, bool is_wanted) {
-          store_if(is_wanted, reinterpret_cast<Out*>(address), result);
-        });
+  WARPFOLD_DEVICE void visit(const Use& use) const {
+    use(std::type_identity<Out>{});
   }
 };
 
@@ -39,17 +46,9 @@ struct any_sink {
   void* output;
   dtype type;
 
-  // Calls `use(std::type_identity<Out>{})` with the results' storage type.
   template <class Use>
   WARPFOLD_DEVICE void visit(const Use& use) const {
     visit_storage<Types>(type, use);
-  }
-
-  template <class Use>
-  WARPFOLD_DEVICE void with_type(const Use& use) const {
-    visit([&]<class Out>(std::type_identity<Out>) {
-      typed_sink<Out>{static_cast<Out*>(output)}.with_type(use);
-    });
   }
 };
 

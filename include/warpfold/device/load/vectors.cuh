@@ -96,14 +96,14 @@ __device__ __noinline__ inline raw_vector<std::uint32_t, 4> load_within(const un
 // Keeps the bytes from `begin` to `end`, which may lie outside the vector, and takes the others from
 // `filler`.
 WARPFOLD_DEVICE void keep_bytes(raw_vector<std::uint32_t, 4>& vector, int begin, int end,
-                                std::uint64_t filler) {
+                                const raw_vector<std::uint32_t, 4>& filler) {
   const int low = 8 * greater(begin, 0);
   const int high = 8 * lesser(end, 16);
   const auto from_bit = [](int bit) { return __funnelshift_lc(0, ~0U, greater(bit, 0)); };
   WARPFOLD_UNROLL
   for (int i = 0; i < 4; ++i) {
     const std::uint32_t kept = from_bit(low - 32 * i) & ~from_bit(high - 32 * i);
-    vector.words[i] = (vector.words[i] & kept) | (static_cast<std::uint32_t>(filler >> (i % 2 * 32)) & ~kept);
+    vector.words[i] = (vector.words[i] & kept) | (filler.words[i] & ~kept);
   }
 }
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "warpfold/device/plan/reduce_problem.hpp"
+#include "warpfold/device/plan/reduce/problem.hpp"
 #include "warpfold/device/plan/segments.hpp"
 
 namespace warpfold::detail {

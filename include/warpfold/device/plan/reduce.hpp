@@ -3,12 +3,12 @@
 
 #include <variant>
 
-#include "warpfold/device/plan/reduce_columns.hpp"
-#include "warpfold/device/plan/reduce_direct.hpp"
-#include "warpfold/device/plan/reduce_rows.hpp"
-#include "warpfold/device/plan/reduce_segments.hpp"
-#include "warpfold/device/plan/reduce_tiles.hpp"
-#include "warpfold/device/plan/reduce_transposed.hpp"
+#include "warpfold/device/plan/reduce/columns.hpp"
+#include "warpfold/device/plan/reduce/direct.hpp"
+#include "warpfold/device/plan/reduce/rows.hpp"
+#include "warpfold/device/plan/reduce/segments.hpp"
+#include "warpfold/device/plan/reduce/tiles.hpp"
+#include "warpfold/device/plan/reduce/transposed.hpp"
 
 namespace warpfold::detail {
 
@@ -37,26 +37,34 @@ inline gpu_reduce_plan plan_gpu_reduce(const reduce_problem& problem, const targ
   const auto add_any_partials = [&](std::int64_t splits) {
     if (splits > 1) add_partials(splits);
   };
+  // For the kernels whose planners may find that they do not suit.
+  const auto tries = [&](kernel_kind kind, const auto& planner) {
+    if (!takes(kind)) return false;
+    const auto work = planner(problem, gpu, plan);
+    if (!work) return false;
+    plan.work = *work;
+    add_any_partials(work->splits);
+    return true;
+  };
   if (problem.segments != nullptr) {
     plan.work = plan_segments(problem, gpu, plan);
   } else if (takes(reduce_rows) && suits_rows(problem, gpu)) {
     plan.work = plan_rows(problem, gpu, plan);
-  } else if (takes(reduce_vectors) && suits_vectors(problem, gpu)) {
-    add_any_partials(plan.work.emplace<direct_work>(plan_vectors(problem, gpu, plan)).splits);
-  } else if (takes(reduce_values) && is_too_small_to_specialise(problem, gpu) &&
-             suits_values(problem, true, gpu)) {
-    add_any_partials(plan.work.emplace<direct_work>(plan_values(problem, gpu, plan)).splits);
-  } else if (takes(reduce_columns) && suits_columns(problem, gpu)) {
-    add_any_partials(plan.work.emplace<column_work>(plan_columns(problem, gpu, plan)).splits);
+  } else if (tries(reduce_vectors, plan_vectors) ||
+             (is_too_small_to_specialise(problem, gpu) && tries(reduce_values, plan_values)) ||
+             tries(reduce_columns, plan_columns)) {
+    return plan;
   } else if (takes(reduce_packed_columns) && suits_packed_columns(problem)) {
     plan.work = plan_packed_columns(problem, gpu, plan);
   } else if (takes(reduce_transposed) && suits_transposed(problem, gpu)) {
     add_partials(plan.work.emplace<transposed_work>(plan_transposed(problem, gpu, plan)).splits);
-  } else if (takes(reduce_values) && suits_values(problem, tiles_would_gather(problem, gpu), gpu)) {
-    add_any_partials(plan.work.emplace<direct_work>(plan_values(problem, gpu, plan)).splits);
   } else {
+    const fitted_tile tile = fit_best_tile(problem, gpu);
+    if (values_beat_tiles(problem, tile.work.staged[operand::input], gpu) &&
+        tries(reduce_values, plan_values))
+      return plan;
     plan.kind = reduce_tiles;
-    add_any_partials(plan.work.emplace<tile_work>(plan_tiles(problem, gpu, plan)).splits.value());
+    add_any_partials(plan.work.emplace<tile_work>(plan_tiles(tile, problem, gpu, plan)).splits.value());
   }
   require_compiled(problem.kernels.kinds, plan.kind);
   return plan;

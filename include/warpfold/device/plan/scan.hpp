@@ -3,10 +3,10 @@
 
 #include <variant>
 
-#include "warpfold/device/plan/scan_rows.hpp"
-#include "warpfold/device/plan/scan_segments.hpp"
-#include "warpfold/device/plan/scan_staged.hpp"
-#include "warpfold/device/plan/scan_strided.hpp"
+#include "warpfold/device/plan/scan/rows.hpp"
+#include "warpfold/device/plan/scan/segments.hpp"
+#include "warpfold/device/plan/scan/staged.hpp"
+#include "warpfold/device/plan/scan/strided.hpp"
 
 namespace warpfold::detail {
 

@@ -4,18 +4,30 @@
 // neighbouring positions. Staging a tile in shared memory serves both, at any strides.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <cstdlib>
+#include <functional>
 
 #include "warpfold/core/divider.hpp"
 #include "warpfold/device/plan/offset_map.hpp"
-#include "warpfold/device/plan/operands.hpp"
-#include "warpfold/device/plan/tile.hpp"
+#include "warpfold/device/plan/reduce/tile_layout.hpp"
 
 namespace warpfold::detail {
 
-// A run is a part of the tile that is contiguous in global memory. It is copied as the aligned 16-byte
-// vectors that cover it, and keeps its misalignment in shared memory. A tile without long runs is gathered.
-enum class copy_method : std::uint8_t { one_run, run_per_row, run_per_chunk, run_per_position, gather };
+// A run is a part of the tile that is contiguous in global memory, but for small gaps. It is copied as the
+// aligned 16-byte vectors that cover it, and keeps its gaps and its misalignment in shared memory. A tile
+// without long, evenly spaced runs is gathered, and is then packed in shared memory.
+enum class copy_method : std::uint8_t { one_run, run_per_chunk, runs, gather_elements, gather_vectors };
+
+// A dimension of the tile that counts runs. Its two pitches are in bytes, and are equal modulo 16.
+struct run_dimension {
+  tile_steps which;  // 1 for that dimension, and 0 for the others.
+  int shared_pitch;
+  std::int64_t global_pitch;
+
+  [[nodiscard]] WARPFOLD_INLINE int count(const tile_extents& tile) const { return which.across(tile) + 1; }
+};
 
 struct staging {
   copy_method method;
@@ -27,20 +39,39 @@ struct staging {
   int chunk_step;
   int position_step;
   int column_step;
+  int inner_step;
 
-  // For runs. The two distances from run to run are equal modulo 16.
-  int shared_pitch;
-  std::int64_t global_pitch;
+  // In bytes of global memory.
+  std::int64_t row_stride;
+  std::int64_t position_stride;
+  std::int64_t column_stride;
+
+  // For runs. The threads share out the runs of a group, and take the groups in turn.
+  int least_run_bytes;    // Of a tile with one row, position and column.
+  tile_steps within_run;  // 0 for a dimension that counts runs.
+  run_dimension runs;
+  run_dimension groups;
   int slack;  // 15 where a run may start anywhere in its first vector, else 0.
   divider<int> threads_per_run;
   int runs_at_once;
 
-  // For a gather. It locates a unit of `gather_width` neighbouring elements, and copies that in aligned
-  // loads.
+  // For a gather.
+  bool has_position_map;  // Otherwise the gather asks the indexer, which is slower.
+  offset_map positions;   // In bytes.
+
+  // gather_elements locates a unit of `gather_width` neighbouring elements, and copies that in aligned loads.
   int gather_width;
   int gather_load_bytes;
-  bool has_position_map;  // Otherwise the gather asks the indexer, which is slower.
-  offset_map positions;
+
+  // gather_vectors fills shared memory 16 bytes at a time. A vector holds either some columns of one
+  // position, or 2^vector_shift positions.
+  int vector_shift;
+  divider<int> vectors_per_position;
+  divider<int> run_length;  // The positions that are contiguous.
+  // A row's vectors, and the most runs that start within one of them.
+  divider<int> moves_per_row[2];
+
+  [[nodiscard]] WARPFOLD_INLINE bool is_gathered() const { return method >= copy_method::gather_elements; }
 };
 
 // Pads a pitch of `bytes` to a multiple of 16, such that lanes which each read `width` bytes of successive
@@ -58,7 +89,7 @@ inline constexpr int run_padding = 32;
 // The block copies one long run as short runs of one vector a thread. Returns its bytes of shared memory.
 inline int plan_one_run(staging& plan, int bytes, int threads) {
   plan.method = copy_method::one_run;
-  plan.global_pitch = plan.shared_pitch = 16 * threads;
+  plan.runs.global_pitch = plan.runs.shared_pitch = 16 * threads;
   plan.slack = 0;
   plan.threads_per_run = divider<int>(threads);
   plan.runs_at_once = 1;
@@ -68,125 +99,203 @@ inline int plan_one_run(staging& plan, int bytes, int threads) {
 // Plans the staging of one operand. Each way returns the bytes of shared memory that the operand takes.
 class staging_planner {
  public:
-  staging_planner(staging& plan, const operand_array& array, operand which, const layout& shape,
-                  const tile_axes& axes, const tile_extents& tile, int threads)
+  staging_planner(staging& plan, const operand_array& array, operand which, const tile_layout& tiles,
+                  const tile_extents& tile, int threads)
       : plan_(plan),
         which_(which),
-        shape_(shape),
-        axes_(axes),
+        tiles_(tiles),
         tile_(tile),
         threads_(threads),
         element_bytes_(array.element_bytes),
-        position_bytes_(tile.columns * element_bytes_),
-        row_bytes_(tile.positions * position_bytes_) {
-    auto bits = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(array.data)) | 16;
-    for (const per_axis<axis>* list : {&shape.kept, &shape.reduced}) {
-      for (const axis& each : *list) {
-        unit_strides_ += stride(each) == 1 ? 1 : 0;
-        bits |= stride(each) == 1 ? 0 : stride(each) * element_bytes_;
-      }
-    }
-    alignment_ = static_cast<int>(bits & -bits);
-  }
+        address_(static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(array.data))) {}
 
   int plan() {
-    plan_.column_step = element_bytes_;
-    plan_.position_step = position_bytes_;
-    plan_.chunk_step = position_bytes_ << tile_.chunk_shift;
-    plan_.row_step = row_bytes_;
-    const std::int64_t position_pitch = stride(shape_.reduced.back()) * element_bytes_;
-    const std::int64_t row_pitch = stride(axes_.rows) * element_bytes_;
-    const bool positions_are_runs =
-        shape_.reduced.size() == 1 && (axes_.columns.extent == 1 || stride(axes_.columns) == 1);
-    const bool rows_are_runs =
-        positions_are_runs && position_pitch == position_bytes_ && tile_.columns == axes_.columns.extent;
-    const bool rows_adjoin = row_pitch == row_bytes_ && tile_.positions == shape_.reduced[0].extent;
-
-    // The fewest runs are best, unless the lanes of a warp would then all read the same few banks.
-    const bool fills_banks = position_bytes_ >= all_banks;
-    if (rows_are_runs && tile_.rows == 1 && tile_.chunks() > 1 && !fills_banks) {
-      return plan_runs(copy_method::run_per_chunk, tile_.chunks(), plan_.chunk_step, plan_.chunk_step,
-                       plan_.chunk_step);
-    }
-    const bool rows_spread = row_bytes_ % 32 != 0 || row_bytes_ <= min_run_bytes || fills_banks;
-    if (rows_are_runs && (tile_.rows == 1 || (rows_adjoin && rows_spread))) {
-      plan_.packed = tile_.columns == 1 && runs_are_aligned();
-      return plan_one_run(plan_, tile_.rows * row_bytes_, threads_);
-    }
-    if (rows_are_runs && row_bytes_ >= min_run_bytes)
-      return plan_runs(copy_method::run_per_row, tile_.rows, row_bytes_, row_pitch, plan_.row_step);
-    if (positions_are_runs && tile_.rows == 1 && position_bytes_ >= min_run_bytes) {
-      const int bytes = plan_runs(copy_method::run_per_position, tile_.positions, position_bytes_,
-                                  position_pitch, plan_.position_step);
-      plan_.chunk_step = plan_.shared_pitch << tile_.chunk_shift;
-      return bytes;
-    }
-    return plan_gather();
+    plan_.row_stride = stride(tiles_.axes.rows);
+    plan_.position_stride = stride(tiles_.positions.back());
+    plan_.column_stride = stride(tiles_.axes.columns);
+    const int bytes = tiles_.positions.size() == 1 ? plan_runs() : 0;
+    return bytes > 0 ? bytes : plan_gather();
   }
 
  private:
   static constexpr int all_banks = 128;     // Bytes.
   static constexpr int min_run_bytes = 64;  // The padding of a shorter run would be over a third of its room.
+  static constexpr int sector_bytes = 32;
 
-  [[nodiscard]] std::int64_t stride(const axis& along) const { return component(along.stride, which_); }
+  struct dimension {
+    std::int64_t stride;
+    int extent;  // In the tile.
+    bool is_whole;
+    tile_steps which;
+    int* shared_step;
+    int lane_bytes;  // What the lanes of a warp read at one index, or all the banks if they share an index.
+  };
 
-  // Whether every tile starts on 16 bytes. Tiles divide the one axis of stride 1 at multiples of their
-  // extent.
-  [[nodiscard]] bool runs_are_aligned() const {
-    return alignment_ == 16 && unit_strides_ == 1 &&
-           (tile_.columns == axes_.columns.extent || position_bytes_ % 16 == 0);
+  [[nodiscard]] std::int64_t stride(const axis& along) const {
+    return component(along.stride, which_) * element_bytes_;
   }
 
-  // `step` is the plan's step that goes from run to run.
-  int plan_runs(copy_method method, int runs, int run_bytes, std::int64_t global_pitch, int& step) {
-    const auto skew = static_cast<int>(global_pitch & 15);
-    const bool by_position = method == copy_method::run_per_position;
-    plan_.method = method;
-    plan_.global_pitch = global_pitch;
-    plan_.slack = runs_are_aligned() && skew == 0 ? 0 : 15;
+  // Whether a run takes in the next dimension. A gap costs no traffic while it is within the sectors or the
+  // 64-byte bursts that are read anyway. A step that is a multiple of 32 bytes would put the lanes of a warp
+  // on the same few banks.
+  static bool extends(int run_bytes, const dimension& next) {
+    const std::int64_t gap = next.stride - run_bytes;
+    const bool crowds_banks = next.lane_bytes < all_banks && next.stride % 32 == 0 &&
+                              next.stride > min_run_bytes && run_bytes >= min_run_bytes;
+    return gap >= 0 && gap <= clamp(run_bytes, +sector_bytes, 2 * sector_bytes) && !crowds_banks;
+  }
+
+  // Returns 0 if the tile has no runs that are worth copying.
+  int plan_runs() {
+    const auto describe = [&](const axis& along, int extent, tile_steps which, int* step, int lane_bytes) {
+      return dimension{stride(along), extent, extent == along.extent, which, step, lane_bytes};
+    };
+    const auto inner = static_cast<int>(tiles_.inner.extent);
+    dimension dimensions[] = {
+        describe(tiles_.inner, inner, {}, &plan_.inner_step, all_banks),
+        describe(tiles_.axes.columns, tile_.columns, {0, 0, 1}, &plan_.column_step, element_bytes_),
+        describe(tiles_.positions[0], tile_.positions, {0, 1, 0}, &plan_.position_step, all_banks),
+        describe(tiles_.axes.rows, tile_.rows, {1, 0, 0}, &plan_.row_step, tile_.columns * element_bytes_)};
+    std::ranges::sort(dimensions, {}, [](const dimension& each) { return std::abs(each.stride); });
+
+    // Extend the run from the densest dimension outwards. The dimensions after that count runs.
+    std::int64_t start_bits = address_;  // Those of every run's address.
+    for (const axis& each : tiles_.others) start_bits |= stride(each);
+    int run_bytes = element_bytes_;
+    bool is_open = true;
+    const int* outermost = nullptr;
+    per_axis<dimension> counting;
+    for (const dimension& each : dimensions) {
+      if (!each.is_whole) start_bits |= each.stride * each.extent;
+      if (each.stride == 0 || each.extent <= 1) continue;
+      if (is_open && extends(run_bytes, each)) {
+        *each.shared_step = static_cast<int>(each.stride);
+        run_bytes += (each.extent - 1) * *each.shared_step;
+        outermost = each.shared_step;
+        is_open = each.is_whole;
+      } else {
+        if (each.shared_step == &plan_.inner_step || run_bytes < min_run_bytes || counting.size() == 2)
+          return 0;
+        counting.push_back(each);
+        start_bits |= each.stride;
+        is_open = false;
+      }
+    }
+    plan_.least_run_bytes = element_bytes_ + (inner - 1) * plan_.inner_step;
+    plan_.within_run = {plan_.row_step, plan_.position_step, plan_.column_step};
+    plan_.chunk_step = plan_.position_step << tile_.chunk_shift;
+
+    // The chunks of a narrow tile would all start in the same few banks, so each is a run.
+    const bool by_chunk = counting.empty() && outermost == &plan_.position_step && tile_.chunks() > 1 &&
+                          plan_.position_step < all_banks;
+    const int bytes = by_chunk           ? plan_chunks(start_bits)
+                      : counting.empty() ? plan_one_run(plan_, run_bytes, threads_)
+                                         : plan_groups(counting, run_bytes, start_bits);
+    plan_.packed = plan_.position_step == element_bytes_ &&
+                   (start_bits | plan_.row_step | plan_.column_step | plan_.inner_step) % 16 == 0;
+    return bytes;
+  }
+
+  // Shares the vectors of a run among the threads, and returns the room that those take.
+  int share_out(int run_bytes, std::int64_t start_bits) {
+    plan_.slack = start_bits % 16 == 0 ? 0 : 15;
     const int vectors = ceil_div(run_bytes + plan_.slack, 16);
-    step = plan_.shared_pitch =
-        spread_over_banks(16 * vectors, by_position ? all_banks : position_bytes_) + skew;
     plan_.threads_per_run = divider<int>(lesser(vectors, threads_));
     plan_.runs_at_once = threads_ / plan_.threads_per_run.value();
-    plan_.packed = plan_.slack == 0 && tile_.columns == 1 && !by_position;
-    return runs * plan_.shared_pitch + run_padding;
+    return 16 * vectors;
+  }
+
+  int plan_chunks(std::int64_t start_bits) {
+    plan_.method = copy_method::run_per_chunk;
+    plan_.runs.global_pitch = plan_.chunk_step;
+    plan_.chunk_step = plan_.runs.shared_pitch =
+        spread_over_banks(share_out(plan_.chunk_step, start_bits), plan_.position_step);
+    return tile_.chunks() * plan_.chunk_step + run_padding;
+  }
+
+  int plan_groups(per_axis<dimension>& counting, int run_bytes, std::int64_t start_bits) {
+    plan_.method = copy_method::runs;
+    std::ranges::sort(counting, std::greater{}, &dimension::extent);
+    int bytes = share_out(run_bytes, start_bits);
+    for (int i = 0; i < counting.size(); ++i) {
+      const dimension& each = counting[i];
+      const int room = i == 0 ? bytes : bytes + plan_.slack;
+      *each.shared_step = spread_over_banks(room, each.lane_bytes) + static_cast<int>(each.stride & 15);
+      (i == 0 ? plan_.runs : plan_.groups) = {each.which, *each.shared_step, each.stride};
+      bytes = each.extent * *each.shared_step;
+    }
+    plan_.chunk_step = plan_.position_step << tile_.chunk_shift;
+    return bytes + run_padding;
+  }
+
+  // The power of two, up to 16, that divides the address and the strides of all axes but `along`.
+  [[nodiscard]] int alignment_across(const axis& along) const {
+    std::int64_t bits = address_ | 16;
+    const auto add = [&](const axis& each) { bits |= &each == &along ? 0 : stride(each); };
+    add(tiles_.axes.rows);
+    add(tiles_.axes.columns);
+    std::ranges::for_each(tiles_.others, add);
+    std::ranges::for_each(tiles_.positions, add);
+    return static_cast<int>(bits & -bits);
   }
 
   int plan_gather() {
-    // Several elements move at once where the tile's innermost axis is contiguous and aligned for that.
-    const bool by_columns = axes_.columns.extent > 1;
-    const axis& inner = by_columns ? axes_.columns : shape_.reduced.back();
-    const std::int64_t sizes =
-        alignment_ | (inner.extent * element_bytes_) | (by_columns ? position_bytes_ : row_bytes_);
-    const bool is_contiguous = stride(inner) == 1 && unit_strides_ == 1;
-    plan_.method = copy_method::gather;
-    plan_.has_position_map = offset_map::takes(shape_.reduced);
+    plan_.has_position_map = offset_map::takes(tiles_.positions);
     if (plan_.has_position_map)
-      plan_.positions = {shape_.reduced, [&](const axis& each) { return stride(each); }};
-    plan_.gather_width = is_contiguous ? greater(static_cast<int>(sizes & -sizes) / element_bytes_, 1) : 1;
-    const int unit_alignment = alignment_ | plan_.gather_width * element_bytes_;
-    plan_.gather_load_bytes = unit_alignment & -unit_alignment;
+      plan_.positions = {tiles_.positions, [&](const axis& each) { return stride(each); }};
+
+    // Several elements move at once where the tile's innermost axis is contiguous and aligned for that.
+    const bool by_columns = tiles_.axes.columns.extent > 1;
+    const axis& innermost = by_columns ? tiles_.axes.columns : tiles_.positions.back();
+    const int innermost_bytes = (by_columns ? tile_.columns : tile_.positions) * element_bytes_;
+    const bool is_contiguous = stride(innermost) == element_bytes_;
+    const std::int64_t sizes = alignment_across(innermost) | (is_contiguous ? 0 : stride(innermost));
+    const auto lowest_bit = [](std::int64_t bits) { return static_cast<int>(bits & -bits); };
+    const int unit_bytes = lowest_bit(sizes | innermost.extent * element_bytes_ | innermost_bytes);
+    plan_.gather_width = is_contiguous && unit_bytes % element_bytes_ == 0 ? unit_bytes / element_bytes_ : 1;
+    plan_.gather_load_bytes = lowest_bit(sizes | plan_.gather_width * element_bytes_);
+
+    // Shifting a vector into place costs less than locating its units, unless several rows or columns share
+    // that work. Units of under 4 bytes also have no asynchronous copy.
+    const bool has_vectors = is_contiguous && plan_.has_position_map && 16 % element_bytes_ == 0 &&
+                             lesser<std::int64_t>(innermost.extent * element_bytes_, innermost_bytes) >= 16;
+    const bool by_vectors = has_vectors && plan_.gather_load_bytes < (tile_.rows < 4 && !by_columns ? 8 : 4);
+    plan_.method = by_vectors ? copy_method::gather_vectors : copy_method::gather_elements;
+
+    plan_.column_step = element_bytes_;
+    plan_.position_step = round_up(tile_.columns * element_bytes_, by_vectors && by_columns ? 16 : 1);
+    plan_.chunk_step = plan_.position_step << tile_.chunk_shift;
+    plan_.row_step = round_up(tile_.positions * plan_.position_step, by_vectors ? 16 : 1);
+    if (by_vectors) plan_vectors(by_columns, static_cast<int>(innermost.extent));
     if (tile_.chunks() > 1 && tile_.rows == 1) {
-      plan_.chunk_step = spread_over_banks(plan_.chunk_step, position_bytes_);
+      plan_.chunk_step = spread_over_banks(plan_.chunk_step, plan_.position_step);
       plan_.row_step = tile_.chunks() * plan_.chunk_step;
     }
-    if (plan_.row_step >= min_run_bytes) plan_.row_step = spread_over_banks(plan_.row_step, position_bytes_);
+    if (plan_.row_step >= min_run_bytes)
+      plan_.row_step = spread_over_banks(plan_.row_step, plan_.position_step);
     plan_.packed = tile_.columns == 1 && plan_.row_step % 16 == 0;
     return tile_.rows * plan_.row_step;
   }
 
+  void plan_vectors(bool by_columns, int run_length) {
+    plan_.vector_shift = by_columns ? 0 : log2_of(16 / element_bytes_);
+    plan_.vectors_per_position = divider<int>(by_columns ? plan_.position_step / 16 : 1);
+    plan_.moves_per_row[0] = divider<int>(plan_.row_step / 16);
+    if (by_columns) return;
+    plan_.run_length = divider<int>(run_length);
+    plan_.moves_per_row[1] =
+        divider<int>(run_length * std::int64_t{element_bytes_} % 16 == 0
+                         ? 0
+                         : ceil_div(tile_.positions, lesser(run_length, tile_.positions)));
+  }
+
   staging& plan_;
   operand which_;
-  const layout& shape_;
-  const tile_axes& axes_;
+  const tile_layout& tiles_;
   const tile_extents& tile_;
   int threads_;
   int element_bytes_;
-  int position_bytes_;  // Of all the tile's columns at one position of one row.
-  int row_bytes_;       // Of one row of the tile.
-  int unit_strides_ = 0;
-  int alignment_;  // The power of two, up to 16, that divides the address and every stride other than 1.
+  std::int64_t address_;
 };
 
 // Lays the operands out one after another, and returns their bytes of shared memory. `plan_one(which)`
@@ -204,10 +313,10 @@ int stage_each_operand(per_operand<staging>& plans, const operands& arrays, cons
   return bytes;
 }
 
-inline int plan_staging(per_operand<staging>& plans, const operands& arrays, const layout& shape,
-                        const tile_axes& axes, const tile_extents& tile, int threads) {
+inline int plan_staging(per_operand<staging>& plans, const operands& arrays, const tile_layout& tiles,
+                        const tile_extents& tile, int threads) {
   return stage_each_operand(plans, arrays, [&](operand which) {
-    return staging_planner(plans[which], arrays[which], which, shape, axes, tile, threads).plan();
+    return staging_planner(plans[which], arrays[which], which, tiles, tile, threads).plan();
   });
 }
 
@@ -222,12 +331,16 @@ inline int plan_segment_staging(per_operand<staging>& plans, const operands& arr
                                 const axis& columns, int capacity, int threads) {
   return stage_each_operand(plans, arrays, [&](operand which) {
     staging& plan = plans[which];
-    plan.column_step = arrays[which].element_bytes;
-    plan.position_step = static_cast<int>(columns.extent) * plan.column_step;
+    const int element_bytes = arrays[which].element_bytes;
+    plan.column_step = plan.least_run_bytes = element_bytes;
+    plan.position_step = static_cast<int>(columns.extent) * element_bytes;
+    plan.position_stride = component(step, which) * element_bytes;
+    plan.column_stride = component(columns.stride, which) * element_bytes;
+    plan.within_run = {0, plan.position_step, plan.column_step};
     plan.gather_width = 1;
-    plan.gather_load_bytes = plan.column_step;  // Only the built-in types can be strided here.
+    plan.gather_load_bytes = element_bytes;  // Only the built-in types can be strided here.
     const int bytes = plan_one_run(plan, capacity * plan.position_step, threads);
-    if (!is_packed(which, step, columns)) plan.method = copy_method::gather;
+    if (!is_packed(which, step, columns)) plan.method = copy_method::gather_elements;
     return bytes;
   });
 }

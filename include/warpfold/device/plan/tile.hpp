@@ -17,6 +17,11 @@ struct tile_axes {
   axis columns = {1};
 };
 
+// A stride's size for comparison. That of a broadcast axis is the largest.
+inline std::uint64_t memory_distance(const axis& along) {
+  return static_cast<std::uint64_t>(std::abs(along.stride.input)) - 1;
+}
+
 // Whether neighbouring outputs lie closer together than the steps along `along`.
 inline bool outputs_are_closer(const layout& shape, const axis& along) {
   return !shape.kept.empty() && shape.kept.back().stride.input != 0 &&
@@ -39,6 +44,18 @@ struct tile_extents {
 
   [[nodiscard]] WARPFOLD_INLINE int chunks() const {
     return ((greater(positions, 1) - 1) >> chunk_shift) + 1;
+  }
+};
+
+// The distances between a tile's neighbouring rows, positions and columns.
+struct tile_steps {
+  int row;
+  int position;
+  int column;
+
+  // From a tile's first element to its last.
+  [[nodiscard]] WARPFOLD_INLINE int across(const tile_extents& tile) const {
+    return (tile.rows - 1) * row + (tile.positions - 1) * position + (tile.columns - 1) * column;
   }
 };
 

@@ -55,10 +55,12 @@ struct tuning_table {
   int tile_bytes = 32 << 10;  // Halved 0.91-1.12, doubled 1.00-1.00.
   // The usual size of a block.
   int tile_threads = 128;  // Halved 1.00-1.01, doubled 0.98-1.00.
-  // A block grows to this to give each chunk a thread. The kernel allows 256.
-  int max_tile_threads = 160;  // Halved 0.99-1.22, doubled refused.
   // Outputs are split until there are about this many blocks.
   int tile_blocks_per_sm = 128;  // Halved 1.00-1.10, doubled 0.95-1.00.
+  // Outputs of up to this size are taken in the order of their results.
+  int max_transposing_output_bytes = 48;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // The contiguous input that such a tile aims for.
+  int transposing_run_bytes = 256;  // Halved 1.00-1.00, doubled 1.00-1.00.
   // Splits are long enough for this ratio.
   int input_bytes_per_partial_byte = 128;  // Halved 1.00-1.00, doubled 1.00-1.00.
   // Partials of up to this size need not keep that ratio.
@@ -66,7 +68,7 @@ struct tuning_table {
 
   // == reduce_transposed
   // Below this, a thread takes a shorter range.
-  int transposed_threads_per_sm = 2048;  // Halved 0.91-1.04, doubled 1.00-1.35.
+  int transposed_threads_per_sm = 1024;  // Halved 0.91-1.04, doubled 1.00-1.35.
   // The shortest logical row that it takes.
   int min_transposed_row = 32;  // Halved 1.00-1.00, doubled 1.00-1.92.
   // Subtrees are long enough for this ratio.
@@ -107,8 +109,14 @@ struct tuning_table {
   int partial_store_bytes = 360;  // Halved 0.99-1.05, doubled 0.93-1.03.
   // The cost of a value's instructions.
   int staged_scan_cost = 2;  // Halved 0.80-1.59, doubled 0.93-1.68.
-  // The same in scan_strided, for a state of one word.
-  int strided_scan_cost = 8;  // Halved 0.94-2.18, doubled 0.80-1.60.
+  // The same for an operator that must follow the tree.
+  int staged_tree_cost = 3;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // The cost of starting a chunk.
+  int staged_chunk_cost = 14;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // The cost of waiting for a tile.
+  int staged_tile_cost = 12'000;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // The cost of a value's instructions in scan_strided, for a state of one word.
+  int strided_scan_cost = 7;  // Halved 0.94-2.18, doubled 0.80-1.60.
 
   // == exact_table
   // The most input that a warp takes.

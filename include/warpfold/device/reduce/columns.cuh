@@ -6,7 +6,7 @@
 
 #include "warpfold/device/grid/partials.cuh"
 #include "warpfold/device/load/source.cuh"
-#include "warpfold/device/plan/reduce_columns.hpp"
+#include "warpfold/device/plan/reduce/columns.hpp"
 
 namespace warpfold::detail {
 

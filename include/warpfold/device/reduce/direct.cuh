@@ -9,7 +9,7 @@
 #include "warpfold/block/fold_columns.cuh"
 #include "warpfold/device/load/source.cuh"
 #include "warpfold/device/load/vectors.cuh"
-#include "warpfold/device/plan/reduce_direct.hpp"
+#include "warpfold/device/plan/reduce/direct.hpp"
 #include "warpfold/device/runtime/launch.cuh"
 
 namespace warpfold::detail {
@@ -82,13 +82,6 @@ struct value_fold {
   }
 };
 
-// The bytes before a run hold copies of its first value. If one of them wins, this gives it that value's
-// index.
-template <class State>
-WARPFOLD_DEVICE void keep_index_in_run(State& state, int run_start) {
-  if constexpr (requires { state.index; }) state.index = greater(static_cast<int>(state.index), run_start);
-}
-
 // The threads take the aligned vectors that cover the output's runs in turn. What lies outside a run is
 // replaced by a value that changes no result.
 struct vector_fold {
@@ -134,14 +127,20 @@ struct vector_fold {
         if (Source::is_paired && !has_partner) y[j] = x[j];
       }
 
+      std::int64_t first_indices[batch] = {};
+      if constexpr (!ignores_positions<Op>) work.run_indices.locate(runs, 0, first_indices);
+
       from.elements.visit([&]<class T>(std::type_identity<T>) {
         WARPFOLD_UNROLL
         for (int j = 0; j < batch; ++j) {
           if (j > 0 && first + j * gap >= split.end) break;
-          const int run_start = runs[j] * work.run_length;
-          state_of<Op> own =
-              fold_vector<Source, T>(from, op, x[j], y[j], run_start + (into[j] >> log2_of(sizeof(T))));
-          keep_index_in_run(own, run_start);
+          state_of<Op> own = fold_vector<Source, T>(from, op, x[j], y[j], into[j] >> log2_of(sizeof(T)));
+          // The bytes before a run hold copies of its first value. If one of them wins, it takes that value's
+          // index. The copies after the run lose to it.
+          if constexpr (!ignores_positions<Op>) {
+            own.index = static_cast<int>(first_indices[j]) +
+                        std::int64_t{greater(static_cast<int>(own.index), 0)} * work.index_step;
+          }
           total = op.combine(total, own);
         }
       });
@@ -171,22 +170,20 @@ struct vector_fold {
     for (int j = 0; j < N; ++j) vectors[j] = load_within(addresses[j], array.begin, array.end);
   }
 
-  // Eight bytes of the value that stands in for those outside a run. Comparisons repeat the run's first
-  // value.
+  // Copies of the element that stands in for those outside a run.
   template <class Source, class Op>
-  WARPFOLD_DEVICE static std::uint64_t filler(const Source& from, const unsigned char* run) {
+  WARPFOLD_DEVICE static raw_vector<std::uint32_t, 4> filler(const Source& from, const unsigned char* run) {
     const int bytes = from.arrays[operand::input].element_bytes;
-    if constexpr (requires { shortcut<Op>::neutral_integer; }) {
-      return repeated(shortcut<Op>::neutral_integer, bytes);
-    } else {
-      return repeated(load_element_bits(run, bytes), bytes);
-    }
-  }
-
-  WARPFOLD_DEVICE static std::uint64_t repeated(std::uint64_t element, int bytes) {
+    padding kind = padding::any_of_the_values;
+    if constexpr (ignores_positions<Op>) kind = shortcut<Op>::pads_with;
+    std::uint64_t element = kind == padding::any_of_the_values ? load_element_bits(run, bytes)
+                            : kind == padding::negative_zero   ? std::uint64_t{1} << (8 * bytes - 1)
+                                                               : std::uint64_t{kind == padding::one};
     if (bytes < 2) element |= element << 8;
     if (bytes < 4) element |= element << 16;
-    return bytes < 8 ? element | (element << 32) : element;
+    const auto low = static_cast<std::uint32_t>(element);
+    const auto high = bytes < 8 ? low : static_cast<std::uint32_t>(element >> 32);
+    return {low, high, low, high};
   }
 
   template <class Source, class T, class Op>

@@ -19,7 +19,7 @@ namespace warpfold::detail {
 
 template <class Source, class Op>
 constexpr reduce_kernels reduce_kernels_for(kernel_set kinds) {
-  return {kinds, sizeof(state_of<Op>), sizeof(typename Source::value), order_free<Op>};
+  return {kinds, sizeof(state_of<Op>), sizeof(typename Source::value), order_free<Op>, ignores_positions<Op>};
 }
 
 template <class Source, class Op, class Writer>

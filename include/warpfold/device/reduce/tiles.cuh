@@ -6,7 +6,7 @@
 
 #include "warpfold/block/fold_columns.cuh"
 #include "warpfold/device/load/staging.cuh"
-#include "warpfold/device/plan/reduce_tiles.hpp"
+#include "warpfold/device/plan/reduce/tiles.hpp"
 #include "warpfold/device/reduce/side_by_side.cuh"
 #include "warpfold/device/reduce/unwidened.cuh"
 
@@ -36,38 +36,40 @@ struct short_output_runs {
 // of them do not exist: the thread computes its first output again in their place, and discards the result.
 template <int Limit, class Source, class Op, class Writer>
 WARPFOLD_DEVICE void fold_short_outputs(const Source& from, const Op& op, const Writer& write,
-                                        const tile_work& work, const placed_tile& tile,
+                                        const tile_work& work, const indexer& index, const tile_block& block,
                                         const per_operand<int>& starts) {
   constexpr int outputs = short_outputs_per_thread(sizeof(state_of<Op>), order_free<Op>, Limit - 1);
-  const bool by_rows = work.tile.rows > 1;
+  const bool by_rows = work.spaces_rows;
   const int spacing = work.short_output_spacing;
+  const tile_extents& tile = block.first_tile.extents;
+  const auto positions = static_cast<int>(work.length);
   const offset_set output_gap = (by_rows ? work.axes.rows.stride : work.axes.columns.stride) * spacing;
-  const int count = by_rows ? spacing * work.tile.columns : spacing;
+  const int count = spacing * (by_rows ? work.tile.columns : work.tile.rows);
   WARPFOLD_ROLLED
   for (int item = static_cast<int>(threadIdx.x); item < count; item += static_cast<int>(blockDim.x)) {
     const division<int> first = work.short_output_columns.divide(item);
     const int row = first.quotient;
     const int column = first.remainder;
-    if (row >= tile.extents.rows || column >= tile.extents.columns) continue;
-    const int room = by_rows ? tile.extents.rows - row : tile.extents.columns - column;
+    if (row >= tile.rows || column >= tile.columns) continue;
+    const int room = by_rows ? tile.rows - row : tile.columns - column;
 
     const auto run_at = [&](operand which, int position) {
       const staging& at = work.staged[which];
       return short_output_runs{staged_output(at, starts[which], row, column) + position * at.position_step,
                                at.position_step,
-                               at.packed && by_rows,
+                               at.packed,
                                spacing * (by_rows ? at.row_step : at.column_step),
                                spacing,
                                room};
     };
-    items<state_of<Op>, outputs> totals;
+    const side_by_side<Op, outputs> together{op};
+    items<state_of<Op>, outputs> totals = together.identity();
     if constexpr (folds_unwidened<Source, Op>) {
-      fold_unwidened<4, 1, outputs>(from, op, tile.extents.positions, 0, run_at, totals.item);
+      fold_unwidened<4, 1, outputs>(from, op, positions, 0, run_at, totals.item);
     } else {
-      const side_by_side<Op, outputs> together{op};
       right_edge edge(together);
       edge.template prepend_few<lesser(+Source::batch, lesser(4, Limit / 2)), Limit>(
-          tile.extents.positions, [&](auto n, int position) {
+          positions, [&](auto n, int position) {
             constexpr int length = decltype(n)::value;
             items<typename Source::value, outputs * length> values;
             from.template read<length, outputs>(values.item,
@@ -78,10 +80,20 @@ WARPFOLD_DEVICE void fold_short_outputs(const Source& from, const Op& op, const 
       totals = edge.total();
     }
 
-    offset_set at = tile.origin + work.axes.rows.stride * row + work.axes.columns.stride * column;
+    if (work.merges_axes) {
+      WARPFOLD_ROLLED
+      for (int gap = 0; gap < lesser(room, outputs * spacing); gap += spacing) {
+        write(op, totals.item[0], positions,
+              block.results(work, index, by_rows ? row + gap : row, by_rows ? column : column + gap));
+        WARPFOLD_UNROLL
+        for (int k = 1; k < outputs; ++k) totals.item[k - 1] = totals.item[k];
+      }
+      continue;
+    }
+    offset_set at = block.results(work, index, row, column);
     WARPFOLD_UNROLL
     for (int k = 0; k < outputs; ++k, at = at + output_gap) {
-      if (k * spacing < room) write(op, totals.item[k], tile.extents.positions, at);
+      if (k * spacing < room) write(op, totals.item[k], positions, at);
     }
   }
 }
@@ -108,25 +120,30 @@ WARPFOLD_DEVICE void fold_chunks(const Source& from, const Op& op, const tile_wo
     const int begin = chunk.quotient << work.tile.chunk_shift;
     const int count = lesser(tile.extents.positions - begin, 1 << work.tile.chunk_shift);
     const std::int64_t first_index = tile.first_position + begin;
-    const auto run_at = [&](operand which, int first) {
-      const staging& at = work.staged[which];
-      const unsigned char* const values = staged_output(at, starts[which], row, column);
-      return strided_run<int>{values + (chunk.quotient * at.chunk_step + first * at.position_step),
-                              at.position_step, at.packed};
-    };
     right_edge<Op> edge(op);
-    int done = 0;
-    if constexpr (folds_unwidened<Source, Op>) {
-      if (can_fold_unwidened(from)) {
-        state_of<Op> total;
-        done = fold_unwidened<16, 16, 1>(from, op, count, first_index, run_at, &total);
-        edge.prepend(total);
+    int inner = 0;
+    WARPFOLD_ROLLED
+    do {
+      const auto run_at = [&](operand which, int first) {
+        const staging& at = work.staged[which];
+        const unsigned char* const values =
+            staged_output(at, starts[which], row, column) + inner * at.inner_step;
+        return strided_run<int>{values + (chunk.quotient * at.chunk_step + first * at.position_step),
+                                at.position_step, at.packed};
+      };
+      int done = 0;
+      if constexpr (folds_unwidened<Source, Op>) {
+        if (can_fold_unwidened(from)) {
+          state_of<Op> batches = op.identity();
+          done = fold_unwidened<16, 16, 1>(from, op, count, first_index, run_at, &batches);
+          edge.prepend(batches);
+        }
       }
-    }
-    edge.template prepend_few<Source::batch, tile_chunk_limit>(count - done, [&](auto n, int first) {
-      return from.template read_and_fold<decltype(n)::value>(
-          op, first_index + (done + first), [&](operand which) { return run_at(which, done + first); });
-    });
+      edge.template prepend_few<Source::batch, tile_chunk_limit>(count - done, [&](auto n, int first) {
+        return from.template read_and_fold<decltype(n)::value>(
+            op, first_index + (done + first), [&](operand which) { return run_at(which, done + first); });
+      });
+    } while (ignores_positions<Op> && ++inner < work.inner);
     if (chunks > 1) {
       totals[item] = edge.total();
     } else if (exists(output)) {
@@ -140,14 +157,18 @@ WARPFOLD_DEVICE void fold_chunks(const Source& from, const Op& op, const tile_wo
   });
 }
 
-// Whether a thread needs no more than 80 registers. The tiles leave no cache for spills, so one can halve the
-// speed.
+// As many of the largest blocks as leave a thread enough registers. The tiles leave no cache for spills, so
+// one can halve the speed.
 template <class Source, class Op>
-inline constexpr bool tiles_need_few_registers =
-    sizeof(state_of<Op>) <= 16 && sizeof(typename Source::value) <= 4;
+constexpr int tile_blocks() {
+  constexpr int state_bytes = sizeof(state_of<Op>);
+  if (state_bytes > 16) return state_bytes > 32 ? 2 : 3;
+  const bool is_light = sizeof(typename Source::value) <= 4 && Source::mask_method == masking::none;
+  return is_light && (state_bytes <= 8 || (order_free<Op> && !ignores_positions<Op>)) ? 5 : 4;
+}
 
 template <class Source, class Op, class Writer>
-__global__ void __launch_bounds__(256, tiles_need_few_registers<Source, Op> ? 3 : 2)
+__global__ void __launch_bounds__(max_tile_threads, tile_blocks<Source, Op>())
     reduce_tiles_kernel(const __grid_constant__ Source from, const __grid_constant__ Op op,
                         const __grid_constant__ Writer write, const __grid_constant__ tile_work work,
                         const __grid_constant__ indexer index, state_of<Op>* partials) {
@@ -164,32 +185,28 @@ __global__ void __launch_bounds__(256, tiles_need_few_registers<Source, Op> ? 3 
       if (tile.first_position + work.tile.positions < block.end_position) return;
       total = stack.total(op);
     }
-    if (partials != nullptr) {
-      const std::int64_t output = block.first_output + row * work.axes.columns.extent + column;
-      partials[block.split * index.outputs() + output] = total;
-    } else {
-      write(op, total, index.length(),
-            tile.origin + work.axes.rows.stride * row + work.axes.columns.stride * column);
-    }
+    if (partials == nullptr) return write(op, total, index.length(), block.results(work, index, row, column));
+    partials[block.split * index.outputs() + block.first_output + work.output_number(row, column)] = total;
   };
 
   while (true) {
     tile.extents.positions =
         static_cast<int>(lesser<std::int64_t>(block.end_position - tile.first_position, work.tile.positions));
-    const per_operand<int> starts = start_staging(from, work.staged, index, work.axes, tile);
+    const per_operand<int> starts = start_staging<true>(from, work.staged, index, tile);
     ptx::finish_copies();
     __syncthreads();
+    const int length = work.inner == 1 ? work.tile.positions : short_output_limit;
     // Wider elements take long enough to arrive that the branches of a short output are hidden.
     if constexpr (folds_unwidened<Source, Op>) {
-      if (work.tile.positions < short_output_limit && can_fold_unwidened(from))
-        return fold_short_outputs<short_output_limit>(from, op, write, work, tile, starts);
+      if (length < short_output_limit && can_fold_unwidened(from))
+        return fold_short_outputs<short_output_limit>(from, op, write, work, index, block, starts);
     } else if constexpr (sizeof(typename Source::element) <= 4 && Source::mask_method != masking::by_state) {
-      if constexpr (sizeof(state_of<Op>) > 8 && !order_free<Op>) {
-        if (work.tile.positions < tiny_output_limit)
-          return fold_short_outputs<tiny_output_limit>(from, op, write, work, tile, starts);
+      if constexpr (short_outputs_per_thread(sizeof(state_of<Op>), order_free<Op>, tiny_output_limit) < 4) {
+        if (length < tiny_output_limit)
+          return fold_short_outputs<tiny_output_limit>(from, op, write, work, index, block, starts);
       }
-      if (work.tile.positions < short_output_limit)
-        return fold_short_outputs<short_output_limit>(from, op, write, work, tile, starts);
+      if (length < short_output_limit)
+        return fold_short_outputs<short_output_limit>(from, op, write, work, index, block, starts);
     }
     fold_chunks(from, op, work, tile, starts, emit);
     tile.first_position += work.tile.positions;

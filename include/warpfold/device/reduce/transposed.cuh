@@ -2,14 +2,16 @@
 //
 // Lanes take neighbouring logical rows, which are neighbours in memory, and walk along them in step. Unless
 // the row length is a power of two, each lane is then at a different place in the tree, and corrects for that
-// itself. The kernel pads with the operator's neutral state, so it serves only the built-in operators.
+// itself. It moves on by up to three values so that its groups of four are subtrees, and pairs their totals
+// by its own place. The kernel pads with the operator's neutral state, so it serves only the built-in
+// operators.
 #pragma once
 
 #include <cstdint>
 
 #include "warpfold/device/load/source.cuh"
 #include "warpfold/device/plan/indexer.hpp"
-#include "warpfold/device/plan/reduce_transposed.hpp"
+#include "warpfold/device/plan/reduce/transposed.hpp"
 #include "warpfold/device/runtime/launch.cuh"
 
 namespace warpfold::detail {
@@ -48,12 +50,14 @@ struct wrapping_run {
 };
 
 template <class Source, class Op>
-__global__ void __launch_bounds__(transposed_threads)
+__global__ void __launch_bounds__(transposed_threads, 4)
     reduce_transposed_kernel(const __grid_constant__ Source from, const __grid_constant__ Op op,
                              const __grid_constant__ indexer index,
                              const __grid_constant__ transposed_work work, state_of<Op>* partials) {
   using state = state_of<Op>;
-  constexpr int batch = lesser(+transposed_batch, +Source::batch);
+  constexpr int batch = transposed_batch(sizeof(typename Source::value));
+  constexpr int group = transposed_group;
+  constexpr int groups = batch / group;
   const auto [rest, row] = work.rows.divide(grid_rank());
   const auto [output, range] = work.ranges_per_row.divide(rest);
   ptx::follow_previous_kernel();
@@ -68,7 +72,7 @@ __global__ void __launch_bounds__(transposed_threads)
   const std::int64_t end = (stop + subtree - 1) & -subtree;
   if (begin == end) return;
 
-  items<state, log2_of(batch)> left_over;
+  items<state, log2_of(groups)> left_over;
   WARPFOLD_UNROLL
   for (state& each : left_over.item) each = op.neutral();
   tree_stack<Op, transposed_stack_depth> stack;
@@ -79,7 +83,7 @@ __global__ void __launch_bounds__(transposed_threads)
   offset_set head{};
   int run_left = 0;  // The values from `head` on that are known to be evenly spaced.
   WARPFOLD_ROLLED
-  for (std::int64_t first = start; (first & -batch) < end; first += batch) {
+  for (std::int64_t first = (start + group - 1) & -group; (first & -batch) < end; first += batch) {
     // A lane idles until its first subtree is near, so that it stays on the same cache lines as the others.
     if (first + batch <= begin) continue;
     const std::int64_t inside = lesser(first, index.length() - 1);
@@ -89,11 +93,12 @@ __global__ void __launch_bounds__(transposed_threads)
           index.run_length().value() - index.run_length().divide(inside).remainder, 1 << 30));
     }
     items<typename Source::value, batch> values;
-    items<state, batch> states;
+    items<state, groups> states;
     if (run_left >= batch) {
       from.template read<batch>(values.item, from.runs_from(head, index.step()));
       WARPFOLD_UNROLL
-      for (int j = 0; j < batch; ++j) states.item[j] = lift(op, values.item[j], first + j);
+      for (int k = 0; k < groups; ++k)
+        states.item[k] = fold_values<group>(op, values.item + k * group, first + k * group);
     } else {
       // Past the last value, read an earlier one and fold the neutral state.
       const bool ends = inside + run_left == index.length();
@@ -105,13 +110,17 @@ __global__ void __launch_bounds__(transposed_threads)
       });
       const auto count = static_cast<int>(clamp<std::int64_t>(index.length() - first, 0, batch));
       WARPFOLD_UNROLL
-      for (int j = 0; j < batch; ++j)
-        states.item[j] = pick(j < count, lift(op, values.item[j], first + j), op.neutral());
+      for (int k = 0; k < groups; ++k) {
+        states.item[k] = fold_states<group>(op, k * group, [&](int j) {
+          return pick(j < count, lift(op, values.item[j], first + j), op.neutral());
+        });
+      }
     }
     head = head + index.step() * batch;
     run_left -= batch;
 
-    const state total = fold_out_of_phase<batch>(op, states.item, static_cast<int>(start), left_over.item);
+    const state total =
+        fold_out_of_phase<groups>(op, states.item, static_cast<int>(first / group), left_over.item);
     const std::int64_t total_start = first & -batch;
     if (total_start < begin) continue;
     stack.push(op, total);

@@ -28,27 +28,32 @@ WARPFOLD_DEVICE int fold_batches_as(const Source& from, const Op& op, int first,
     const auto read = [&](operand which, const auto& use) {
       read_runs<T, Batch, Outputs, false>(run_at(which, first), use);
     };
+    const auto fold = [&] {
+      WARPFOLD_UNROLL
+      for (int k = 0; k < Outputs; ++k)
+        totals[k] = op.combine(totals[k], fold_values<Batch>(op, values.item + k * Batch, origin + first));
+    };
     if constexpr (Source::is_paired) {
       read(operand::input, [&](int j, T x) { values.item[j] = {x, x}; });
-      if (from.arrays[operand::partner].exists())
-        read(operand::partner, [&](int j, T y) { values.item[j].second = y; });
+      // Each branch has its own arithmetic, or narrow values would be repacked on their way out of it.
+      if (!from.arrays[operand::partner].exists()) {
+        fold();
+        continue;
+      }
+      read(operand::partner, [&](int j, T y) { values.item[j].second = y; });
     } else {
       read(operand::input, [&](int j, T x) { values.item[j] = x; });
     }
-    WARPFOLD_UNROLL
-    for (int k = 0; k < Outputs; ++k)
-      totals[k] = op.combine(totals[k], fold_values<Batch>(op, values.item + k * Batch, origin + first));
+    fold();
   }
   return first;
 }
 
-// Folds as many of `count` positions as Large batches and then Small ones cover, and returns how many that
-// is.
+// Adds to the totals as many of `count` positions as Large batches and then Small ones cover, and returns how
+// many that is.
 template <int Large, int Small, int Outputs, class Source, class Op, class RunAt>
 WARPFOLD_DEVICE int fold_unwidened(const Source& from, const Op& op, int count, std::int64_t origin,
                                    const RunAt& run_at, state_of<Op>* totals) {
-  WARPFOLD_UNROLL
-  for (int k = 0; k < Outputs; ++k) totals[k] = op.identity();
   int done = 0;
   from.elements.template visit<Source::elements_type::cheaper_types>([&]<class T>(std::type_identity<T>) {
     done = fold_batches_as<T, Large, Outputs>(from, op, 0, count, origin, run_at, totals);

@@ -5,7 +5,7 @@
 
 #include "warpfold/device/load/source.cuh"
 #include "warpfold/device/load/vectors.cuh"
-#include "warpfold/device/plan/reduce_rows.hpp"
+#include "warpfold/device/plan/reduce/rows.hpp"
 #include "warpfold/warp/reduce.cuh"
 
 namespace warpfold::detail {

@@ -5,8 +5,9 @@
 
 #include <cstdint>
 
+#include "warpfold/device/load/sink.cuh"
 #include "warpfold/device/load/source.cuh"
-#include "warpfold/device/plan/scan_rows.hpp"
+#include "warpfold/device/plan/scan/rows.hpp"
 #include "warpfold/device/scan/pipeline.cuh"
 #include "warpfold/warp/reduce.cuh"
 
@@ -170,7 +171,7 @@ struct row_scan {
     using stored = machine_vector<vector * sizeof(Out)>;
     Out* const to = output + own.row * work.row_stride.output + own.first;
     const auto result = [&](int j) {
-      return convert<Out>(detail::finish(op, states[j], own.first + offset_of(j) + (exclusive ? 0 : 1)));
+      return finish_as<Out>(op, states[j], own.first + offset_of(j) + (exclusive ? 0 : 1));
     };
     if (own.is_full) {
       WARPFOLD_UNROLL

@@ -1,6 +1,7 @@
 // The prefixes of one sequence as a single thread makes them, a batch at a time.
 #pragma once
 
+#include "warpfold/device/runtime/ptx.cuh"
 #include "warpfold/ops/prefixes.hpp"
 
 namespace warpfold::detail {
@@ -38,7 +39,9 @@ WARPFOLD_DEVICE void scan_next(const Op& op, state_of<Op>* states, int first, bo
   }
   const state_of<Op> before = last;
   last = states[N - 1];
-  if (exclusive) shift_in<N>(states, before);
+  if (!exclusive) return;
+  ptx::keep_branch();
+  shift_in<N>(states, before);
 }
 
 }  // namespace warpfold::detail

@@ -1,4 +1,4 @@
-// Any strided scan, in a single pass and in registers. plan/scan_strided.hpp describes a tile's slots.
+// Any strided scan, in a single pass and in registers. plan/scan/strided.hpp describes a tile's slots.
 //
 // A scan moves twice the bytes of a reduction. That leaves time to load, shuffle and store each value on its
 // own, and so to take every layout and type in the same way.
@@ -8,8 +8,9 @@
 #include <cstdint>
 
 #include "warpfold/device/grid/column_look_back.cuh"
+#include "warpfold/device/load/sink.cuh"
 #include "warpfold/device/plan/indexer.hpp"
-#include "warpfold/device/plan/scan_strided.hpp"
+#include "warpfold/device/plan/scan/strided.hpp"
 #include "warpfold/device/scan/pipeline.cuh"
 
 namespace warpfold::detail {
@@ -130,13 +131,14 @@ struct strided_scan {
     const state before = own.settle(initial(op));
     if (exclusive) shift(states, before);
 
-    sink.with_type([&](unsigned char* output, const auto& store) {
-      unsigned char* const first = ptx::keep(output + targets(step).output[threadIdx.x]);
+    sink.visit([&]<class Out>(std::type_identity<Out>) {
+      unsigned char* const first =
+          ptx::keep(reinterpret_cast<unsigned char*>(sink.output) + targets(step).output[threadIdx.x]);
       const auto store_those = [&](std::uint32_t wanted) {
         WARPFOLD_UNROLL
         for (int j = 0; j < values; ++j) {
-          const auto result = detail::finish(op, states[j], index_of(step, j) + (exclusive ? 0 : 1));
-          store(first + work.register_offsets[j].output, result, (wanted >> j & 1) != 0);
+          store_if((wanted >> j & 1) != 0, first + work.register_offsets[j].output,
+                   finish_as<Out>(op, states[j], index_of(step, j) + (exclusive ? 0 : 1)));
         }
       };
       // Unless some lane has only a part of its slots, the stores need no test each.

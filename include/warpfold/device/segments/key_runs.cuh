@@ -9,7 +9,7 @@
 
 #include "warpfold/block/scan.cuh"
 #include "warpfold/core/keys.hpp"
-#include "warpfold/device/plan/scan_segments.hpp"
+#include "warpfold/device/plan/scan/segments.hpp"
 #include "warpfold/device/scan/rows.cuh"
 #include "warpfold/ops/minmax.hpp"
 #include "warpfold/ops/sum.hpp"

@@ -8,7 +8,7 @@
 #include <cstdint>
 
 #include "warpfold/device/grid/partials.cuh"
-#include "warpfold/device/plan/reduce_segments.hpp"
+#include "warpfold/device/plan/reduce/segments.hpp"
 
 namespace warpfold::detail {
 

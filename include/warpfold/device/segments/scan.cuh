@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "warpfold/device/grid/tile_queue.cuh"
+#include "warpfold/device/load/sink.cuh"
 #include "warpfold/device/plan/indexer.hpp"
 #include "warpfold/device/segments/key_runs.cuh"
 #include "warpfold/device/segments/scan_tile.cuh"
@@ -50,13 +51,14 @@ template <class Sink, class Tile>
 WARPFOLD_DEVICE void store_scan_tile(const Sink& sink, const Tile& tile, const segment_scan_work& work,
                                      std::int64_t origin) {
   const int cell_step = ptx::keep(padded_cell(work.positions_apart));
-  sink.with_type([&](unsigned char* output, const auto& store) {
+  sink.visit([&]<class Out>(std::type_identity<Out>) {
     tile.for_each_batch(work.output.batch, [&](int first, int count, const auto* cells) {
-      unsigned char* const to = output + origin + first * work.output.position;
+      unsigned char* const to =
+          reinterpret_cast<unsigned char*>(sink.output) + origin + first * work.output.position;
       WARPFOLD_UNROLL
       for (int j = 0; j < segment_store_batch; ++j, cells += cell_step) {
         unsigned char* const address = ptx::advance(to, j, work.output.within_batch);
-        if (j < count) store(address, cells->result, true);
+        if (j < count) store_if(true, address, convert<Out>(cells->result));
       }
     });
   });

@@ -8,7 +8,7 @@
 #include <cstdint>
 
 #include "warpfold/device/grid/column_look_back.cuh"
-#include "warpfold/device/plan/scan_segments.hpp"
+#include "warpfold/device/plan/scan/segments.hpp"
 #include "warpfold/device/segments/tile.cuh"
 
 namespace warpfold::detail {

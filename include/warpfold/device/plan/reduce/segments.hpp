@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "warpfold/device/plan/reduce_problem.hpp"
+#include "warpfold/device/plan/reduce/problem.hpp"
 #include "warpfold/device/plan/segments.hpp"
 #include "warpfold/device/plan/staging.hpp"
 

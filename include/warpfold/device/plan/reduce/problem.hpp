@@ -15,6 +15,7 @@ struct reduce_kernels {
   int state_bytes;
   int value_bytes;  // Of a value in registers, after widening or the transform. A pair counts as one value.
   bool allows_any_order = false;
+  bool ignores_positions = false;  // It allows any order, and does not use the values' indices either.
 };
 
 struct reduce_problem {

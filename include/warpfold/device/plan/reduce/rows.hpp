@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "warpfold/device/plan/reduce_problem.hpp"
+#include "warpfold/device/plan/reduce/problem.hpp"
 
 namespace warpfold::detail {
 

@@ -2,17 +2,22 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdlib>
 
 #include "warpfold/device/plan/partials.hpp"
-#include "warpfold/device/plan/reduce_problem.hpp"
+#include "warpfold/device/plan/reduce/problem.hpp"
+#include "warpfold/device/plan/tile.hpp"
 
 namespace warpfold::detail {
 
 inline constexpr int transposed_threads = 128;
-inline constexpr int transposed_batch = 16;
+inline constexpr int transposed_group = 4;
 inline constexpr int transposed_stack_depth = 12;  // A subtree has fewer than 2^this batches.
 inline constexpr int max_subtrees_per_thread = 16;
+
+// The values that a thread has in flight.
+WARPFOLD_INLINE constexpr int transposed_batch(int value_bytes) {
+  return greater(128 / value_bytes, 2 * transposed_group);
+}
 
 // Each thread has a range of one logical row, and makes a partial of every subtree that starts in that range.
 struct transposed_work {
@@ -23,11 +28,6 @@ struct transposed_work {
   int subtree_shift;  // A subtree has 2^this values.
   std::int64_t splits;
 };
-
-// A stride's size for comparison. That of a broadcast axis is the largest.
-inline std::uint64_t memory_distance(const axis& along) {
-  return static_cast<std::uint64_t>(std::abs(along.stride.input)) - 1;
-}
 
 // The reduced axis with the smallest stride. The axes after it make a logical row.
 inline int densest_reduced_axis(const layout& shape) {
@@ -52,8 +52,9 @@ inline bool suits_transposed(const reduce_problem& problem, const target_gpu& gp
       !shape.kept.empty() &&
       memory_distance(shape.kept.back()) < memory_distance(shape.reduced[densest_reduced_axis(shape)]);
   const std::int64_t min_row = gpu.tuning.min_transposed_row;
-  return !outputs_are_denser && inner.extent >= transposed_batch && inner.stride.input != 0 &&
-         logical_row_length(shape) >= min_row && problem.length() >= min_row * min_row &&
+  return !outputs_are_denser && inner.extent >= transposed_batch(problem.kernels.value_bytes) &&
+         inner.stride.input != 0 && logical_row_length(shape) >= min_row &&
+         problem.length() >= min_row * min_row &&
          partials_fit(problem.outputs(), 1, problem.kernels.state_bytes, problem.budget());
 }
 
@@ -73,15 +74,15 @@ inline transposed_work plan_transposed(const reduce_problem& problem, const targ
 
   // A thread's last subtree runs on into the next range, so long ranges waste the least.
   const std::int64_t threads = gpu.multiprocessors * gpu.tuning.transposed_threads_per_sm;
-  const std::int64_t range_length =
-      clamp(floor_power(problem.outputs() * length / threads), subtree, max_subtrees_per_thread * subtree);
+  const std::int64_t longest =
+      clamp(problem.outputs() * length / threads, subtree, max_subtrees_per_thread * subtree);
   const std::int64_t rows = length / row_length;
-  const std::int64_t ranges_per_row = ceil_div(row_length, range_length);
+  const std::int64_t ranges_per_row = ceil_div(row_length, longest);
   plan.grid = thread_for_each(problem.outputs() * ranges_per_row * rows, transposed_threads);
   return {.rows = divider<std::int64_t>(rows),
           .ranges_per_row = divider<std::int64_t>(ranges_per_row),
           .row_length = row_length,
-          .range_length = range_length,
+          .range_length = ceil_div(row_length, ranges_per_row),
           .subtree_shift = log2_of(subtree),
           .splits = ceil_div(length, subtree)};
 }

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "warpfold/device/plan/partials.hpp"
-#include "warpfold/device/plan/reduce_problem.hpp"
+#include "warpfold/device/plan/reduce/problem.hpp"
 
 namespace warpfold::detail {
 
@@ -61,18 +62,16 @@ inline column_work divide_columns(const reduce_problem& problem, const target_gp
           chunk_length, splits()};
 }
 
-inline bool suits_columns(const reduce_problem& problem, const target_gpu& gpu) {
+inline std::optional<column_work> plan_columns(const reduce_problem& problem, const target_gpu& gpu,
+                                               kernel_plan& plan) {
   const layout& shape = problem.shape;
   if (shape.reduced.size() > 1 || shape.kept.empty() || !problem.is_contiguous(shape.kept.back()) ||
       shape.kept.back().extent < gpu.tuning.min_columns || problem.length() < gpu.tuning.min_column_length ||
       problem.outputs() > INT32_MAX) {
-    return false;
+    return std::nullopt;
   }
-  return problem.has_room_for(divide_columns(problem, gpu).splits);
-}
-
-inline column_work plan_columns(const reduce_problem& problem, const target_gpu& gpu, kernel_plan& plan) {
   const column_work work = divide_columns(problem, gpu);
+  if (!problem.has_room_for(work.splits)) return std::nullopt;
   plan.grid = {work.column_blocks.value() * work.splits, work.columns.value() * work.chunks};
   return work;
 }

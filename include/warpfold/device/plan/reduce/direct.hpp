@@ -4,12 +4,14 @@
 // reduce_vectors. A block takes some neighbouring outputs, and gives each the same number of threads.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <cstdlib>
+#include <functional>
+#include <optional>
 
 #include "warpfold/device/plan/offset_map.hpp"
 #include "warpfold/device/plan/partials.hpp"
-#include "warpfold/device/plan/reduce_tiles.hpp"
+#include "warpfold/device/plan/reduce/tiles.hpp"
 
 namespace warpfold::detail {
 
@@ -33,6 +35,8 @@ struct direct_work {
   divider<int> vectors_per_run;
   int run_length;
   bool has_partial_vectors;
+  offset_map run_indices;  // From a run to the logical index of its first value.
+  int index_step;          // From one value of a run to the next.
 
   // From an output's number to its first value, in bytes, and to its results, in elements.
   offset_map first_value;
@@ -157,72 +161,54 @@ inline direct_work divide_values(const reduce_problem& problem, const target_gpu
   return divide_directly(problem, values, gpu);
 }
 
-// `gathers` says whether reduce_tiles would have to stage the input element by element.
-inline bool suits_values(const reduce_problem& problem, bool gathers, const target_gpu& gpu) {
-  if (!can_read_directly(problem)) return false;
-  // reduce_tiles has more latency, but spends fewer instructions on a value.
+// Whether reduce_values is faster than reduce_tiles, which has more latency but spends fewer instructions on
+// a value. `staged` is how that would copy the input.
+inline bool values_beat_tiles(const reduce_problem& problem, const staging& staged, const target_gpu& gpu) {
   const bool by_columns = outputs_are_closer(problem.shape, problem.shape.reduced.back());
   const int bytes = problem.element_bytes();
-  const bool is_short = problem.length() < 2 * direct_value_batch;
+  const std::int64_t length = problem.length();
+  const bool is_short = length < 2 * direct_value_batch;
+  if (is_medium(problem, gpu)) {
+    if (staged.is_gathered()) return true;
+    return bytes >= 4 ? by_columns || length < 8 * direct_value_batch : bytes == 2 && is_short && length >= 4;
+  }
   const bool is_light = bytes >= 8 && problem.kernels.state_bytes <= 16 && !is_short;
-  const bool is_faster =
-      is_medium(problem, gpu)
-          ? gathers || (bytes >= 4 && (by_columns || problem.length() < 8 * direct_value_batch)) || is_short
-          : by_columns && (gathers || is_light);
-  if (!is_faster && !is_small(problem, gpu)) return false;
-  return problem.has_room_for(divide_values(problem, gpu).splits);
+  return by_columns && (staged.method == copy_method::gather_elements || is_light);
 }
 
-inline direct_work plan_values(const reduce_problem& problem, const target_gpu& gpu, kernel_plan& plan) {
+inline std::optional<direct_work> plan_values(const reduce_problem& problem, const target_gpu& gpu,
+                                              kernel_plan& plan) {
+  if (!can_read_directly(problem)) return std::nullopt;
   direct_work work = divide_values(problem, gpu);
+  if (!problem.has_room_for(work.splits)) return std::nullopt;
   finish_direct_plan(work, problem, problem.shape.reduced, plan);
   return work;
 }
 
 // reduce_vectors
 
-// A run is the values along the innermost reduced axis. These are the other reduced axes, which count the
-// runs.
-inline per_axis<axis> run_axes(const layout& shape) {
+// The reduced axes in memory order. A run is the values along the last, and the others count the runs. Each
+// axis's output stride holds its step in the logical index.
+inline per_axis<axis> axes_of_runs(const layout& shape) {
   per_axis<axis> axes = shape.reduced;
-  axes.erase(axes.size() - 1);
+  std::int64_t step = 1;
+  for (int i = axes.size() - 1; i >= 0; step *= axes[i--].extent) axes[i].stride.output = step;
+  std::ranges::sort(axes, std::greater{}, memory_distance);
   return axes;
 }
 
 // The most bytes by which a run may start after a multiple of 16.
-inline int max_run_skew(const reduce_problem& problem) {
+inline int max_run_skew(const reduce_problem& problem, const per_axis<axis>& runs) {
   std::int64_t steps = 16;
-  for (const per_axis<axis>& axes : {problem.shape.kept, run_axes(problem.shape)}) {
-    for (const axis& each : axes) steps |= each.stride.input * problem.element_bytes();
+  for (const per_axis<axis>* axes : {&problem.shape.kept, &runs}) {
+    for (const axis& each : *axes) steps |= each.stride.input * problem.element_bytes();
   }
   const auto alignment = static_cast<int>(steps & -steps);
   const auto address = reinterpret_cast<std::uintptr_t>(problem.arrays[operand::input].data);
   return 16 - alignment + static_cast<int>(address % alignment);
 }
 
-inline direct_work divide_vectors(const reduce_problem& problem, const target_gpu& gpu) {
-  const layout& shape = problem.shape;
-  const std::int64_t run_length = shape.reduced.back().extent;
-  const std::int64_t run_bytes = run_length * problem.element_bytes();
-  const int skew = max_run_skew(problem);
-  const auto per_run = static_cast<int>(ceil_div<std::int64_t>(skew + run_bytes, 16));
-  const bool takes_neighbours = shape.reduced.size() > 1 && run_bytes < gpu.tuning.direct_row_bytes &&
-                                outputs_are_closer(shape, shape.reduced[shape.reduced.size() - 2]);
-  const direct_items vectors = {.count = static_cast<int>(problem.length() / run_length * per_run),
-                                .bytes = 16,
-                                .batch = direct_vector_batch,
-                                .usual_per_thread = gpu.tuning.direct_vectors_per_thread,
-                                .max_per_thread = 1 << 16,
-                                .lanes_share_output = !takes_neighbours};
-  direct_work work = divide_directly(problem, vectors, gpu);
-  work.vectors_per_run = divider<int>(per_run);
-  work.run_length = static_cast<int>(run_length);
-  work.has_partial_vectors = skew != 0 || run_bytes % 16 != 0;
-  return work;
-}
-
-inline bool suits_vectors(const reduce_problem& problem, const target_gpu& gpu) {
-  const axis& run = problem.shape.reduced.back();
+inline bool suits_vectors(const reduce_problem& problem, const axis& run, const target_gpu& gpu) {
   const operand_array& partner = problem.arrays[operand::partner];
   const auto misalignment_of = [](const operand_array& array) {
     return reinterpret_cast<std::uintptr_t>(array.data) % 16;
@@ -234,18 +220,41 @@ inline bool suits_vectors(const reduce_problem& problem, const target_gpu& gpu) 
       run.extent < gpu.tuning.min_vector_run) {
     return false;
   }
-  // Small calls are left to reduce_values. Single rows are left to reduce_tiles if they are short, or if the
-  // call is large and its elements need not be widened to four times their size.
+  // Single rows are left to reduce_tiles if they are short, or if the call is large and its elements need not
+  // be widened to four times their size.
   const bool widens_much = problem.kernels.value_bytes >= 4 * problem.element_bytes();
-  const bool stages_well = problem.shape.reduced.size() == 1 &&
-                           (run.extent < short_output_limit || (!is_medium(problem, gpu) && !widens_much));
-  if (stages_well || is_small(problem, gpu)) return false;
-  return problem.has_room_for(divide_vectors(problem, gpu).splits);
+  const bool is_long = run_bytes >= 128 || problem.shape.kept.size() > 1;
+  return problem.shape.reduced.size() > 1 ||
+         (run.extent >= short_output_limit && (is_medium(problem, gpu) || (widens_much && is_long)));
 }
 
-inline direct_work plan_vectors(const reduce_problem& problem, const target_gpu& gpu, kernel_plan& plan) {
-  direct_work work = divide_vectors(problem, gpu);
-  finish_direct_plan(work, problem, run_axes(problem.shape), plan);
+inline std::optional<direct_work> plan_vectors(const reduce_problem& problem, const target_gpu& gpu,
+                                               kernel_plan& plan) {
+  if (is_small(problem, gpu)) return std::nullopt;
+  per_axis<axis> runs = axes_of_runs(problem.shape);
+  const axis run = runs.back();
+  runs.erase(runs.size() - 1);
+  if (!suits_vectors(problem, run, gpu)) return std::nullopt;
+
+  const std::int64_t run_bytes = run.extent * problem.element_bytes();
+  const int skew = max_run_skew(problem, runs);
+  const auto per_run = static_cast<int>(ceil_div<std::int64_t>(skew + run_bytes, 16));
+  const bool takes_neighbours = !runs.empty() && run_bytes < gpu.tuning.direct_row_bytes &&
+                                outputs_are_closer(problem.shape, runs.back());
+  const direct_items vectors = {.count = static_cast<int>(index_count(runs) * per_run),
+                                .bytes = 16,
+                                .batch = direct_vector_batch,
+                                .usual_per_thread = gpu.tuning.direct_vectors_per_thread,
+                                .max_per_thread = 1 << 16,
+                                .lanes_share_output = !takes_neighbours};
+  direct_work work = divide_directly(problem, vectors, gpu);
+  if (!problem.has_room_for(work.splits)) return std::nullopt;
+  work.vectors_per_run = divider<int>(per_run);
+  work.run_length = static_cast<int>(run.extent);
+  work.has_partial_vectors = skew != 0 || run_bytes % 16 != 0;
+  work.run_indices = {runs, [](const axis& each) { return each.stride.output; }};
+  work.index_step = static_cast<int>(run.stride.output);
+  finish_direct_plan(work, problem, runs, plan);
   return work;
 }
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "warpfold/device/plan/scan_problem.hpp"
+#include "warpfold/device/plan/scan/problem.hpp"
 
 namespace warpfold::detail {
 

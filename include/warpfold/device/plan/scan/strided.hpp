@@ -8,7 +8,7 @@
 
 #include <cstdint>
 
-#include "warpfold/device/plan/scan_problem.hpp"
+#include "warpfold/device/plan/scan/problem.hpp"
 #include "warpfold/device/plan/tile.hpp"
 
 namespace warpfold::detail {

@@ -11,7 +11,7 @@
 #include <cstdlib>
 
 #include "warpfold/device/plan/offset_map.hpp"
-#include "warpfold/device/plan/scan_problem.hpp"
+#include "warpfold/device/plan/scan/strided.hpp"
 #include "warpfold/device/plan/tile_copy.hpp"
 
 namespace warpfold::detail {
@@ -29,9 +29,12 @@ struct staged_scan_work {
   divider<int> tile_columns;
   divider<int> sequences;  // Of a tile.
 
-  // A thread takes one chunk of a sequence. There are several only if the operator may be regrouped.
+  // A thread takes one chunk of a sequence. Unless the operator may be regrouped, chunks, tiles and splits
+  // are powers of two wherever a sequence has several.
   int chunks;
   int chunk_length;
+  int chunk_shift;  // The logarithms of a chunk's and a tile's positions, rounded up.
+  int tile_shift;
 
   // A block's index counts column tiles, then row tiles, then any other kept axes, and last the splits.
   divider<int> column_tiles;
@@ -42,7 +45,7 @@ struct staged_scan_work {
   offset_map other_inputs;  // In bytes.
   offset_map other_outputs;
 
-  // Shared memory holds the two tiles, a total for each chunk, and two carries for each sequence.
+  // Shared memory holds the two tiles, a total for each chunk, and some carries for each sequence.
   tile_copy input;
   tile_copy output;
   int totals_offset;
@@ -85,16 +88,12 @@ class staged_scan_planner {
   [[nodiscard]] bool finds_faster_tile() {
     if (!is_possible()) return false;
     choose_best_tile();
-    const bool transposes = order_[input][0] != order_[output][0];
     if (is_small()) {
-      // Without chunks, one thread walks a whole sequence.
+      // The tree takes several additions a value.
       const int longest = tuning_.max_small_staged_length / (problem_.kernels.regroups ? 1 : 4);
-      return best_.extents[work::positions] == length() && (transposes || length() <= longest);
+      return best_.extents[work::positions] == length() && (transposes() || length() <= longest);
     }
-    // A value takes scan_strided about twice as many instructions if its state has two words.
-    const int instructions = tuning_.strided_scan_cost * (problem_.kernels.state_bytes > 4 ? 7 : 4) / 4;
-    const int strided_cost = greater(instructions, value_bytes()) + (transposes ? sector_bytes : 0);
-    return best_.cost < strided_cost;
+    return best_.cost < strided_cost() + (transposes() ? 2 * sector_bytes : 0);
   }
 
   staged_scan_work plan(kernel_plan& plan) {
@@ -122,8 +121,44 @@ class staged_scan_planner {
   struct candidate {
     tile_sizes extents;
     std::int64_t splits;
+    std::int64_t split_length;
     double cost;  // The estimated time of a value, in bytes of equivalent traffic.
   };
+
+  // A slot takes scan_strided twice as many instructions if its state has two words. Then its idle slots show
+  // too, except those of whole warps, and except in a medium call, where they hide behind the latency.
+  [[nodiscard]] double strided_cost() const {
+    const scan_kernels& kernels = problem_.kernels;
+    const std::int64_t values = sequences_ * length();
+    double instructions = tuning_.strided_scan_cost * (kernels.state_bytes > 4 ? 2 : 1);
+    if (kernels.state_bytes > 4 && values * value_bytes() > std::int64_t{2} * tuning_.max_medium_bytes) {
+      const std::int64_t slots = choose_strided_tile(problem_).tiles * scan_threads_per_block *
+                                 strided_values_per_thread(kernels.state_bytes, kernels.value_bytes);
+      instructions *= lesser(static_cast<double>(slots) / static_cast<double>(values), 4.0 / 3);
+    }
+    return greater(instructions, 1.05 * value_bytes());
+  }
+
+  // A value's instructions. Each chunk has some of its own, and threads may be left without one.
+  [[nodiscard]] double instruction_cost(const tile_sizes& tile) const {
+    const int sequences = tile[work::columns] * tile[work::rows];
+    const int chunk_length = lesser(chunk_length_for(tile), tile[work::positions]);
+    const int chunks = ceil_div(tile[work::positions], chunk_length);
+    const double idleness = 1.0 * staged_scan_threads / lesser(sequences * chunks, +staged_scan_threads);
+    // The chunks of one sequence start in the same banks if their length is a power of two.
+    const double crowding = 1.0 * warp_size / lesser(sequences, +warp_size);
+    const double each =
+        problem_.kernels.regroups ? tuning_.staged_scan_cost : tuning_.staged_tree_cost * std::sqrt(crowding);
+    const double per_chunk = tuning_.staged_chunk_cost + chunks / 2.0;
+    return (each * (problem_.output.element_bytes > 4 ? 2 : 1) + per_chunk / chunk_length) * idleness;
+  }
+
+  // The shortest chunk that leaves each thread at most one, if the tile has fewer sequences than threads.
+  [[nodiscard]] int chunk_length_for(const tile_sizes& tile) const {
+    const int wanted = clamp(staged_scan_threads / (tile[work::columns] * tile[work::rows]), 1, 64);
+    const int length = round_up(ceil_div(tile[work::positions], wanted), +staged_scan_batch);
+    return problem_.kernels.regroups ? length : ceil_power(length);
+  }
 
   axis take(int index) {
     const axis taken = others_[index];
@@ -135,6 +170,7 @@ class staged_scan_planner {
   [[nodiscard]] int value_bytes() const {
     return problem_.input.element_bytes + problem_.output.element_bytes;
   }
+  [[nodiscard]] bool transposes() const { return order_[input][0] != order_[output][0]; }
   [[nodiscard]] bool is_small() const { return sequences_ * length() <= tuning_.max_small_values; }
   [[nodiscard]] const operand_array& array_of(side array) const {
     return array == input ? problem_.input : problem_.output;
@@ -204,6 +240,8 @@ class staged_scan_planner {
     std::int64_t grown = lesser<std::int64_t>(2 * tile[i], room);
     if (grown >= axes_[i].extent) {
       grown = axes_[i].extent;
+    } else if (i == work::positions && !regroups) {
+      grown = floor_power(grown);
     } else if (i == work::positions || grown > staged_scan_batch) {
       grown &= -staged_scan_batch;
     }
@@ -228,7 +266,8 @@ class staged_scan_planner {
            {ends[0].dimension, ends[1].dimension, +work::positions, +work::columns, +work::rows})
         grew = grew || grow(tile, i, capacity, max_sequences);
     }
-    for (int i = 0; i < tile_dimensions; ++i) {
+    const bool regroups = problem_.kernels.regroups;
+    for (int i = regroups ? work::positions : work::columns; i < tile_dimensions; ++i) {
       const std::int64_t even = ceil_div(axes_[i].extent, ceil_div<std::int64_t>(axes_[i].extent, tile[i]));
       tile[i] =
           static_cast<int>(lesser<std::int64_t>(tile[i], round_up<std::int64_t>(even, staged_scan_batch)));
@@ -238,20 +277,26 @@ class staged_scan_planner {
     const std::int64_t across = blocks_per_split(tile);
     const std::int64_t wanted =
         across > resident_blocks_ / 8 ? 3 * resident_blocks_ / across : resident_blocks_ / across;
-    const std::int64_t splits =
-        may_split ? ceil_div(tiles_along, ceil_div(tiles_along, greater<std::int64_t>(wanted, 1))) : 1;
+    const std::int64_t split_tiles =
+        may_split ? ceil_div(tiles_along, greater<std::int64_t>(wanted, 1)) : tiles_along;
+    const std::int64_t split_length =
+        (regroups ? split_tiles : ceil_power(split_tiles)) * tile[work::positions];
+    const std::int64_t splits = ceil_div(length(), split_length);
 
     const double reading = problem_.input.element_bytes + end_cost_in(input, tile).bytes;
     const double moving = reading + problem_.output.element_bytes + end_cost_in(output, tile).bytes;
-    // Without chunks, the tree takes several additions a value, and threads may be left without a sequence.
-    const double idleness = 1.0 * staged_scan_threads / lesser(tile[1] * tile[2], +staged_scan_threads);
-    const double instructions =
-        tuning_.staged_scan_cost * (problem_.kernels.regroups ? 1 : 3 * std::sqrt(idleness));
-    const double cost = moving + instructions + (splits > 1 ? reading + instructions / 2 : 0);
-    // A last wave that is under two thirds full cannot keep the memory busy.
+    const double instructions = instruction_cost(tile);
+    // A block waits for each of its tiles, so few blocks or small tiles cannot keep the memory busy.
     const double waves = static_cast<double>(across * splits) / static_cast<double>(resident_blocks_);
+    const double waiting =
+        tiles_along == 1 ? 0 : tuning_.staged_tile_cost / (1.0 * tile[0] * tile[1] * tile[2]);
+    // The three costs overlap, though not perfectly.
+    const double cost = std::hypot(moving, instructions, waiting) +
+                        (splits > 1 ? std::hypot(reading, instructions / 2, waiting) : 0);
+    // A last wave that is under two thirds full takes as long as one that is.
     const double full_waves = std::ceil(waves) - 1;
-    return {tile, splits, cost * (full_waves + greater(waves - full_waves, 2.0 / 3)) / waves};
+    return {tile, splits, lesser(split_length, length()),
+            cost * (full_waves + greater(waves - full_waves, 2.0 / 3)) / waves};
   }
 
   void choose_best_tile() {
@@ -268,7 +313,9 @@ class staged_scan_planner {
     best_ = evaluate(most, most, false);
     if (blocks_per_split(best_.extents) >= 8 * resident_blocks_) return;
     const auto consider = [&](const candidate& other) { best_ = other.cost < best_.cost ? other : best_; };
-    if (problem_.kernels.regroups) consider(evaluate(most, most, true));
+    // Splits that follow the tree lose to scan_strided's single pass, unless that would have to transpose.
+    if (problem_.kernels.regroups || transposes()) consider(evaluate(most, most, true));
+    if (!problem_.kernels.regroups && transposes()) consider(evaluate(most, warp_size, true));
     for (const std::int64_t blocks :
          {resident_blocks_ * 2 / 3, resident_blocks_ * 7 / 8, 3 * resident_blocks_})
       consider(evaluate(most, ceil_div(sequences_, greater<std::int64_t>(blocks, 1)), false));
@@ -285,19 +332,21 @@ class staged_scan_planner {
            (copy.shared_steps[work::columns] | copy.shared_steps[work::rows]) % 16 == 0;
   }
 
-  // Gives every thread a chunk. Neighbouring chunks start an odd number of vectors or words apart, in
-  // different banks.
+  // Gives every thread a chunk. Where the operator allows it, neighbouring chunks start an odd number of
+  // vectors or words apart, in different banks.
   void choose_chunks(staged_scan_work& made) const {
     const int positions = made.tile_extents[work::positions];
-    const int wanted =
-        problem_.kernels.regroups ? clamp(staged_scan_threads / made.sequences.value(), 1, 64) : 1;
-    made.chunk_length = round_up(ceil_div(positions, wanted), +staged_scan_batch);
-    const bool is_strided = made.input.shared_steps[work::positions] > 16;
-    if (wanted > 1 && (made.input_is_packed || made.output_is_packed)) {
-      made.chunk_length |= staged_scan_batch;
-    } else if (wanted > 1 && !is_strided && made.sequences.value() < warp_size / 2) {
-      made.chunk_length += greater(4 / problem_.input.element_bytes, 1);
+    made.chunk_length = chunk_length_for(best_.extents);
+    if (problem_.kernels.regroups && 2 * made.sequences.value() <= staged_scan_threads) {
+      const bool is_strided = made.input.shared_steps[work::positions] > 16;
+      if (made.input_is_packed || made.output_is_packed) {
+        made.chunk_length |= staged_scan_batch;
+      } else if (!is_strided && made.sequences.value() < warp_size / 2) {
+        made.chunk_length += greater(4 / problem_.input.element_bytes, 1);
+      }
     }
+    made.chunk_shift = log2_of(made.chunk_length);
+    made.tile_shift = log2_of(positions);
     made.chunks = ceil_div(positions, made.chunk_length);
   }
 
@@ -313,9 +362,8 @@ class staged_scan_planner {
     made.column_tiles = divider<int>(ceil_div(made.extents[work::columns], tile[work::columns]));
     made.row_tiles = divider<int>(ceil_div(made.extents[work::rows], tile[work::rows]));
     made.blocks_per_split = block_divider(blocks_per_split(tile));
-    made.split_length =
-        static_cast<int>(round_up<std::int64_t>(ceil_div(length(), best_.splits), tile[work::positions]));
-    made.splits = static_cast<int>(ceil_div<std::int64_t>(length(), made.split_length));
+    made.split_length = static_cast<int>(round_up<std::int64_t>(best_.split_length, tile[work::positions]));
+    made.splits = static_cast<int>(best_.splits);
     made.other_inputs = {others_, [&](const axis& each) { return step_in(input, each); }};
     made.other_outputs = {others_, [&](const axis& each) { return step_in(output, each); }};
     made.input = plan_copy(input, 0);
@@ -324,13 +372,16 @@ class staged_scan_planner {
     made.output_is_packed = is_packed(made.output);
     choose_chunks(made);
 
-    const int states_bytes =
-        problem_.kernels.regroups ? made.sequences.value() * problem_.kernels.state_bytes : 0;
+    const int states_bytes = made.sequences.value() * problem_.kernels.state_bytes;
+    const bool shares_totals = made.chunks > 1 || made.splits > 1;
+    const int carries = tile[work::positions] == length() ? 0
+                        : problem_.kernels.regroups       ? 2
+                        : shares_totals                   ? log2_of(length()) - made.tile_shift
+                                                          : 0;
     made.totals_offset = made.input.shared_bytes + made.output.shared_bytes;
-    made.carries_offset =
-        made.totals_offset + (made.chunks > 1 || made.splits > 1 ? made.chunks * states_bytes : 0);
+    made.carries_offset = made.totals_offset + (shares_totals ? made.chunks * states_bytes : 0);
     grid = {blocks_per_split(tile) * made.splits, staged_scan_threads,
-            made.carries_offset + (tile[work::positions] < length() ? 2 * states_bytes : 0)};
+            made.carries_offset + carries * states_bytes};
     return made;
   }
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "warpfold/device/plan/scan_rows.hpp"
+#include "warpfold/device/plan/scan/rows.hpp"
 #include "warpfold/device/plan/segments.hpp"
 #include "warpfold/device/plan/tile.hpp"
 
