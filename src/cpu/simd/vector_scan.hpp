@@ -4,6 +4,7 @@
 #pragma once
 
 #include <bit>
+#include <concepts>
 #include <cstdint>
 #include <cstring>
 #include <utility>
@@ -17,6 +18,10 @@ namespace warpfold::detail::cpu::WARPFOLD_TARGET {
 // Scans one row, or as many columns as a vector has lanes. No result depends on a later value or on another
 // column, so a partly filled vector needs no padding. What is stored past the end is overwritten by the next
 // segment or row.
+//
+// NaNs are made canonical in a second pass, which most tiles do not need. A NaN comes from a whole subtree
+// that is not finite, or in a product is zero. Every later result of the segment includes that subtree, and
+// so is not finite either, or is zero. The last result of each segment therefore tells.
 template <class Op, direction Direction>
 class vector_scan {
   using T = state_of<Op>;
@@ -25,20 +30,25 @@ class vector_scan {
   static constexpr int span = by_rows ? lanes : 1;               // Positions in a vector.
   static constexpr int batch = Op::exactly_associative ? 1 : 8;  // Enough to hide the latency of `combine`.
   using states = vector<T>;
+  using flags = decltype(states{} == 0);
 
  public:
   static void scan(const scan_tile& shared) {
     const scan_tile tile = shared;  // Stores cannot alias a local copy.
+    flags suspects{};
     if constexpr (by_rows) {
       if (tile.segments == 1 && tile.position == 0 && tile.ends[0] <= span &&
-          tile.results_pitch == tile.ends[0])
-        return vector_scan(tile, 0).scan_short_rows();
-      for (std::int64_t row = 0; row < tile.width; ++row) vector_scan(tile, row).scan_segments();
+          tile.results_pitch == tile.ends[0]) {
+        vector_scan(tile, 0).scan_short_rows();
+        return make_canonical(tile);
+      }
+      for (std::int64_t row = 0; row < tile.width; ++row) suspects |= vector_scan(tile, row).scan_segments();
     } else {
       // Right to left, since a partly filled vector stores into the start of the next row.
       for (std::int64_t column = (tile.width - 1) & -lanes; column >= 0; column -= lanes)
-        vector_scan(tile, column).scan_segments();
+        suspects |= vector_scan(tile, column).scan_segments();
     }
+    if (any_true(suspects)) make_canonical(tile);
   }
 
  private:
@@ -48,23 +58,41 @@ class vector_scan {
         from_(static_cast<const T*>(tile.values.data) + index * (by_rows ? tile.values.pitch : 1)),
         to_(static_cast<T*>(tile.results) + index * (by_rows ? tile.results_pitch : 1)) {}
 
-  // Packed results take fewer vectors than their rows, so their NaNs are made canonical afterwards.
+  WARPFOLD_INLINE static flags may_follow_nan(states last) {
+    const flags not_finite = last * 0 != 0;
+    return std::same_as<Op, ops::prod<T>> ? not_finite | (last == 0) : not_finite;
+  }
+
+  // Packed results are taken as one row.
+  [[gnu::noinline]] static void make_canonical(const scan_tile tile) {
+    const std::int64_t length = tile.ends[tile.segments - 1];
+    const std::int64_t rows = by_rows ? tile.width : length;
+    const std::int64_t columns = by_rows ? length : tile.width;
+    const std::int64_t together = tile.results_pitch == columns ? rows : 1;
+    for (std::int64_t row = 0; row < rows; row += together) {
+      T* results = static_cast<T*>(tile.results) + row * tile.results_pitch;
+      for (std::int64_t at = 0; at < together * columns; at += lanes)
+        write_vector(results + at, canonical_lanes<T>(read_vector<T>(results + at)));
+    }
+  }
+
   WARPFOLD_INLINE void scan_short_rows() {
     const std::int64_t length = tile_.ends[0];
     for (std::int64_t row = 0; row < tile_.width; ++row) {
       if (tile_.exclusive) to_[row * length] = initial_of<T>(tile_);
       write_vector(to_ + row * length + shift(), scan_lanes(load(row * tile_.values.pitch)));
     }
-    for (std::int64_t at = 0; at < tile_.width * length; at += lanes) store(at, read_vector<T>(to_ + at));
   }
 
   // A whole segment that fits one vector needs no carry.
   WARPFOLD_INLINE void scan_short(std::int64_t first) {
     to_[first] = initial_of<T>(tile_);
-    store(first + shift(), scan_lanes(load(first)));
+    store(first + shift(), canonical_lanes<T>(scan_lanes(load(first))));
   }
 
-  WARPFOLD_INLINE void scan_segments() {
+  // Returns the lanes in which a result may be a NaN that is not yet canonical.
+  WARPFOLD_INLINE flags scan_segments() {
+    flags suspects{};
     std::int64_t position = tile_.position;
     std::int64_t first = 0;
     for (int segment = 0; segment < tile_.segments; ++segment, position = 0) {
@@ -77,11 +105,21 @@ class vector_scan {
         std::int64_t at = first;
         for (; batch > 1 && end - at >= batch * span; at += batch * span)
           scan_subtree<batch>(at, at + shift(), position + at - first, latest);
+        if (by_rows && batch > 1 && end - at > 3 * span) {
+          scan_subtree<4>(at, at + shift(), position + at - first, latest);
+          at += 4 * span;
+        }
+        if (by_rows && batch > 1 && end - at > span) {
+          scan_subtree<2>(at, at + shift(), position + at - first, latest);
+          at += 2 * span;
+        }
         for (; at < end; at += span) scan_subtree<1>(at, at + shift(), position + at - first, latest);
         store_carry(tile_.carry.latest, latest);
+        suspects |= may_follow_nan(latest);
       }
       first = end;
     }
+    return suspects;
   }
 
   // N vectors, which are a subtree.
@@ -163,7 +201,7 @@ class vector_scan {
     return read_vector<T>(from);
   }
   WARPFOLD_INLINE void store(std::int64_t at, states values) const {
-    write_vector(to_ + at * (by_rows ? 1 : tile_.results_pitch), canonical_lanes<T>(values));
+    write_vector(to_ + at * (by_rows ? 1 : tile_.results_pitch), values);
   }
 
   [[nodiscard]] WARPFOLD_INLINE std::byte* row_of(int level) const {

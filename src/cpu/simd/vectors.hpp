@@ -109,6 +109,20 @@ WARPFOLD_INLINE Vector combine_lanes(Vector values) {
   }
 }
 
+// Whether any lane of a comparison's result is true.
+template <class Vector>
+WARPFOLD_INLINE bool any_true(Vector flags) {
+#if WARPFOLD_HIGHWAY
+  alignas(vector_bytes) std::uint8_t bytes[vector_bytes];
+  write_vector(bytes, flags);
+  const hn::ScalableTag<std::uint8_t> tag;
+  return !hn::AllFalse(tag, hn::MaskFromVec(hn::Load(tag, bytes)));
+#else
+  const auto words = reinterpret_cast<vector<std::uint64_t>>(flags);
+  return (words[0] | words[1]) != 0;
+#endif
+}
+
 // The first lane of a comparison's result that is true. There must be one.
 template <class T>
 WARPFOLD_INLINE int first_true(vector<T> flags) {
