@@ -1,4 +1,5 @@
-# Finds Highway, else fetches it, else settles for the portable kernels. Sets WARPFOLD_HAS_HIGHWAY.
+# Finds Highway, else fetches it, else settles for the portable kernels. Sets WARPFOLD_HIGHWAY_FAMILY to X86 or ARM
+# if there is Highway.
 option(WARPFOLD_PORTABLE "Build only the portable CPU kernels, without Highway" OFF)
 set(WARPFOLD_HIGHWAY_URL "https://github.com/google/highway/archive/refs/tags/1.4.0.tar.gz"
   CACHE STRING "Where to fetch Highway if it is not installed; empty to fetch nothing")
@@ -36,10 +37,19 @@ function(warpfold_fetch_highway)
   endif()
 endfunction()
 
-set(WARPFOLD_HAS_HIGHWAY OFF)
+set(family "")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  set(family X86)
+  set(instruction_sets "AVX-512, AVX2")
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
+  set(family ARM)
+  set(instruction_sets "NEON")
+endif()
+
+set(WARPFOLD_HIGHWAY_FAMILY "")
 if(WARPFOLD_PORTABLE)
   message(STATUS "warpfold: portable CPU kernels only, as WARPFOLD_PORTABLE asks")
-elseif(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+elseif(NOT family)
   message(STATUS "warpfold: portable CPU kernels only, as there are no others for ${CMAKE_SYSTEM_PROCESSOR}")
 else()
   find_package(hwy 1.0.3 CONFIG QUIET)
@@ -47,10 +57,10 @@ else()
     warpfold_fetch_highway()
   endif()
   if(TARGET hwy::hwy)
-    set(WARPFOLD_HAS_HIGHWAY ON)
-    message(STATUS "warpfold: AVX-512, AVX2 and portable CPU kernels, through Highway ${hwy_VERSION}")
+    set(WARPFOLD_HIGHWAY_FAMILY ${family})
+    message(STATUS "warpfold: ${instruction_sets} and portable CPU kernels, through Highway ${hwy_VERSION}")
   else()
     message(STATUS "warpfold: portable CPU kernels only, as Highway was neither found nor fetched. "
-      "For AVX2 and AVX-512, install it (libhwy-dev on Debian and Ubuntu)")
+      "For ${instruction_sets}, install it (libhwy-dev on Debian and Ubuntu)")
   endif()
 endif()

@@ -20,12 +20,13 @@ endif()
 add_library(warpfold_speculation_flags INTERFACE)
 target_compile_options(warpfold_speculation_flags INTERFACE -fno-math-errno -fno-trapping-math)
 
-# Compiles some files of simd/, as one unit, for one instruction set. A fifth argument names Highway's target for it.
+# Compiles some files of simd/, as one unit, for one instruction set. Further arguments are the definitions that choose
+# Highway's target.
 function(warpfold_cpu_kernels part files id label)
   warpfold_part(${part} ${files})
   target_compile_definitions(${part} PRIVATE WARPFOLD_TARGET=${id} WARPFOLD_TARGET_NAME="${label}")
   if(ARGN)
-    target_compile_definitions(${part} PRIVATE HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=${ARGN})
+    target_compile_definitions(${part} PRIVATE HWY_COMPILE_ONLY_STATIC ${ARGN})
     target_link_libraries(${part} PRIVATE hwy::hwy)
   endif()
   # None of these changes a result. They make every lane loop vector code: GCC's partial redundancy elimination
@@ -51,9 +52,15 @@ function(warpfold_cpu_target id)
 endfunction()
 
 warpfold_cpu_target(portable "portable")
-if(WARPFOLD_HAS_HIGHWAY)
-  warpfold_cpu_target(avx2 "AVX2" HWY_AVX2)
-  warpfold_cpu_target(avx512 "AVX-512" HWY_AVX3)
-  target_compile_definitions(warpfold_cpu PRIVATE WARPFOLD_X86_TARGETS)
+if(WARPFOLD_HIGHWAY_FAMILY STREQUAL "X86")
+  warpfold_cpu_target(avx2 "AVX2" HWY_BASELINE_TARGETS=HWY_AVX2)
+  warpfold_cpu_target(avx512 "AVX-512" HWY_BASELINE_TARGETS=HWY_AVX3)
+elseif(WARPFOLD_HIGHWAY_FAMILY STREQUAL "ARM")
+  # This leaves Highway's own baseline, which is the NEON that the compiler's flags allow. The kernels need
+  # vectors of a known size, which SVE's are not.
+  warpfold_cpu_target(neon "NEON" "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+endif()
+if(WARPFOLD_HIGHWAY_FAMILY)
+  target_compile_definitions(warpfold_cpu PRIVATE WARPFOLD_${WARPFOLD_HIGHWAY_FAMILY}_TARGETS)
   target_link_libraries(warpfold_cpu PRIVATE hwy::hwy)
 endif()

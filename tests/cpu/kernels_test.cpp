@@ -21,6 +21,11 @@ TEST(Targets, ACapIsHonouredAndAnUnknownOneRefused) {
   EXPECT_STREQ(best_target("portable").name, "portable");
   EXPECT_STREQ(best_target("SSE4").name, "portable");
   EXPECT_STRNE(best_target("avx2").name, "AVX-512");
+#ifdef __aarch64__
+  EXPECT_EQ(&best_target("neon"), &best_target(nullptr));
+#else
+  EXPECT_STREQ(best_target("neon").name, "portable");
+#endif
   EXPECT_EQ(&best_target(""), &best_target(nullptr));
   EXPECT_THROW(best_target("avx3"), error);
 }

@@ -14,6 +14,9 @@ namespace warpfold::detail::cpu {
 namespace portable {
 extern const target entry;
 }
+namespace neon {
+extern const target entry;
+}
 namespace avx2 {
 extern const target entry;
 }
@@ -23,13 +26,14 @@ extern const target entry;
 
 namespace {
 
-// The widest vectors that `cap` allows, in bits.
+// The widest vectors that `cap` allows, in bits, or 0 for the portable kernels alone.
 int allowed_bits(const char* cap) {
   if (cap == nullptr || *cap == '\0' || strcasecmp(cap, "avx512") == 0) return 512;
   if (strcasecmp(cap, "avx2") == 0) return 256;
-  if (strcasecmp(cap, "sse4") == 0 || strcasecmp(cap, "portable") == 0) return 128;
+  if (strcasecmp(cap, "neon") == 0) return 128;
+  if (strcasecmp(cap, "sse4") == 0 || strcasecmp(cap, "portable") == 0) return 0;
   fail(status::invalid_argument, "WARPFOLD_SIMD is \"", cap,
-       "\"; use portable, sse4, avx2 or avx512, or unset it");
+       "\"; use portable, sse4, neon, avx2 or avx512, or unset it");
 }
 
 }  // namespace
@@ -40,6 +44,8 @@ const target& best_target(const char* cap) {
   const auto supported = hwy::SupportedTargets();
   if (bits >= 512 && (supported & HWY_AVX3) != 0) return avx512::entry;
   if (bits >= 256 && (supported & HWY_AVX2) != 0) return avx2::entry;
+#elif defined(WARPFOLD_ARM_TARGETS)
+  if (bits >= 128) return neon::entry;  // Every 64-bit Arm processor has it.
 #endif
   return portable::entry;
 }

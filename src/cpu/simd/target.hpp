@@ -9,7 +9,7 @@
 #include "cpu/kernels.hpp"
 #include "cpu/tuning.hpp"
 
-#ifdef HWY_BASELINE_TARGETS
+#ifdef HWY_COMPILE_ONLY_STATIC
 #include <hwy/highway.h>
 #define WARPFOLD_HIGHWAY 1
 #define WARPFOLD_TARGET_BEGIN HWY_BEFORE_NAMESPACE();
