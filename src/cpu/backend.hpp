@@ -19,7 +19,7 @@ void reduce_exactly(const reduction_plan& plan, const target& simd = active_targ
 void scan(const scan_plan& plan, const target& simd = active_target());
 
 void select(const select_plan& plan);
-void run_offsets(const run_offsets_plan& plan);
+void run_offsets(const run_offsets_plan& plan, const target& simd = active_target());
 
 // `values` has no kept axes, and no results. Returns false, and leaves `sum` as it was, if the count of
 // values would overflow.

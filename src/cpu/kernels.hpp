@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "plan/reduction_plan.hpp"
+#include "warpfold/core/keys.hpp"
 
 namespace warpfold::detail::cpu {
 
@@ -17,6 +18,15 @@ namespace warpfold::detail::cpu {
 inline constexpr std::int64_t widest_vector_bytes = 64;
 
 inline constexpr int cache_line_bytes = 64;
+
+// Addresses to prefetch are integers, since they may lie outside any array.
+WARPFOLD_INLINE std::uintptr_t address_of(const void* pointer) {
+  return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+WARPFOLD_INLINE void prefetch(std::uintptr_t base, std::int64_t bytes) {
+  __builtin_prefetch(reinterpret_cast<const void*>(base + bytes));  // NOLINT(performance-no-int-to-ptr)
+}
 
 // One call of a kernel reduces at most 2^max_tile_length_bits values into each output.
 inline constexpr int max_tile_length_bits = 20;
@@ -34,7 +44,7 @@ struct plane {
 };
 
 // A block of the input, converted to the kernel's value type. Where the call has no partner or no mask, that
-// plane is `values` again.
+// plane is `values` again. A mask stays in bytes.
 struct tile {
   plane values;
   plane partner;
@@ -45,8 +55,10 @@ struct tile {
   // The part that starts at this value.
   [[nodiscard]] tile from(std::int64_t row, std::int64_t column, int value_bytes) const {
     tile part = *this;
-    for (plane* each : {&part.values, &part.partner, &part.mask})
-      each->data = static_cast<const std::byte*>(each->data) + (row * each->pitch + column) * value_bytes;
+    for (plane* each : {&part.values, &part.partner, &part.mask}) {
+      const int bytes = each == &part.mask ? 1 : value_bytes;
+      each->data = static_cast<const std::byte*>(each->data) + (row * each->pitch + column) * bytes;
+    }
     return part;
   }
 };
@@ -90,13 +102,12 @@ struct finished_results {
 inline constexpr int skewed_levels = 4;
 inline constexpr int skewed_rows = 1 << skewed_levels;
 
-// Consecutive rows whose columns are runs of one output's values, each of which continues the one before.
+// Consecutive rows whose columns are runs of one output's values.
 struct skewed_group {
   const void* values[skewed_rows];
   const void* partner[skewed_rows];
   std::int64_t runs;            // At least a vector of them.
-  std::int64_t start;           // The index of the first run's first value.
-  std::int64_t period;          // The length of each run.
+  const std::uint8_t* starts;   // The low byte of the index of each run's first value.
   std::int64_t prefetch_bytes;  // 0 for no prefetching.
   // A carry has a row of states for each level. In one more row, the kernel leaves the subtree that each run
   // completes.
@@ -177,6 +188,10 @@ constexpr bool has_same_bits(dtype from, dtype to) {
 struct scan_tile;
 using scan_function = void(const scan_tile&);
 
+// Sets byte i of `differs` to whether key `first + i` differs from the next, for `count` keys.
+using key_function = void(const key_array& keys, std::int64_t first, int count, std::uint8_t* differs);
+inline constexpr int max_compared_keys = 1024;
+
 struct exact_row;
 struct exact_target;
 using exact_function = void(const exact_row&, const exact_target&);
@@ -189,6 +204,7 @@ struct target {
   reduction_kernels (*plain_norm)(const reduction_plan& plan);
   // A scan of float32 or float64.
   scan_function* (*scan)(reduction op, dtype type, direction orientation);
+  key_function* compare_keys;
   // Copies elements as they are, with any strides.
   copy_function* (*mover)(int element_bytes, array_side array);
   // Converts contiguous rows from a stored type to a value type.

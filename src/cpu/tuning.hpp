@@ -41,20 +41,37 @@ inline constexpr std::int64_t short_row = 20;
 inline constexpr std::int64_t short_row_of_large_states = 44;
 inline constexpr std::int64_t short_run = 8;
 inline constexpr std::int64_t few_columns = 4;
+// A row of this many vectors is not short for a kernel that keeps up with memory, unless it finds a place.
+inline constexpr std::int64_t vectors_in_long_row = 4;
+// From this many vectors on, argmin and argmax find a row's extreme first, and then search for its place.
+inline constexpr std::int64_t vectors_in_searched_row = 64;
 // Where the values of different outputs alternate in memory, a large tile is filled by contiguous reads of
 // this size.
 inline constexpr std::int64_t contiguous_read_bytes = 64 << 10;
 
 // Results that lie in another order than their values are written in bands, whose states take this many
-// bytes. That pays if the innermost kept axis is this long, and the outputs this short.
+// bytes. That pays if a group of innermost kept axes is this long, and the outputs this short. A group takes
+// in further axes until it has `max_joined_group` outputs.
 inline constexpr std::int64_t band_bytes = 64 << 10;
 inline constexpr std::int64_t min_banded_extent = 64;
+inline constexpr std::int64_t min_banded_bytes = 256;
+inline constexpr std::int64_t max_joined_group = 256;
 inline constexpr std::int64_t max_banded_length = 256;
 
-// A skewed tile reads this much of each row. Neighbouring runs must have this many values in all, or too many
-// subtrees would cross their end.
-inline constexpr std::int64_t skewed_row_bytes = 4 << 10;
+// A skewed tile reads this many runs of each row. Neighbouring runs must have this many values in all, or too
+// many subtrees would cross their end.
+inline constexpr std::int64_t skewed_runs = 1024;
 inline constexpr std::int64_t min_skewed_length = 8192;
+// A skewed tile's rows that are shorter than this take in the axes that continue them in memory. That costs
+// time for each run, so unless the rows are too short for a vector, a run needs this many values for each of
+// their bytes.
+inline constexpr std::int64_t joined_skewed_row_bytes = 512;
+inline constexpr std::int64_t joined_values_per_byte = 2;
+// Rows a multiple of the first apart would evict each other from one set of the first-level cache. A skewed
+// kernel of 16-bit floats, which comes back to each line most often, reads copies of them, the second at a
+// time.
+inline constexpr std::int64_t competing_row_bytes = 4 << 10;
+inline constexpr std::int64_t staged_row_bytes = 512;
 
 // Runs of values that share cache lines are transposed whole while they are shorter than this. Longer ones go
 // a window at a time, of a few chunks. One chunk of each window is transposed twice.

@@ -98,6 +98,10 @@ TEST(Tiles, NothingIsReadPastAnArrayOrInItsGaps) {
         const floats gapped(start + page - length, {rows, length}, {2 * page, 1});
         for (const floats& input : {packed, gapped, packed.flip(0)})
           reduced(reduction::dot, input, {.axes = {axis}}, best_target(cap));
+        const view<const bool> mask(reinterpret_cast<const bool*>(start + page) - length, {rows, length},
+                                    {8 * page, 1});
+        for (const reduction op : {reduction::sum, reduction::var})
+          reduced(op, gapped, {.axes = {axis}, .where = mask}, best_target(cap));
       }
     }
   }

@@ -40,7 +40,7 @@ layout transposed(int64_t runs, int64_t period) { return dense({runs, period}).s
 TEST_P(CpuPaths, RowsAroundAVectorAndABlockOfThem) {
   for (const signature types : associative_signatures()) {
     const int64_t lanes = random().pick(vector_sizes) / size_of(types.input);
-    for (const int64_t vectors : {1, 4, 128, 132, 256}) {
+    for (const int64_t vectors : {1, 4, 64, 128, 132, 256}) {
       for (const int64_t length : {vectors * lanes - 1, vectors * lanes, vectors * lanes + 1})
         check(types, {.input = padded(3, length, random().below(3)).shifted(1), .axes = {1}});
     }
@@ -56,7 +56,7 @@ TEST_P(CpuPaths, ARowTooLongForTheCaches) {
 TEST_P(CpuPaths, ColumnsAroundAGroupABlockAndAStrip) {
   for (const signature types : associative_signatures()) {
     const int64_t strip = tuning::column_tile_width_bytes / size_of(types.input);
-    for (const int64_t height : {2, 7, 8, 9, 127, 128, 129, 257})
+    for (const int64_t height : {2, 3, 7, 8, 9, 127, 128, 129, 257})
       check(types,
             {.input = padded(height, 5 + random().below(140), random().below(3)).shifted(1), .axes = {0}});
     for (const int64_t width : {strip - 1, strip + 1})
@@ -182,6 +182,50 @@ TEST_P(CpuPaths, SkewedTilesAmongOtherAxes) {
   }
 }
 
+TEST_P(CpuPaths, SkewedTilesWhoseRunsComeFromSeveralAxes) {
+  for (const dtype type : float_dtypes) {
+    for (const reduction op : {sum, prod, dot, norm}) {
+      const signature types = with_default_result(op, type);
+      for (const extents& shape :
+           {extents{2, 5, 2 * 401}, {3, 171, 16}, {2, 513, 17}, {4, 70, 33}, {17, 3, 301}})
+        check(types, {.input = dense(shape).stored_as({2, 1, 0}).shifted(1)});
+    }
+    const layout whole = dense({3, 5, 2, 29, 37});
+    for (const layout& input : {whole.stored_as({4, 0, 3, 1, 2}), whole.stored_as({2, 4, 0, 3, 1}).flipped(2),
+                                whole.stored_as({1, 4, 3, 2, 0}).broadcast(1)}) {
+      check_on_any_threads(random_call(with_default_result(sum, type), {.input = input}, random()));
+      check(with_default_result(sum, type), {.input = input, .axes = {1, 2, 3, 4}});
+      check(with_default_result(dot, type), {.input = input, .partner = whole.stored_as({4, 1, 3, 0, 2})});
+    }
+  }
+}
+
+TEST_P(CpuPaths, SkewedRowsThatCompeteForTheCache) {
+  for (const dtype type : {dtype::float16, dtype::bfloat16}) {
+    for (const reduction op : {sum, dot}) {
+      for (const int64_t runs :
+           {tuning::staged_row_bytes / 2 - 1, tuning::staged_row_bytes / 2 + 1, int64_t{1500}})
+        check(with_default_result(op, type),
+              {.input = {{runs, 37}, {1, tuning::competing_row_bytes / 2}, 1}});
+    }
+  }
+}
+
+TEST_P(CpuPaths, WindowsOfRunsFromSeveralAxes) {
+  for (const signature types :
+       {float32_sum, with_default_result(var, dtype::float64), with_default_result(argmax, dtype::int8)}) {
+    const layout whole = dense({3, 2, 5, tuning::min_windowed_period + 3});
+    for (const layout& input :
+         {whole.stored_as({3, 2, 1, 0}), whole.stored_as({1, 3, 2, 0}), whole.stored_as({2, 3, 1, 0})})
+      check_on_any_threads(random_call(types, {.input = input.shifted(1)}, random()));
+  }
+}
+
+TEST_P(CpuPaths, OutputsThatLieBetweenTwoReducedAxes) {
+  for (const int64_t extent : {tuning::few_columns, tuning::few_columns + 1, int64_t{33}})
+    sweep({.input = dense({extent, 9, 300}).stored_as({2, 1, 0}).shifted(1), .axes = {0, 2}}, 6);
+}
+
 TEST_P(CpuPaths, WindowsOfLongInterleavedRuns) {
   for (const int64_t period : {tuning::min_windowed_period - 1, tuning::min_windowed_period, int64_t{9001}}) {
     for (const signature types :
@@ -204,6 +248,8 @@ TEST_P(CpuPaths, BandsOfResultsThatLieInAnotherOrder) {
     for (const std::vector<int>& order : {std::vector{1, 3, 2, 0}, {3, 2, 1, 0}, {2, 3, 0, 1}})
       sweep({.input = dense({extent, 3, 7, 5}).stored_as(order).shifted(1), .axes = {1}}, 4);
   }
+  for (const int64_t extent : {2, 13, 40})
+    sweep({.input = dense({3, 5, extent, 35}).stored_as({0, 3, 2, 1}).shifted(1), .axes = {0}}, 4);
   for (const dtype type : one_of_each_size)
     check_on_any_threads(random_call(with_default_result(minmax, type),
                                      {.input = dense({2100, 2, 70}).stored_as({2, 1, 0}), .axes = {1}},
@@ -226,10 +272,56 @@ TEST_P(CpuPaths, ANormGivesUpThePlainSumWhereThatLeavesItsRange) {
   }
 }
 
+// Such a call tries the plain sum as a whole, and here only its last output leaves the range.
+TEST_P(CpuPaths, ANormInChunksOrAgainstMemoryOrderStartsAgain) {
+  for (const dtype type : {dtype::bfloat16, dtype::float32, dtype::float64}) {
+    const float_format format = format_of(type);
+    for (const std::vector<int>& order : {std::vector{0, 1, 2}, {0, 2, 1}}) {
+      const layout where = dense({2, 301, 500}).stored_as(order);
+      call work = random_call(with_default_result(norm, type), {.input = where, .axes = {1, 2}}, random());
+      check_on_any_threads(work);
+      work.input.set(where.end() - 1, format.infinity() - 4 * format.least_normal());
+      check_on_any_threads(work);
+    }
+  }
+}
+
+TEST_P(CpuPaths, SumsThatLeaveValuesOut) {
+  for (const dtype type : float_dtypes) {
+    for (const double density : {0.0, 0.003, 0.5}) {
+      for (const extents& shape : {extents{3, 4099}, {70, 67}, {1031, 9}}) {
+        for (const int axis : {0, 1}) {
+          const layout where = padded(shape[0], shape[1], random().below(2)).shifted(1);
+          call work = random_call(with_default_result(random().below(2) == 0 ? sum : mean, type),
+                                  {.input = where, .axes = {axis}}, random());
+          work.where = random_mask(where, density, random());
+          check(work);
+          sprinkle_nans(work.input, 0.1, random());
+          work.skip_nan = true;
+          check(work);
+          work.where = std::nullopt;
+          check(work);
+        }
+      }
+    }
+  }
+}
+
+TEST_P(CpuPaths, ManyRowsThatEachStopEarly) {
+  constexpr int64_t length = tuning::tile_bytes + 5;
+  for (const reduction op : {any, argmax}) {
+    const signature types = with_default_result(op, dtype::boolean);
+    check_on_any_threads({.op = op,
+                          .input = random_values(types, padded(35, length, 1).shifted(1), length, random()),
+                          .axes = {1}});
+  }
+}
+
 TEST_P(CpuScanPaths, ResultsThatLieInAnotherOrder) {
   for (const int64_t extent :
        {int64_t{3}, int64_t{20}, tuning::short_scan_axis, tuning::short_scan_axis + 1}) {
     for (const int axis : {0, 1, 2}) {
+      sweep_scans({.input = dense({3, extent + 1, 37}).stored_as({2, 1, 0}), .axis = axis}, 2);
       sweep_scans({.input = dense({9, extent, 37}).stored_as({2, 0, 1}).shifted(1), .axis = axis}, 4);
       sweep_scans({.input = dense({extent, 9, 37}).stored_as({2, 1, 0}), .axis = axis}, 4);
     }

@@ -107,6 +107,56 @@ TEST(Scans, AnOutputThatGoesPastTheCachesHasTheCanonicalNan) {
     EXPECT_EQ(bit_cast<std::uint32_t>(result), bit_cast<std::uint32_t>(quiet_nan<float>));
 }
 
+// The kernels look for NaNs only where a segment's last result is not finite, or is a product of zero. Here a
+// NaN in the middle is followed by an infinity or a zero.
+TEST(Scans, ANanThatLaterResultsLoseIsCanonical) {
+  constexpr float huge = 3e38F;
+  const std::pair<scan_op, std::vector<float>> cases[] = {
+      {scan_op::sum, {huge, huge, 0, 0, -huge, 0, -huge, huge}},
+      {scan_op::prod, {0, 1, 1, 1, 1e30F, 1, 1e30F, 1e-30F}}};
+  for (const auto& [op, start] : cases) {
+    for (const int64_t length : {8, 21, 64, 5000}) {
+      for (const int64_t width : {1, 5, 64}) {
+        std::vector<float> values(length * width, 1);
+        for (int64_t i = 0; i < 8; ++i) values[i * width + width - 1] = start[i];
+        for (const char* cap : {"portable", "avx2", "avx512"}) {
+          std::vector<float> results(values.size());
+          cpu::scan(plan_scan(op, view<const float>(values.data(), {length, width}),
+                              view<float>(results.data(), {length, width}), {.axis = 0}),
+                    best_target(cap));
+          EXPECT_EQ(bit_cast<std::uint32_t>(results[7 * width - 1]),
+                    bit_cast<std::uint32_t>(quiet_nan<float>))
+              << name(op) << " of (" << length << ", " << width << "), " << cap;
+          EXPECT_FALSE(is_nan(results.back()));
+        }
+      }
+    }
+  }
+}
+
+TEST(Compaction, GroupsOfPlacesWithAndWithoutGaps) {
+  constexpr int64_t rows = 3;
+  constexpr int64_t length = 20011;
+  std::minstd_rand random(3);
+  std::vector<std::uint8_t> values(rows * (length + 1));
+  for (std::uint8_t& value : values) value = static_cast<std::uint8_t>(random());
+  for (const unsigned dropped_in_1000 : {0, 20, 995}) {
+    std::vector<std::uint8_t> mask(rows * length);
+    std::vector<std::uint8_t> kept;
+    for (int64_t i = 0; i < rows * length; ++i) {
+      mask[i] = random() % 1000 < dropped_in_1000 ? 0 : 1 << i % 8;
+      if (mask[i] != 0) kept.push_back(values[i + i / length]);
+    }
+    std::vector<std::uint8_t> output(kept.size());
+    int64_t count = 0;
+    select(plan_select(view<const std::uint8_t>(values.data(), {rows, length}, {length + 1, 1}),
+                       input_view(mask.data(), dtype::boolean, {rows, length}), output,
+                       view<int64_t>(&count, {}), {}));
+    EXPECT_EQ(count, std::ssize(kept));
+    EXPECT_TRUE(output == kept) << dropped_in_1000;
+  }
+}
+
 TEST(Compaction, TasksKeepTheirOrderAndStopAtTheCapacity) {
   constexpr int64_t length = 400003;
   const std::vector<float> values = random_floats(length);

@@ -53,35 +53,31 @@ std::int64_t with_padding(std::int64_t values) { return values + values / 16 + c
 }  // namespace
 
 reader::reader(const reduction_plan& plan, const target& simd, dtype value_type)
-    : value_type_(value_type),
-      segmented_(plan.segments.has_value()),
-      can_stop_at_ends_(true),
-      value_bytes_(size_of(value_type)) {
-  values_ = make_source(plan.input, plan.input_type, &offset_set::input, plan.shape, simd);
+    : segmented_(plan.segments.has_value()), can_stop_at_ends_(true), value_bytes_(size_of(value_type)) {
+  values_ = make_source(plan.input, plan.input_type, value_type, &offset_set::input, plan.shape, simd);
   if (plan.partner != nullptr)
-    partner_ = make_source(plan.partner, plan.input_type, &offset_set::partner, plan.shape, simd);
+    partner_ = make_source(plan.partner, plan.input_type, value_type, &offset_set::partner, plan.shape, simd);
   if (plan.mask != nullptr)
-    mask_ = make_source(plan.mask, dtype::boolean, &offset_set::mask, plan.shape, simd);
+    mask_ = make_source(plan.mask, dtype::boolean, dtype::boolean, &offset_set::mask, plan.shape, simd);
 }
 
 reader::reader(const scan_plan& plan, const target& simd, dtype value_type)
-    : value_type_(value_type),
-      segmented_(plan.segments || plan.keys.exists()),
+    : segmented_(plan.segments || plan.keys.exists()),
       can_stop_at_ends_(false),
       value_bytes_(size_of(value_type)) {
-  values_ = make_source(plan.input, plan.input_type, &offset_set::input, plan.shape, simd);
+  values_ = make_source(plan.input, plan.input_type, value_type, &offset_set::input, plan.shape, simd);
   // In place, another thread may be writing what lies past a row's end.
   if (plan.input == plan.results.output) values_.safe_end = no_safe_end;
 }
 
-reader::source reader::make_source(const void* data, dtype type, array_choice array, const layout& shape,
-                                   const target& simd) const {
+reader::source reader::make_source(const void* data, dtype type, dtype type_in_tile, array_choice array,
+                                   const layout& shape, const target& simd) {
   return {.data = static_cast<const std::byte*>(data),
           .array = array,
           .element_bytes = size_of(type),
           .safe_end = end_if_gapless(shape, array),
           .move = simd.mover(size_of(type), array_side::source),
-          .convert = has_same_bits(type, value_type_) ? nullptr : simd.loader(type, value_type_)};
+          .convert = has_same_bits(type, type_in_tile) ? nullptr : simd.loader(type, type_in_tile)};
 }
 
 std::int64_t reader::plane_bytes(std::int64_t values) const {
@@ -90,7 +86,7 @@ std::int64_t reader::plane_bytes(std::int64_t values) const {
 
 // The planes come first, and then the elements that wait to be converted.
 std::int64_t reader::buffer_bytes(std::int64_t values) const {
-  const int staged_bytes = values_.convert != nullptr ? values_.element_bytes : mask_.element_bytes;
+  const int staged_bytes = values_.convert != nullptr ? values_.element_bytes : 0;
   return planes() * plane_bytes(values) + round_up(with_padding(values) * staged_bytes, widest_vector_bytes) +
          widest_vector_bytes;
 }
@@ -127,7 +123,8 @@ std::optional<plane> reader::in_place(const source& from, const window& wanted, 
     if (!can_stop_at_ends_ || !whole_rows || row_bytes < widest_vector_bytes) return std::nullopt;
     stops_at_ends = true;
   }
-  return plane{from.data + first * value_bytes_, pitch, distance_to_prefetch(wanted, pitch, value_bytes_)};
+  return plane{from.data + first * from.element_bytes, pitch,
+               distance_to_prefetch(wanted, pitch, from.element_bytes)};
 }
 
 // Long contiguous rows are converted as they are read. Any others are first gathered as they are.
@@ -141,7 +138,7 @@ plane reader::copy(const source& from, const window& wanted, std::byte* to, std:
                   });
   };
   if (from.convert == nullptr) {
-    copy_with(from.move, to, value_bytes_);
+    copy_with(from.move, to, from.element_bytes);
   } else if (has_convertible_rows(wanted.rows, wanted.columns, from.array, pitch)) {
     copy_with(from.convert, to, value_bytes_);
   } else {

@@ -53,14 +53,13 @@ class reader {
     copy_function* convert = nullptr;  // Null if the kernel reads the stored bits.
   };
 
-  [[nodiscard]] source make_source(const void* data, dtype type, array_choice array, const layout& shape,
-                                   const target& simd) const;
+  [[nodiscard]] static source make_source(const void* data, dtype type, dtype type_in_tile,
+                                          array_choice array, const layout& shape, const target& simd);
   [[nodiscard]] std::int64_t plane_bytes(std::int64_t values) const;
   [[nodiscard]] std::optional<plane> in_place(const source& from, const window& wanted,
                                               bool& stops_at_ends) const;
   [[nodiscard]] plane copy(const source& from, const window& wanted, std::byte* to, std::byte* staging) const;
 
-  dtype value_type_;
   bool segmented_;
   bool can_stop_at_ends_;  // Whether the kernels heed a tile's `stops_at_ends`.
   int value_bytes_;

@@ -7,6 +7,26 @@
 
 namespace warpfold::detail::cpu {
 
+// Subtracting 1 from an unsigned stride makes 0 the largest.
+void sort_by_falling_stride(std::span<axis> axes, array_choice array) {
+  const auto key = [&](const axis& each) {
+    return static_cast<std::uint64_t>(std::abs(each.stride.*array)) - 1;
+  };
+  for (auto next = axes.begin(); next != axes.end(); ++next)
+    std::iter_swap(next, std::ranges::max_element(next, axes.end(), {}, key));
+}
+
+per_axis<axis> in_memory_order(axis_span axes) {
+  per_axis<axis> sorted;
+  for (const axis& each : axes) {
+    for (axis& outer : sorted) outer.stride.output *= each.extent;
+    sorted.push_back(each);
+    sorted.back().stride.output = 1;
+  }
+  sort_by_falling_stride({sorted.begin(), sorted.end()}, &offset_set::input);
+  return sorted;
+}
+
 copy_plan::copy_plan(const subarray& whole) {
   for (const copy_axis& next : whole.axes) {
     const bool continues = !rest.empty() && rest.back().from == next.from * next.extent &&

@@ -40,6 +40,13 @@ struct index_range {
   }
 };
 
+// Broadcast axes go first.
+void sort_by_falling_stride(std::span<axis> axes, array_choice array);
+
+// The axes from the slowest in the input to the fastest. Their output strides are replaced by their steps in
+// the row-major index that they had.
+per_axis<axis> in_memory_order(axis_span axes);
+
 // Stands in where a list of axes is empty.
 inline constexpr axis unit_axis[] = {{1, {}}};
 

@@ -122,13 +122,10 @@ class exact_job {
       const index_range values = {plan_.shape.reduced, first, std::min(step, work.end - first)};
       const tile read = input_.read({{}, work.outputs, values, direction::rows}, memory + bins_bytes);
       for (std::int64_t i = 0; i < work.outputs.count; ++i) {
-        const auto row_of = [&](const plane& from, const void* present) {
-          return present == nullptr
-                     ? nullptr
-                     : static_cast<const std::byte*>(from.data) + i * from.pitch * value_bytes_;
-        };
-        add_row_({row_of(read.values, read.values.data), row_of(read.partner, plan_.partner),
-                  row_of(read.mask, plan_.mask), values.count, read.values.prefetch_bytes, plan_.skip_nan},
+        const tile row = read.from(i, 0, value_bytes_);
+        add_row_({row.values.data, plan_.partner != nullptr ? row.partner.data : nullptr,
+                  plan_.mask != nullptr ? row.mask.data : nullptr, values.count, read.values.prefetch_bytes,
+                  plan_.skip_nan},
                  {words + i * format_.words(), format_, bins});
       }
       if (tiles % tiles_between_normalizing == 0) normalize(thread);

@@ -13,7 +13,7 @@ namespace warpfold::detail::cpu {
 struct exact_row {
   const void* values;
   const void* partner;  // Null but for a dot product.
-  const void* mask;     // Null without `where`.
+  const void* mask;     // Bytes. Null without `where`.
   std::int64_t length;
   std::int64_t prefetch_bytes;
   bool skip_nan;

@@ -1,6 +1,7 @@
 #include "cpu/reduce/axes.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 
 #include "cpu/reduce/skewed.hpp"
@@ -18,11 +19,6 @@ bool are_in_range(const A* sums, std::int64_t count) {
   for (std::int64_t i = 0; i < count; ++i)
     outside |= static_cast<int>(sums[i] < least) | static_cast<int>(sums[i] == infinity<A>);
   return outside == 0;
-}
-
-bool are_in_range(dtype result_type, const std::byte* sums, std::int64_t count) {
-  return result_type == dtype::float64 ? are_in_range(reinterpret_cast<const double*>(sums), count)
-                                       : are_in_range(reinterpret_cast<const float*>(sums), count);
 }
 
 // For long rows. Where prefetching in order does harm, it is left to the hardware, unless that would have
@@ -68,9 +64,9 @@ axes_reduction::axes_reduction(const job& call, const region& work, int threads)
         std::max(tuning::chunks_in_window * chunk_length_,
                  floor_power(tuning::large_tile_bytes / call.value_bytes / tiles_.windowed_runs));
   }
+  const std::int64_t copied = std::max(tiles_.outputs * tiles_.length, tiles_.windowed_runs * window_length_);
   tile_bytes_ = tiles_.skewed ? skewed_tile::buffer_bytes(call, tiles_)
-                              : call.input.buffer_bytes(std::max(tiles_.outputs * tiles_.length,
-                                                                 tiles_.windowed_runs * window_length_));
+                              : call.input.buffer_bytes(tiles_.needs_buffer ? copied : 0);
   results_bytes_ = call.output.buffer_bytes(tiles_.band * column_packs);
   thread_bytes_ = tile_bytes_ + results_bytes_ + (tiles_.band - 1) * call.kernels.bytes_for(column_packs) +
                   depth * states_bytes_ + call.kernels.bytes_for(spare_packs);
@@ -91,19 +87,30 @@ std::int64_t axes_reduction::max_scratch_bytes(const job& call) {
          call.kernels.bytes_for(spare_packs);
 }
 
-void axes_reduction::run(std::byte* scratch) const {
+bool axes_reduction::run(std::byte* scratch) const {
   if (chunks_ > 1) return run_in_chunks(scratch);
   const std::int64_t bands_per_task =
       threads_ == 1 ? bands_ : ceil_div(bands_, threads_ * tuning::tasks_per_thread);
+  std::atomic<bool> failed = false;
   parallel_for(ceil_div(bands_, bands_per_task), threads_, [&](std::int64_t task, int thread) {
     const thread_buffers own = buffers_of(scratch, thread);
     // After one failure of the plain norm more are likely, so the task stops trying it.
-    const job* call = call_.plain_norm != nullptr ? call_.plain_norm : &call_;
+    const job* call = call_.plain_norm != nullptr && tries_plain_norm() ? call_.plain_norm : &call_;
     for (std::int64_t band = task * bands_per_task; band < std::min((task + 1) * bands_per_task, bands_);
          ++band) {
-      while (!reduce_band(*call, band, own)) call = &call_;
+      for (; !reduce_band(*call, band, own); call = &call_) {
+        if (call == &call_) return failed.store(true, std::memory_order_relaxed);
+      }
     }
   });
+  return !failed.load(std::memory_order_relaxed);
+}
+
+bool axes_reduction::leaves_range(const job& call, const std::byte* columns, std::int64_t outputs) {
+  if (!call.is_plain_norm) return false;
+  return call.options.result_type == dtype::float64
+             ? !are_in_range(reinterpret_cast<const double*>(columns), outputs)
+             : !are_in_range(reinterpret_cast<const float*>(columns), outputs);
 }
 
 // Returns false, and writes nothing, if `call` is a plain norm that leaves its range.
@@ -116,14 +123,14 @@ bool axes_reduction::reduce_band(const job& call, std::int64_t band, thread_buff
     const index_range outputs{work_.kept, first.first + i * tiles_.group, first.count};
     fold(call, outputs, 0, work_.length, own);
     to_columns(call, outputs, own.stack);
-    if (&call != &call_ && !are_in_range(call.options.result_type, own.stack, outputs.count)) return false;
+    if (leaves_range(call, own.stack, outputs.count)) return false;
     own.stack += call.kernels.packs_for(outputs.count) * call.kernels.pack_bytes;
   }
   if (tiles_.band == 1) {
     call.output.write(states, {work_.origin, {unit_axis, 0, 1}, first, work_.length}, own.results);
   } else {
-    const index_range rows{work_.kept.first(work_.kept.size() - 1), first_group, groups};
-    const index_range columns{work_.kept.last(1), first.first % tiles_.group, first.count};
+    const index_range rows{work_.kept.first(work_.kept.size() - tiles_.group_axes), first_group, groups};
+    const index_range columns{work_.kept.last(tiles_.group_axes), first.first % tiles_.group, first.count};
     call.output.write(states, {work_.origin, rows, columns, work_.length}, own.results);
   }
   return true;

@@ -19,7 +19,11 @@ class axes_reduction {
   [[nodiscard]] static std::int64_t max_scratch_bytes(const job& call);
 
   [[nodiscard]] std::int64_t scratch_bytes() const { return threads_ * thread_bytes_ + shared_bytes_; }
-  void run(std::byte* scratch) const;
+  // Whether each panel of a norm first takes the plain sum of squares. If not, the whole call can try it.
+  [[nodiscard]] bool tries_plain_norm() const { return chunks_ == 1 && !tiles_.against_memory_order; }
+
+  // Returns false if the job is a plain norm that leaves its range. The outputs must then be written again.
+  bool run(std::byte* scratch) const;
 
  private:
   // One thread's private scratch.
@@ -36,9 +40,10 @@ class axes_reduction {
             const thread_buffers& own) const;
   void merge(const job& call, const index_range& outputs, std::byte* left, const std::byte* right) const;
   void to_columns(const job& call, const index_range& outputs, std::byte* states) const;
+  [[nodiscard]] static bool leaves_range(const job& call, const std::byte* columns, std::int64_t outputs);
   [[nodiscard]] bool reduce_band(const job& call, std::int64_t band, thread_buffers own) const;
 
-  void run_in_chunks(std::byte* scratch) const;
+  [[nodiscard]] bool run_in_chunks(std::byte* scratch) const;
   [[nodiscard]] std::byte* partial_of(std::byte* scratch, std::int64_t panel, std::int64_t chunk) const;
   bool fold_chunk(std::byte* scratch, std::int64_t panel, std::int64_t chunk, int thread) const;
   // Each returns the number of chunks whose partials make the results.

@@ -8,9 +8,10 @@
 
 namespace warpfold::detail::cpu {
 
-void axes_reduction::run_in_chunks(std::byte* scratch) const {
+bool axes_reduction::run_in_chunks(std::byte* scratch) const {
   const std::int64_t chunks =
       tiles_.windowed_runs != 0 ? fold_interleaved_chunks(scratch) : fold_chunks(scratch);
+  std::atomic<bool> failed = false;
   parallel_for(panels_, threads_, [&](std::int64_t panel, int thread) {
     const index_range outputs = outputs_of(panel);
     for (std::int64_t gap = 1; gap < chunks; gap *= 2) {
@@ -19,9 +20,11 @@ void axes_reduction::run_in_chunks(std::byte* scratch) const {
     }
     std::byte* total = partial_of(scratch, panel, 0);
     to_columns(call_, outputs, total);
+    if (leaves_range(call_, total, outputs.count)) return failed.store(true, std::memory_order_relaxed);
     call_.output.write(total, {work_.origin, {unit_axis, 0, 1}, outputs, work_.length},
                        buffers_of(scratch, thread).results);
   });
+  return !failed.load(std::memory_order_relaxed);
 }
 
 std::byte* axes_reduction::partial_of(std::byte* scratch, std::int64_t panel, std::int64_t chunk) const {
@@ -59,30 +62,25 @@ std::int64_t axes_reduction::fold_interleaved_chunks(std::byte* scratch) const {
   const std::int64_t runs = work_.length / period;
   const std::int64_t span = std::max(window_length_ - chunk_length_, chunk_length_);
   const std::int64_t places = ceil_div(period, span);
-  const axis_span run_axes = work_.reduced.first(tiles_.run_axes);
+  const per_axis<axis> run_axes = in_memory_order(work_.reduced.first(tiles_.run_axes));
   parallel_for(
       ceil_div(runs, tiles_.windowed_runs) * places * panels_, threads_, [&](std::int64_t task, int thread) {
         const std::int64_t panel = task % panels_;
         const std::int64_t start = task / panels_ % places * span;
         const std::int64_t first_run = task / panels_ / places * tiles_.windowed_runs;
         const index_range rows{run_axes, first_run, std::min(tiles_.windowed_runs, runs - first_run)};
-        const index_range columns{work_.reduced.subspan(run_axes.size()), start,
+        const index_range columns{work_.reduced.subspan(tiles_.run_axes), start,
                                   std::min(window_length_, period - start)};
         const thread_buffers own = buffers_of(scratch, thread);
         const tile read = call_.input.read(
             {work_.origin + outputs_of(panel).start(), rows, columns, direction::rows}, own.tile);
-        const auto chunk_at = [&](std::int64_t row, std::int64_t column) {
-          return ceil_div((first_run + row) * period + std::min(column, period), chunk_length_);
-        };
-        const auto column_of = [&](std::int64_t row, std::int64_t chunk) {
-          return chunk * chunk_length_ - (first_run + row) * period - start;
-        };
         // The others need the buffer, so the chunks in the window go first.
         for (const bool in_window : {true, false}) {
           for (std::int64_t row = 0; row < rows.count; ++row) {
-            for (std::int64_t chunk = chunk_at(row, start), end = chunk_at(row, start + span); chunk < end;
-                 ++chunk) {
-              const std::int64_t column = column_of(row, chunk);
+            const std::int64_t run_start = index_range{run_axes, first_run + row, 1}.start().output * period;
+            const std::int64_t end = ceil_div(run_start + std::min(start + span, period), chunk_length_);
+            for (std::int64_t chunk = ceil_div(run_start + start, chunk_length_); chunk < end; ++chunk) {
+              const std::int64_t column = chunk * chunk_length_ - run_start - start;
               if ((column + chunk_length_ <= columns.count) != in_window) continue;
               if (in_window) {
                 call_.kernels.fold_rows(call_.options, read.from(row, column, call_.value_bytes),

@@ -64,6 +64,7 @@ struct job {
   // For a norm, the plain sum of squares. It has the norm's bits wherever it stays in range, at a third of
   // the work.
   const job* plain_norm = nullptr;
+  bool is_plain_norm = false;
   int value_bytes;    // The size of a value in a tile.
   int element_bytes;  // The size of a value in the input.
 };

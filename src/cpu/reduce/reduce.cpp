@@ -1,8 +1,6 @@
 #include "cpu/backend.hpp"
 
 #include <algorithm>
-#include <cstdlib>
-#include <span>
 
 #include "cpu/reduce/axes.hpp"
 #include "cpu/reduce/segments.hpp"
@@ -13,19 +11,14 @@ namespace warpfold::detail::cpu {
 
 namespace {
 
-// Broadcast axes go first: subtracting 1 from an unsigned stride makes 0 the largest.
-void sort_by_falling_stride(std::span<axis> axes, array_choice array) {
-  const auto key = [&](const axis& each) {
-    return static_cast<std::uint64_t>(std::abs(each.stride.*array)) - 1;
-  };
-  for (auto next = axes.begin(); next != axes.end(); ++next)
-    std::iter_swap(next, std::ranges::max_element(next, axes.end(), {}, key));
-}
-
 void run(const reduction_plan& plan, const job& call) {
   if (plan.segments) return reduce_segments(call, *plan.segments);
-  const axes_reduction work(
-      call, call.whole, call.threads_for(call.whole.outputs * std::max<std::int64_t>(call.whole.length, 1)));
+  const int threads = call.threads_for(call.whole.outputs * std::max<std::int64_t>(call.whole.length, 1));
+  const axes_reduction work(call, call.whole, threads);
+  if (call.plain_norm != nullptr && !work.tries_plain_norm()) {
+    const axes_reduction plain(*call.plain_norm, call.plain_norm->whole, threads);
+    if (plain.run(thread_scratch(std::max(plain.scratch_bytes(), work.scratch_bytes())))) return;
+  }
   work.run(thread_scratch(work.scratch_bytes()));
 }
 
@@ -33,7 +26,8 @@ void reduce_with(const reduction_plan& plan, const target& simd, const reduction
   job call(plan, simd, kernels);
   if (plan.results.op != reduction::norm || plan.leaves_values_out()) return run(plan, call);
   const reduction_kernels plain = simd.plain_norm(plan);
-  const job plain_norm(plan, simd, plain);
+  job plain_norm(plan, simd, plain);
+  plain_norm.is_plain_norm = true;
   if (plain.pack_bytes < kernels.pack_bytes) call.plain_norm = &plain_norm;
   run(plan, call);
 }
@@ -52,8 +46,9 @@ void reduce(const reduction_plan& plan, const target& simd) {
     sort_by_falling_stride({reduced.begin(), reduced.end()}, &offset_set::input);
     merge_axes(reduced);
   }
-  if (writes_in_bands(plan.shape.kept, index_count(reduced)))
-    sort_by_falling_stride({kept.begin(), kept.end() - 1}, &offset_set::output);
+  if (const std::size_t inner = banded_axes(plan.shape.kept, index_count(reduced), size_of(plan.input_type));
+      inner > 0)
+    sort_by_falling_stride({kept.begin(), kept.end() - inner}, &offset_set::output);
   reduce_with(sorted, simd, kernels);
 }
 

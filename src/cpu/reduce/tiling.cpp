@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <optional>
 
 namespace warpfold::detail::cpu {
 namespace {
@@ -19,6 +20,12 @@ int64_t in_whole_packs(int64_t rows) { return rows > 16 ? rows & -16 : rows; }
 // The size of an axis's stride in the input. A broadcast axis, or one of extent 1, counts as the slowest.
 int64_t input_stride(const axis& each) {
   return each.extent > 1 && each.stride.input != 0 ? std::abs(each.stride.input) : highest<int64_t>;
+}
+
+int64_t extent_of(axis_span axes) {
+  int64_t product = 1;
+  for (const axis& each : axes) product *= each.extent;
+  return product;
 }
 
 class tiler {
@@ -40,22 +47,24 @@ class tiler {
   [[nodiscard]] tiling choose() const {
     const axis& outputs = work_.kept_in_inputs.back();
     const axis& values = work_.reduced.back();
-    if (input_stride(outputs) < input_stride(values) && outputs.extent > tuning::few_columns)
+    const axis* fastest = &*std::ranges::min_element(work_.reduced, {}, input_stride);
+    // Columns would be gathered one by one if a tile could not span the reduced axis that lies between them.
+    const bool columns_are_apart = input_stride(*fastest) < input_stride(outputs) &&
+                                   fastest->extent > tuning::few_columns &&
+                                   length_ > tuning::max_column_tile_height;
+    if (input_stride(outputs) < input_stride(values) && outputs.extent > tuning::few_columns &&
+        !columns_are_apart)
       return column_tiles();
-    const int64_t short_row = has_large_states() ? tuning::short_row_of_large_states : tuning::short_row;
-    if (length_ <= short_row && group_ > tuning::few_columns) return short_rows();
+    if (length_ <= short_row() && group_ > tuning::few_columns) return short_rows();
     if (length_ > values.extent && values.extent <= tuning::short_run &&
         input_stride(values) < input_stride(outputs) && input_stride(outputs) <= values.extent &&
         outputs.extent >= call_.kernels.lanes)
       return short_runs();
-    const axis* fastest = &*std::ranges::min_element(work_.reduced, {}, input_stride);
-    // A very short axis fills little of a cache line. The next one in memory does better, if it is later in
-    // the tree.
-    if (fastest->extent <= tuning::few_columns && &values - fastest > 1 && input_stride(*fastest) == 1 &&
-        input_stride(fastest[1]) == fastest->extent)
-      ++fastest;
-    if (input_stride(*fastest) < std::min(input_stride(values), input_stride(outputs)))
-      return against_memory_order(fastest);
+    if (input_stride(*fastest) < std::min(input_stride(values), input_stride(outputs))) {
+      tiling tiles = against_memory_order(fastest);
+      tiles.against_memory_order = true;
+      return tiles;
+    }
     return rows();
   }
 
@@ -76,7 +85,15 @@ class tiler {
                     capacity_);
   }
   [[nodiscard]] bool has_large_states() const {
-    return call_.kernels.pack_bytes > call_.kernels.lanes * std::max(call_.value_bytes, 4);
+    const reduction_kernels& kernels = (call_.plain_norm != nullptr ? *call_.plain_norm : call_).kernels;
+    return kernels.pack_bytes > kernels.lanes * std::max(call_.value_bytes, 4);
+  }
+
+  [[nodiscard]] int64_t short_row() const {
+    const reduction_kernels& kernels = call_.kernels;
+    const int64_t length = has_large_states() ? tuning::short_row_of_large_states : tuning::short_row;
+    const bool ends_cheaply = kernels.keeps_up && kernels.order != value_order::sequence;
+    return ends_cheaply ? std::min(length, tuning::vectors_in_long_row * kernels.lanes - 1) : length;
   }
 
   // Whether tiles of this many outputs should end with the innermost reduced axis, so as to be read in place.
@@ -139,6 +156,17 @@ class tiler {
               .group = group_,
               .boundary = values.extent};
     }
+    // Rows that stop early would otherwise cost little but the overhead of their tiles.
+    if (call_.kernels.are_final != nullptr && length_ >= capacity_ && length_ <= capacity_along(values) &&
+        capacity_along(values) > capacity_) {
+      const int64_t per_task =
+          ceil_div(work_.outputs, threads_ == 1 ? 1 : threads_ * tuning::tasks_per_thread);
+      return {.orientation = direction::rows,
+              .outputs = std::min({per_task, tuning::max_tile_rows, group_}),
+              .length = length_,
+              .group = group_,
+              .needs_buffer = false};
+    }
     int64_t run_length = 1;
     for (const axis& each : work_.reduced)
       run_length *= input_stride(each) < input_stride(work_.kept_in_inputs.back()) ? each.extent : 1;
@@ -155,46 +183,116 @@ class tiler {
     return {direction::rows, std::min(count, group_), length, group_};
   }
 
-  // As in the total of a transposed matrix: values that share a cache line are a whole `period` apart in the
+  // Runs of `period` values, which the first `axes` reduced axes number. Blocks of `together` of them lie
+  // interleaved in memory.
+  struct interleaving {
+    std::size_t axes;
+    int64_t period;
+    int64_t together;
+  };
+
+  [[nodiscard]] interleaving runs_of(const axis* fastest) const {
+    const auto axes = static_cast<std::size_t>(fastest + 1 - work_.reduced.data());
+    return {axes, extent_of(work_.reduced.subspan(axes)), fastest->extent};
+  }
+
+  // Takes in the axes that continue the fastest in memory, until a block has `wanted` runs.
+  [[nodiscard]] interleaving joined_runs(const axis* fastest, int64_t wanted, int64_t min_period) const {
+    interleaving runs = runs_of(fastest);
+    const auto continues = [&](const axis& each) {
+      return each.extent > 1 && each.stride.input == runs.together &&
+             (call_.input.planes() == 1 || each.stride.partner == each.stride.input);
+    };
+    while (fastest->stride.input == 1 && runs.together < wanted) {
+      const auto next = std::ranges::find_if(work_.reduced, continues);
+      if (next == work_.reduced.end()) break;
+      const interleaving wider = runs_of(std::max(&*next, &work_.reduced[runs.axes - 1]));
+      if (wider.period < min_period) break;
+      runs = {wider.axes, wider.period, runs.together * next->extent};
+    }
+    return runs;
+  }
+
+  [[nodiscard]] static tiling tiles_of(const interleaving& runs, int64_t length) {
+    return {.orientation = direction::rows,
+            .outputs = 1,
+            .length = length,
+            .group = 1,
+            .period = runs.period,
+            .run_axes = runs.axes};
+  }
+
+  // As in the total of a transposed matrix: values that share a cache line are a whole period apart in the
   // tree.
   [[nodiscard]] tiling against_memory_order(const axis* fastest) const {
-    int64_t period = 1;
-    for (const axis* inner = fastest + 1; inner <= &work_.reduced.back(); ++inner) period *= inner->extent;
-    tiling tiles{.orientation = direction::rows,
-                 .outputs = 1,
-                 .length = skewed_length(*fastest, period),
-                 .group = 1,
-                 .period = period,
-                 .run_axes = static_cast<std::size_t>(fastest + 1 - work_.reduced.data())};
-    tiles.skewed = tiles.length != 0;
-    if (tiles.skewed) return tiles;
+    if (const std::optional<tiling> tiles = permuted_tiles(fastest)) return *tiles;
+    interleaving runs = runs_of(fastest);
+    if (const int64_t length = skewed_length(*fastest, runs.period); length != 0) {
+      tiling tiles = tiles_of(runs, length);
+      tiles.skewed = true;
+      return tiles;
+    }
 
-    const int64_t in_cache_line = cache_line_bytes / call_.element_bytes / input_stride(*fastest);
-    const int64_t interleaved_runs =
-        std::clamp<int64_t>(std::min(in_cache_line, values_in(2 * cache_line_bytes)), 1, fastest->extent);
-    if (period < tuning::min_windowed_period || interleaved_runs == 1) {
-      const int64_t wanted = std::min(4 * period * interleaved_runs, largest_capacity_);
+    const int64_t in_cache_line =
+        std::min<int64_t>(cache_line_bytes / call_.element_bytes, values_in(2 * cache_line_bytes));
+    runs = joined_runs(fastest, in_cache_line, tuning::min_windowed_period);
+    // A very short axis fills little of a cache line. The next one in memory does better, if it is later in
+    // the tree.
+    if (runs.together <= tuning::few_columns && &work_.reduced.back() - fastest > 1 &&
+        input_stride(*fastest) == 1 && input_stride(fastest[1]) == fastest->extent)
+      runs = runs_of(++fastest);
+    const int64_t sharing = cache_line_bytes / call_.element_bytes / input_stride(*fastest);
+    const int64_t interleaved_runs = std::clamp<int64_t>(std::min(sharing, in_cache_line), 1, runs.together);
+    if (runs.period < tuning::min_windowed_period || interleaved_runs == 1) {
+      const int64_t wanted = std::min(4 * runs.period * interleaved_runs, largest_capacity_);
       return rows(std::max(capacity_, wanted), 1);
     }
-    tiles.length = tuning::interleaved_tile_length;
+    tiling tiles = tiles_of(runs, tuning::interleaved_tile_length);
     tiles.windowed_runs = interleaved_runs;
     return tiles;
+  }
+
+  // Skewed tiles whose runs come from several axes, where the fastest is short. Such a tile is a whole
+  // output, so there must be enough outputs for the threads.
+  [[nodiscard]] std::optional<tiling> permuted_tiles(const axis* fastest) const {
+    if (!can_skew(*fastest) || length_ < tuning::min_skewed_length || work_.outputs < 2 * threads_ - 1)
+      return std::nullopt;
+    const int64_t min_period = fastest->extent <= call_.kernels.lanes
+                                   ? skewed_rows
+                                   : tuning::joined_values_per_byte * fastest->extent * call_.value_bytes;
+    const interleaving runs = joined_runs(fastest, values_in(tuning::joined_skewed_row_bytes), min_period);
+    // In the order of memory, no other axis of the runs may come among those of a block.
+    int64_t inner = 1;
+    for (const axis& each : work_.reduced.first(runs.axes))
+      inner *= input_stride(each) < runs.together ? each.extent : 1;
+    const int64_t states = length_ / skewed_rows + length_ / runs.period * skewed_levels;
+    if (runs.together == fastest->extent || runs.together < call_.kernels.lanes || inner != runs.together ||
+        states > affordable_states())
+      return std::nullopt;
+    tiling tiles = tiles_of(runs, length_);
+    tiles.skewed = true;
+    tiles.permuted_runs = runs.together;
+    return tiles;
+  }
+
+  [[nodiscard]] bool can_skew(const axis& runs) const {
+    return call_.kernels.fold_skewed != nullptr && !call_.input.always_copies() && runs.stride.input == 1 &&
+           (call_.input.planes() == 1 || runs.stride.partner == 1);
+  }
+
+  [[nodiscard]] int64_t affordable_states() const {
+    return largest_capacity_ * call_.value_bytes / (call_.kernels.pack_bytes / call_.kernels.lanes);
   }
 
   // The length of a skewed tile, or 0 if such tiles would not serve. They must span a vector of runs and one
   // more, and leave a tile for each thread.
   [[nodiscard]] int64_t skewed_length(const axis& runs, int64_t period) const {
     const reduction_kernels& kernels = call_.kernels;
-    const bool contiguous = runs.stride.input == 1 && (call_.input.planes() == 1 || runs.stride.partner == 1);
-    if (kernels.fold_skewed == nullptr || call_.input.always_copies() || !contiguous ||
-        period < skewed_rows || runs.extent <= kernels.lanes ||
+    if (!can_skew(runs) || period < skewed_rows || runs.extent <= kernels.lanes ||
         runs.extent * period < tuning::min_skewed_length)
       return 0;
-    const int64_t wanted =
-        ceil_power(std::max(values_in(tuning::skewed_row_bytes) * period, tuning::min_skewed_length));
-    const int64_t affordable =
-        power_at_most(largest_capacity_ * call_.value_bytes / (kernels.pack_bytes / kernels.lanes)) *
-        (skewed_rows / 2);
+    const int64_t wanted = ceil_power(std::max(tuning::skewed_runs * period, tuning::min_skewed_length));
+    const int64_t affordable = power_at_most(affordable_states()) * (skewed_rows / 2);
     const int64_t length = std::min(
         {wanted, affordable, threads_ == 1 ? wanted : ceil_power(work_.outputs * length_ / (2 * threads_))});
     return length / period >= std::min<int64_t>(runs.extent, 2 * kernels.lanes) ? std::min(length, length_)
@@ -212,17 +310,30 @@ class tiler {
 
 }  // namespace
 
-bool writes_in_bands(axis_span kept, int64_t length) {
+// A group is the axes that continue the innermost in the input, short of the output's fastest.
+std::size_t banded_axes(axis_span kept, int64_t length, int element_bytes) {
+  if (kept.size() <= 1 || length > tuning::max_banded_length) return 0;
   const auto output_stride = [](const axis& each) { return std::abs(each.stride.output); };
-  return kept.size() > 1 && kept.back().extent >= tuning::min_banded_extent &&
-         length <= tuning::max_banded_length &&
-         std::ranges::min_element(kept, {}, output_stride) != kept.end() - 1;
+  const axis& fastest = *std::ranges::min_element(kept, {}, output_stride);
+  int64_t group = 1;
+  const auto continues = [&](const axis& each) {
+    return each.stride.input == group * kept.back().stride.input;
+  };
+  std::size_t axes = 0;
+  for (const axis* next = &kept.back();
+       next != &fastest && group < tuning::max_joined_group && continues(*next); --next, ++axes)
+    group *= next->extent;
+  // Where the output's fastest axis continues a short group, one tile of columns spans enough of it.
+  const bool in_one_tile =
+      continues(fastest) && kept.back().stride.input == 1 && group * element_bytes < tuning::min_banded_bytes;
+  return group >= tuning::min_banded_extent && !in_one_tile ? axes : 0;
 }
 
 tiling choose_tiling(const job& call, const region& work, int threads) {
   tiling tiles = tiler(call, work, threads).choose();
-  if (&work != &call.whole || !writes_in_bands(work.kept, work.length)) return tiles;
-  tiles.group = work.kept.back().extent;
+  if (&work == &call.whole) tiles.group_axes = banded_axes(work.kept, work.length, call.element_bytes);
+  if (tiles.group_axes == 0) return tiles;
+  tiles.group = extent_of(work.kept.last(tiles.group_axes));
   tiles.band = std::clamp(cache_line_bytes / size_of(call.options.result_type), 8, 32);
   const int64_t fitting = tuning::band_bytes / tiles.band / call.kernels.pack_bytes * call.kernels.lanes;
   tiles.outputs = std::min({tiles.outputs, tiles.group, fitting});

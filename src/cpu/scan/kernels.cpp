@@ -47,6 +47,9 @@ void carry_columns(const scan_tile& shared) {
   const scan_tile tile = shared;
   const int64_t width = tile.width;
   if (width <= tuning::few_integer_scans) return carry_singly<Op>(tile, direction::columns);
+  // The hardware does not follow narrow rows of the output, so each prefetches its part of the next panel.
+  const int64_t row_bytes = width * int64_t{sizeof(T)};
+  const int64_t ahead = tile.results_pitch > width && row_bytes < tuning::long_stream_bytes ? row_bytes : 0;
   T* latest = reinterpret_cast<T*>(tile.carry.latest);
   for (int64_t segment = 0, row = 0; segment < tile.segments; ++segment) {
     const bool restarts = segment > 0 || tile.position == 0;
@@ -55,6 +58,7 @@ void carry_columns(const scan_tile& shared) {
     for (; row < tile.ends[segment]; ++row) {
       const T* __restrict from = static_cast<const T*>(tile.values.data) + row * tile.values.pitch;
       T* __restrict to = static_cast<T*>(tile.results) + row * tile.results_pitch;
+      for (int64_t i = 0; i < ahead; i += cache_line_bytes) prefetch(address_of(to), row_bytes + i);
       for (int64_t i = 0; i < width; ++i) {
         const T before = latest[i];
         const T after = Op{}.combine(before, from[i]);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "cpu/scan/true_places.hpp"
+
 namespace warpfold::detail::cpu {
 namespace {
 
@@ -16,14 +18,14 @@ int64_t offset_after(const segment_offsets& offsets, int64_t index) {
 
 }  // namespace
 
-int find_key_changes(const key_array keys, int64_t first, int count, short_index* found) {
+int find_key_changes(const target& simd, const key_array& keys, int64_t first, int count,
+                     short_index* found) {
   int changes = 0;
-  std::uint64_t before = keys[first];
-  for (int i = 1; i <= count; ++i) {
-    const std::uint64_t key = keys[first + i];
-    found[changes] = static_cast<short_index>(i);
-    changes += key != before ? 1 : 0;
-    before = key;
+  for (int done = 0; done < count; done += max_compared_keys) {
+    const int length = std::min(max_compared_keys, count - done);
+    std::uint8_t differs[max_compared_keys];
+    simd.compare_keys(keys, first + done, length, differs);
+    changes += list_true_places(differs, 1, length, done + 1, found + changes);
   }
   return changes;
 }
@@ -39,13 +41,14 @@ int64_t last_restart(const scan_plan& plan, int64_t first, int64_t last) {
   return last > first ? last : 0;
 }
 
-restart_cursor::restart_cursor(const scan_plan& plan, int64_t first)
-    : plan_(plan), next_offset_(plan.segments ? offset_after(*plan.segments, first) : 0) {}
+restart_cursor::restart_cursor(const scan_plan& plan, const target& simd, int64_t first)
+    : plan_(plan), simd_(simd), next_offset_(plan.segments ? offset_after(*plan.segments, first) : 0) {}
 
 int restart_cursor::find(int64_t first, int count, short_index* found) {
   if (plan_.keys.exists()) {
     const int64_t keys_left = plan_.shape.reduced[0].extent - 1 - first;
-    return find_key_changes(plan_.keys, first, static_cast<int>(std::min<int64_t>(count, keys_left)), found);
+    return find_key_changes(simd_, plan_.keys, first, static_cast<int>(std::min<int64_t>(count, keys_left)),
+                            found);
   }
   if (!plan_.segments) return 0;
   const segment_offsets& offsets = *plan_.segments;

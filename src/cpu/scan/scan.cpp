@@ -48,6 +48,7 @@ class scanner {
  public:
   scanner(const scan_plan& plan, const target& simd)
       : plan_(plan),
+        simd_(simd),
         kernels_(find_scan_kernels(plan.results, plan.input_type, simd)),
         value_bytes_(size_of(kernels_.value_type)),
         length_(plan.shape.reduced[0].extent),
@@ -172,7 +173,7 @@ class scanner {
   void scan_tiles(const index_range& scans, const scan_range& range, goal wanted,
                   const thread_buffers& own) const {
     const bool by_rows = tiles_.orientation == direction::rows;
-    restart_cursor cursor(plan_, range.first);
+    restart_cursor cursor(plan_, simd_, range.first);
     for (int64_t first = range.first, position = range.position; first < range.end;) {
       const int max_length = static_cast<int>(std::min(tiles_.length, range.end - first));
       const int restarts = range.is_subtree ? 0 : cursor.find(first, max_length, own.ends);
@@ -226,6 +227,7 @@ class scanner {
   }
 
   const scan_plan& plan_;
+  const target& simd_;
   scan_kernels kernels_;
   int value_bytes_;
   int64_t length_;

@@ -2,7 +2,6 @@
 // its results start, and stores them.
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstring>
 #include <span>
 #include <utility>
@@ -13,6 +12,7 @@
 #include "cpu/runtime/scratch.hpp"
 #include "cpu/runtime/thread_budget.hpp"
 #include "cpu/scan/restarts.hpp"
+#include "cpu/scan/true_places.hpp"
 
 namespace warpfold::detail::cpu {
 namespace {
@@ -69,52 +69,50 @@ void for_each_row(const index_range& range, const Visit& visit) {
   }
 }
 
-// A bit for each of 64 bytes, set unless the byte is 0.
-std::uint64_t true_bits(const std::uint8_t* bytes) {
-  constexpr std::uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
-  std::uint64_t bits = 0;
-  for (int i = 0; i < 64; i += 8) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, bytes + i, sizeof(word));
-    const std::uint64_t top_bits = (((word & low_bits) + low_bits) | word) & ~low_bits;
-    bits |= top_bits * 0x0002040810204081 >> 56 << i;  // The product gathers them in its top byte.
-  }
-  return bits;
-}
-
 int find_true(const select_plan& plan, int64_t first, int count, short_index* places) {
   const int64_t stride = plan.shape.reduced.back().stride.mask;
-  const bool by_words = stride == 1 && std::endian::native == std::endian::little;
   int found = 0;
   for_each_row({plan.shape.reduced, first, count}, [&](const offset_set& at, int begin, int end) {
-    const std::uint8_t* mask = plan.mask + at.mask;
-    int i = begin;
-    for (; by_words && i + 64 <= end; i += 64) {
-      for (std::uint64_t bits = true_bits(mask + (i - begin)); bits != 0; bits &= bits - 1)
-        places[found++] = static_cast<short_index>(i + std::countr_zero(bits));
-    }
-    for (; i < end; ++i) {
-      places[found] = static_cast<short_index>(i);
-      found += mask[(i - begin) * stride] != 0 ? 1 : 0;
-    }
+    found += list_true_places(plan.mask + at.mask, stride, end - begin, begin, places + found);
   });
   return found;
 }
 
+// Places go a group at a time while a whole group lies in the row. One with no gap is a single copy.
 template <int Bytes>
 void copy_kept(const select_plan& plan, const kept_places& kept) {
-  const auto* input = static_cast<const std::byte*>(plan.input);
-  auto* output = static_cast<std::byte*>(plan.target.output);
-  const int64_t from_stride = plan.shape.reduced.back().stride.input;
-  const int64_t to_stride = plan.target.stride;
-  int64_t to = kept.destination * to_stride;
-  auto place = kept.places.begin();
-  const auto places_end = kept.places.end();
+  constexpr int group = 32;
+  const int64_t from_step = plan.shape.reduced.back().stride.input * Bytes;
+  const int64_t to_step = plan.target.stride * Bytes;
+  const bool contiguous = from_step == Bytes && to_step == Bytes;
   const index_range range{plan.shape.reduced, kept.first, kept.places.back() + 1};
+  std::span<const short_index> left = kept.places;
   for_each_row(range, [&](const offset_set& at, int begin, int end) {
-    for (; place != places_end && *place < end; ++place, to += to_stride)
-      std::memcpy(output + to * Bytes, input + (at.input + (*place - begin) * from_stride) * Bytes, Bytes);
+    const auto* row = static_cast<const std::byte*>(plan.input) + at.input * Bytes;
+    auto* to = static_cast<std::byte*>(plan.target.output) +
+               (kept.destination + std::ssize(kept.places) - std::ssize(left)) * to_step;
+    std::span<const short_index> places = left;  // Stores cannot alias a local copy.
+    for (; contiguous && places.size() >= group && places[group - 1] < end;
+         places = places.subspan(group), to += int64_t{group} * Bytes) {
+      const auto source = [&](int i) { return row + (int64_t{places[i]} - begin) * Bytes; };
+      if (places[group - 1] - places[0] == group - 1) {
+        std::memcpy(to, source(0), std::size_t{group} * Bytes);
+      } else {
+        for (int64_t i = 0; i < group; ++i) std::memcpy(to + i * Bytes, source(i), Bytes);
+      }
+    }
+    for (; !places.empty() && places[0] < end; places = places.subspan(1), to += to_step)
+      std::memcpy(to, row + (places[0] - begin) * from_step, Bytes);
+    left = places;
   });
+}
+
+template <class Offset>
+void store_offsets(const selection_target& to, const kept_places kept) {
+  const int64_t stride = to.stride;
+  Offset* offsets = static_cast<Offset*>(to.output) + kept.destination * stride;
+  for (int64_t i = 0; i < std::ssize(kept.places); ++i)
+    offsets[i * stride] = static_cast<Offset>(kept.first + kept.places[i]);
 }
 
 }  // namespace
@@ -129,22 +127,18 @@ void select(const select_plan& plan) {
 }
 
 // The offsets are 0, each change of key, and the length unless that is 0.
-void run_offsets(const run_offsets_plan& plan) {
+void run_offsets(const run_offsets_plan& plan, const target& simd) {
   const selection_target& to = plan.target;
-  const dtype type = to.element_bytes == 8 ? dtype::int64 : dtype::int32;
-  const auto store = [&](int64_t index, int64_t offset) {
-    store_as(type, to.output, index * to.stride, offset);
+  const auto emit = [&](const kept_places& kept) {
+    (to.element_bytes == 8 ? store_offsets<int64_t> : store_offsets<std::int32_t>)(to, kept);
   };
   const auto find = [&](int64_t first, int count, short_index* places) {
-    return find_key_changes(plan.keys, first, count, places);
-  };
-  const auto emit = [&](const kept_places& kept) {
-    for (int64_t index = kept.destination; const short_index place : kept.places)
-      store(index++, kept.first + place);
+    return find_key_changes(simd, plan.keys, first, count, places);
   };
   const int64_t runs = plan.length == 0 ? 0 : compact(plan.length - 1, to, 1, find, emit);
-  if (to.capacity > 0) store(0, 0);
-  if (to.capacity > runs) store(runs, plan.length);
+  constexpr short_index start[] = {0};
+  if (to.capacity > 0) emit({0, start, 0});
+  if (to.capacity > runs) emit({plan.length, start, runs});
   *to.count = runs;
 }
 

@@ -28,9 +28,10 @@ bool bring_output_axis_inwards(per_axis<axis>& kept, const axis& along) {
 scan_tiling::scan_tiling(const per_axis<axis>& kept_axes, const axis& along, int value_bytes, int threads)
     : kept(kept_axes) {
   if (kept.empty()) kept.push_back(unit_axis[0]);
-  const bool spans_two_axes = bring_output_axis_inwards(kept, along) &&
-                              kept.back().extent > tuning::few_columns &&
-                              kept.back().extent <= tuning::short_scan_axis;
+  const bool has_output_axis = bring_output_axis_inwards(kept, along);
+  const bool is_few = kept.back().extent <= tuning::few_columns;
+  const bool spans_two_axes = has_output_axis && (is_few ? along.extent > tuning::short_row
+                                                         : kept.back().extent <= tuning::short_scan_axis);
   const axis& across = kept.back();
   const auto lies_across = [&](array_choice array) {
     const int64_t stride = std::abs(across.stride.*array);
@@ -40,7 +41,7 @@ scan_tiling::scan_tiling(const per_axis<axis>& kept_axes, const axis& along, int
   const bool output_across = lies_across(&offset_set::output);
   // The output's layout chooses the orientation, since only the reader transposes with vectors.
   const bool narrow = across.extent <= tuning::few_scan_columns && along.extent > tuning::short_row;
-  orientation = spans_two_axes || (output_across && !narrow) ? direction::columns : direction::rows;
+  orientation = (spans_two_axes ? !is_few : output_across && !narrow) ? direction::columns : direction::rows;
 
   int64_t scans = 1;
   for (const axis& each : kept) scans *= each.extent;
@@ -54,10 +55,10 @@ scan_tiling::scan_tiling(const per_axis<axis>& kept_axes, const axis& along, int
   // The width must make reads and writes long and contiguous. Short scans leave room in a tile for a greater
   // one.
   const int64_t full_width = tuning::column_tile_width_bytes / value_bytes;
-  if (orientation == direction::rows) {
-    width = input_across || output_across ? std::min(across.extent, tuning::transposed_width) : 1;
-  } else if (spans_two_axes) {
+  if (spans_two_axes) {
     width = std::min(scans, across.extent * tuning::transposed_width / 2);
+  } else if (orientation == direction::rows) {
+    width = input_across || output_across ? std::min(across.extent, tuning::transposed_width) : 1;
   } else if (input_across) {
     const int64_t per_thread = round_up<int64_t>(ceil_div<int64_t>(scans, threads), full_width / 4);
     width = std::min({across.extent, full_width, per_thread});

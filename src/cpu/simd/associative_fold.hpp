@@ -158,8 +158,13 @@ class associative_folder {
     const prefetcher ahead(from, sizeof(T), row, block.height, block.vectors);
     const int rest = block.height - row;
     // The vectors whose states can be written as they are.
-    const std::int64_t plain = block.continues ? 0 : (block.last_start + lanes) / lanes;
-    for (int i = 0; i < block.vectors; ++i) {
+    const int plain =
+        block.continues
+            ? 0
+            : static_cast<int>(lesser<std::int64_t>((block.last_start + lanes) / lanes, block.vectors));
+    const bool few_rows = block.height == 2 || block.height == 3;
+    if (few_rows) fold_few_rows(fold, from, block, plain, totals);
+    for (int i = few_rows ? plain : 0; i < block.vectors; ++i) {
       const column_view column{corner + lesser<std::int64_t>(i * lanes, block.last_start), from.pitch, ahead,
                                i};
       partial total = fold.empty();
@@ -179,6 +184,23 @@ class associative_folder {
       if (i * lanes > block.last_start) combine::drop_first(own, i * lanes - block.last_start);
       if (block.continues) combine::template any_sizes<false>(totals[i], own, own);
       totals[i] = own;
+    }
+  }
+
+  // With two or three rows, the branches of the general loop would cost more than its work.
+  [[gnu::noinline]] static void fold_few_rows(const Fold fold, const plane from, const column_block block,
+                                              int vectors, states* totals) {
+    const auto* column = static_cast<const T*>(from.data);
+    for (int i = 0; i < vectors; ++i, column += lanes) {
+      partial total = fold.empty();
+      prefetch(address_of(column), from.prefetch_bytes);
+      prefetch(address_of(column + from.pitch), from.prefetch_bytes);
+      fold.template add<2>(total, column, from.pitch, 0);
+      if (block.height == 3) {
+        prefetch(address_of(column + 2 * from.pitch), from.prefetch_bytes);
+        fold.template add<1>(total, column + 2 * from.pitch, from.pitch, 2);
+      }
+      fold.widen(total, block.first_index, totals[i]);
     }
   }
 

@@ -119,7 +119,7 @@ copy_function* find_storer(dtype from, dtype to) {
 }
 
 extern const target entry;
-const target entry = {WARPFOLD_TARGET_NAME, find_kernels, find_plain_norm, find_scan,
+const target entry = {WARPFOLD_TARGET_NAME, find_kernels, find_plain_norm, find_scan, compare_keys,
                       find_mover,           find_loader,  find_storer,     find_exact};
 
 }  // namespace warpfold::detail::cpu::WARPFOLD_TARGET

@@ -124,7 +124,7 @@ void add_block(const block<V> from, const exact_target& to) {
 
 // The order does not matter, so values that are left out are simply dropped.
 template <class V>
-void add_kept(const block<V> from, const V* mask, bool skip_nan, const exact_target& to) {
+void add_kept(const block<V> from, const std::uint8_t* mask, bool skip_nan, const exact_target& to) {
   V x[block_length];
   V y[block_length];
   int kept = 0;
@@ -142,7 +142,7 @@ template <class V>
 void add_row(const exact_row& row, const exact_target& to) {
   const auto* x = static_cast<const V*>(row.values);
   const auto* y = row.partner != nullptr ? static_cast<const V*>(row.partner) : x;
-  const auto* mask = static_cast<const V*>(row.mask);
+  const auto* mask = static_cast<const std::uint8_t*>(row.mask);
   for (std::int64_t done = 0; done < row.length; done += block_length) {
     const block<V> next = {x + done, y + done,
                            static_cast<int>(lesser<std::int64_t>(block_length, row.length - done))};

@@ -7,6 +7,7 @@
 
 #include "cpu/simd/associative_fold.hpp"
 #include "cpu/simd/keys.hpp"
+#include "cpu/simd/one_extreme.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {
@@ -32,8 +33,10 @@ class range_fold {
 
   WARPFOLD_INLINE explicit range_fold(const kernel_options& options)
       : keys_(options.input_type),
-        wants_low_(options.op != reduction::max && options.op != reduction::any),
-        wants_high_(options.op != reduction::min && options.op != reduction::all) {}
+        wants_low_(options.op != reduction::max && options.op != reduction::any &&
+                   options.op != reduction::argmax),
+        wants_high_(options.op != reduction::min && options.op != reduction::all &&
+                    options.op != reduction::argmin) {}
 
   [[nodiscard]] WARPFOLD_INLINE partial empty() const { return {repeat(keys_.top()), ~repeat(keys_.top())}; }
 
@@ -48,9 +51,15 @@ class range_fold {
     write_vector(to.template get_member<1>().lane, total.high);
   }
 
-  // Every lane of the result holds the range of the block.
+  // Every lane of the result holds a range that has the wanted ends of the block's.
   [[nodiscard]] WARPFOLD_INLINE partial of_block(const row_view<element>& row, std::int64_t first,
                                                  std::int64_t end) const {
+    if constexpr (has_one_extreme<Keys>) {
+      if (wants_low_ != wants_high_) {
+        const words extreme = keys_.of(one_extreme<Keys>(keys_, wants_high_).of_block(row, first, end));
+        return {extreme, extreme};
+      }
+    }
     const partial range = add_block(*this, row, first, end, row.values[first]);
     return {combine_lanes<Keys::lower>(range.low), combine_lanes<Keys::higher>(range.high)};
   }
@@ -153,11 +162,18 @@ class arg_fold {
     for (int i = 0; i < lanes; ++i) to.set(i, {ranks[i], first_index + places[i]});
   }
 
-  // Ranges cost less than places, so they choose the one block in which places are kept.
+  // Ranges cost less than places, so they choose the one block that is searched, or in which places are kept.
   [[nodiscard]] WARPFOLD_INLINE state_of<op> of_row(const row_view<element>& row,
                                                     std::int64_t first_index) const {
     if (row.length == 0) return op{}.identity();
-    const std::int64_t chosen = end_of_block<Keys>(0, row.length) < row.length ? best_block(row) : 0;
+    if constexpr (has_one_extreme<Keys>) {
+      if (row.length >= tuning::vectors_in_searched_row * lanes) {
+        const block best = best_block(row);
+        return {best.rank, first_index + one_extreme<Keys>::find(row, best.start, best.value)};
+      }
+    }
+    const bool is_one_block = has_one_extreme<Keys> || end_of_block<Keys>(0, row.length) == row.length;
+    const std::int64_t chosen = is_one_block ? 0 : best_block(row).start;
     const std::int64_t end = end_of_block<Keys>(chosen, row.length);
     // The filler must come after the value that it copies, so a last block takes at least a vector.
     const std::int64_t last = greater<std::int64_t>(end - lanes, 0);
@@ -176,20 +192,27 @@ class arg_fold {
 
  private:
   static constexpr int lanes = lanes_of<element>;
+  static_assert(tuning::vectors_in_searched_row <= block_vectors);
 
-  // The start of the first block that holds a best value.
-  [[nodiscard]] WARPFOLD_INLINE std::int64_t best_block(const row_view<element>& row) const {
-    element best = lowest<element>;
-    std::int64_t start = 0;
-    for (std::int64_t first = 0, end = 0; first < row.length && !is_final({best, 0}); first = end) {
+  struct block {
+    std::int64_t start;
+    element rank;
+    element value;  // Its bits, where the keys have `one_extreme`.
+  };
+
+  // The first block that holds a best value.
+  [[nodiscard]] WARPFOLD_INLINE block best_block(const row_view<element>& row) const {
+    block best{0, lowest<element>, row.values[0]};
+    for (std::int64_t first = 0, end = 0; first < row.length && !is_final({best.rank, 0}); first = end) {
       end = end_of_block<Keys>(first, row.length);
       const auto [low, high] = range_.of_block(row, first, end);
       const element rank =
           Keys::higher(keys_.rank(keys_.value_of(low), flip_), keys_.rank(keys_.value_of(high), flip_))[0];
-      start = rank > best ? first : start;
-      best = greater(best, rank);
+      const bool wins = rank > best.rank;
+      best = {wins ? first : best.start, greater(best.rank, rank),
+              wins ? keys_.value_of(low)[0] : best.value};
     }
-    return start;
+    return best;
   }
 
   // `left` is the earlier, and so wins a tie.

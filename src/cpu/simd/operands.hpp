@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "cpu/simd/masks.hpp"
 #include "cpu/simd/pack.hpp"
 #include "cpu/simd/traits.hpp"
 
@@ -91,21 +92,24 @@ template <class V>
 struct cursor {
   plane_cursor<V> values;
   plane_cursor<V> partner;
-  plane_cursor<V> mask;
-  int unmasked;  // 1 or 0
-  int keeps_nan;
+  plane_cursor<std::uint8_t> mask;
+  bool has_mask;
+  int keeps_nan;  // 1 or 0
   bool stops_at_ends;
 
   [[nodiscard]] WARPFOLD_INLINE cursor moved(const shift& by) const {
-    return {values.moved(by), partner.moved(by), mask.moved(by), unmasked, keeps_nan, stops_at_ends};
+    return {values.moved(by), partner.moved(by), mask.moved(by), has_mask, keeps_nan, stops_at_ends};
   }
 };
 
 template <class V>
 WARPFOLD_INLINE cursor<V> corner_of(const tile& input, const kernel_options& options) {
-  return {plane_cursor<V>::at(input.values), plane_cursor<V>::at(input.partner),
-          plane_cursor<V>::at(input.mask),   options.has_mask ? 0 : 1,
-          options.skip_nan ? 0 : 1,          input.stops_at_ends};
+  return {plane_cursor<V>::at(input.values),
+          plane_cursor<V>::at(input.partner),
+          plane_cursor<std::uint8_t>::at(input.mask),
+          options.has_mask,
+          options.skip_nan ? 0 : 1,
+          input.stops_at_ends};
 }
 
 // N items for each lane.
@@ -117,14 +121,13 @@ class operands {
     values_.template load<Along>(from.values, first);
     if constexpr (paired) partner_.template load<Along>(from.partner, first);
     if constexpr (flagged) {
-      vectors<V, N> mask;
-      mask.template load<Along>(from.mask, first);
+      load_mask<Along>(from, first);
       // A loop of its own, in integers: the vectoriser gives up on logic that mixes these with other flags.
       WARPFOLD_LANE_LOOP
       for (int i = 0; i < values_.lanes; ++i) {
         WARPFOLD_UNROLL
         for (int k = 0; k < N; ++k) {
-          flag kept = mask.at[k].get(i) != 0 ? 1 : from.unmasked;
+          flag kept = kept_.at[k].get(i) != 0 ? 1 : 0;
           kept &= is_nan(values_.at[k].get(i)) ? from.keeps_nan : 1;
           if constexpr (paired) kept &= is_nan(partner_.at[k].get(i)) ? from.keeps_nan : 1;
           kept_.at[k].set(i, kept);
@@ -155,6 +158,17 @@ class operands {
   static constexpr bool paired = one_of<Item, value_pair<V>, maybe<value_pair<V>>>;
   static constexpr bool flagged = one_of<Item, maybe<V>, maybe<value_pair<V>>>;
   using flag = lane_number<V>;
+
+  template <direction Along>
+  WARPFOLD_INLINE void load_mask(const cursor<V>& from, std::int64_t first) {
+    constexpr int lanes = vector_bytes / sizeof(V);
+    const std::int64_t step = Along == direction::rows ? lanes : from.mask.pitch;
+    const std::uint8_t* start = from.mask.data + (Along == direction::rows ? first : first * step);
+    prefetch(from.mask.ahead, Along == direction::rows ? first : first * lanes);
+    WARPFOLD_UNROLL
+    for (int k = 0; k < N; ++k)
+      write_vector(kept_.at[k].lane, from.has_mask ? read_mask<V>(start + k * step) : repeat<flag>(1));
+  }
 
   [[nodiscard]] WARPFOLD_INLINE auto value(int k, int lane) const {
     if constexpr (paired) {

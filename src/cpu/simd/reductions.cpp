@@ -57,6 +57,13 @@ using masked_if = std::conditional_t<Masked, masked<Op>, Op>;
 
 template <class Op, class V>
 constexpr bool has_vector_fold = std::same_as<state_of<Op>, V>;
+template <std::floating_point V>
+constexpr bool has_vector_fold<masked<ops::sum<V>>, V> = true;
+
+// With Highway, a vector fold converts stored 16-bit floats as it loads them.
+template <class Op, class V, class T>
+using type_in_tile =
+    std::conditional_t<WARPFOLD_HIGHWAY && has_vector_fold<Op, V> && std::same_as<V, float>, T, V>;
 
 // The tile holds values of type `Stored`, which the kernels read as V.
 template <class Family, class Op, class V, bool Masked, class Stored>
@@ -82,7 +89,7 @@ constexpr reduction_kernels make_kernels() {
     kernels.fold_rows = vector_folder<folding, Stored>::fold_rows;
     kernels.fold_columns = vector_folder<folding, Stored>::fold_columns;
     kernels.keeps_up = true;
-    if constexpr (std::floating_point<V>) {
+    if constexpr (std::floating_point<V> && !Masked) {
       kernels.fold_skewed = skewed_folder<folding, Stored>::fold;
       kernels.fold_subtrees = vector_folder<typename combined_as<folding>::type, V>::fold_rows;
     }
@@ -93,7 +100,7 @@ constexpr reduction_kernels make_kernels() {
   return kernels;
 }
 
-template <class Family, class Op, class V, bool Masked, class Stored = V>
+template <class Family, class Op, class V, bool Masked, class Stored>
 constexpr reduction_kernels kernels = make_kernels<Family, Op, V, Masked, Stored>();
 
 // Unless values are left out, these have kernels that read the stored type.
@@ -102,7 +109,8 @@ constexpr bool compares_or_counts = one_of<Family, minmax_family, arg_family, co
 
 // Whether a sum of integers of up to 32 bits is exact: it wraps, or is too short to round in float64.
 bool is_exact_sum(const reduction_plan& plan) {
-  const int bits = 8 * size_of(plan.input_type);
+  const int bits =
+      8 * size_of(plan.input_type) - (plan.input_type == dtype::int32 ? 1 : 0);  // Of a magnitude.
   return !is_float(plan.input_type) && bits <= 32 &&
          (!is_float(plan.results.type) || index_count(plan.shape.reduced) <= std::int64_t{1} << (53 - bits));
 }
@@ -113,13 +121,11 @@ const reduction_kernels* kernels_for(const reduction_plan& plan) {
   using V = value_type<Wanted, T>;
   using Op = typename adapted<Wanted, V>::type;
   constexpr bool is_sum = std::same_as<Family, sum_family>;
-  if (plan.leaves_values_out()) return &kernels<Family, Op, V, true>;
+  if (plan.leaves_values_out()) return &kernels<Family, Op, V, true, type_in_tile<masked<Op>, V, T>>;
   if constexpr (compares_or_counts<Family> || (is_sum && std::same_as<V, std::int32_t>)) {
     return nullptr;
-  } else if constexpr (WARPFOLD_HIGHWAY && has_vector_fold<Op, V> && std::same_as<V, float>) {
-    return &kernels<Family, Op, V, false, T>;
   } else {
-    return is_sum && is_exact_sum(plan) ? nullptr : &kernels<Family, Op, V, false>;
+    return is_sum && is_exact_sum(plan) ? nullptr : &kernels<Family, Op, V, false, type_in_tile<Op, V, T>>;
   }
 }
 

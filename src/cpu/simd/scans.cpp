@@ -1,4 +1,4 @@
-// The kernels of the scans of floats.
+// The kernels of the scans of floats, and the one that compares the keys of any scan.
 #include "cpu/simd/value_types.hpp"
 #include "cpu/simd/vector_scan.hpp"
 
@@ -21,7 +21,25 @@ scan_function* scan_for(reduction op, dtype type) {
   return op == reduction::min ? scan_for<ops::min, Direction>(type) : scan_for<ops::max, Direction>(type);
 }
 
+// The compiler makes a loop for each size of key, and another where it knows the stride.
+WARPFOLD_INLINE void read_keys(const key_array& keys, std::int64_t first, int count, std::uint64_t* to) {
+  WARPFOLD_LANE_LOOP
+  for (int i = 0; i < count; ++i) to[i] = keys[first + i];
+}
+
 }  // namespace
+
+void compare_keys(const key_array& shared, std::int64_t first, int count, std::uint8_t* differs) {
+  const key_array keys = shared;  // Stores cannot alias a local copy.
+  std::uint64_t numbers[max_compared_keys + 1];
+  if (keys.stride() == 1) {
+    read_keys(keys, first, count + 1, numbers);
+  } else {
+    for (int i = 0; i <= count; ++i) numbers[i] = keys[first + i];
+  }
+  WARPFOLD_LANE_LOOP
+  for (int i = 0; i < count; ++i) differs[i] = numbers[i] != numbers[i + 1] ? 1 : 0;
+}
 
 scan_function* find_scan(reduction op, dtype type, direction orientation) {
   return orientation == direction::rows ? scan_for<direction::rows>(op, type)

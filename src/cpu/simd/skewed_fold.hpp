@@ -12,6 +12,7 @@
 #include <concepts>
 #include <cstdint>
 
+#include "cpu/simd/masks.hpp"
 #include "cpu/simd/traits.hpp"
 #include "cpu/simd/vector_operators.hpp"
 
@@ -25,15 +26,13 @@ class skewed_folder {
   using states = vector<A>;
   using number = lane_number<A>;
   static constexpr int lanes = vector_bytes / sizeof(A);
+  static constexpr auto lowest_bits = static_cast<number>(0x0101010101010101);  // Of each byte.
   static constexpr bool paired = std::same_as<Op, ops::dot<A>>;
 
  public:
   // The last vector overlaps the one before.
   static void fold(const skewed_group& group) {
     const std::int64_t runs = group.runs;
-    const auto period = static_cast<number>(group.period % skewed_rows);
-    const vector<number> lane_starts =
-        lane_numbers<number>() * period + static_cast<number>(group.start & (skewed_rows - 1));
     const auto* carried = static_cast<const A*>(group.carry_in);
     auto* carry = static_cast<A*>(group.carry_out);
     for (std::int64_t next = 0; next < runs; next += lanes) {
@@ -45,10 +44,10 @@ class skewed_folder {
         nodes[row] = read_as<A>(static_cast<const T*>(group.values[row]) + run);
         if constexpr (paired) nodes[row] *= read_as<A>(static_cast<const T*>(group.partner[row]) + run);
       }
-      const vector<number> starts = lane_starts + static_cast<number>(run) * period;
+      const vector<number> starts = read_mask<A>(group.starts + run);
       WARPFOLD_UNROLL
       for (int level = 0; level < skewed_levels; ++level) {
-        const vector<number> is_odd = (starts & (1 << level)) != 0;
+        const vector<number> is_odd = (starts & (lowest_bits << level)) != 0;
         states before = read_vector<A>(carried + level * group.carry_pitch + run);
         const int pairs = skewed_rows >> (level + 1);
         WARPFOLD_UNROLL

@@ -38,15 +38,6 @@ inline constexpr int vector_bytes = 16;
 #endif
 static_assert(vector_bytes <= widest_vector_bytes);
 
-// Addresses to prefetch are integers, since they may lie outside any array.
-WARPFOLD_INLINE std::uintptr_t address_of(const void* pointer) {
-  return reinterpret_cast<std::uintptr_t>(pointer);
-}
-
-WARPFOLD_INLINE void prefetch(std::uintptr_t base, std::int64_t bytes) {
-  __builtin_prefetch(reinterpret_cast<const void*>(base + bytes));  // NOLINT(performance-no-int-to-ptr)
-}
-
 // Prefetches `Bytes` of a row for those that are loaded from `from` on. In streams, consecutive cache lines
 // go in turn to the four quarters of the next span. Otherwise a distance of 0 prefetches nothing.
 template <int Bytes>
@@ -80,6 +71,7 @@ reduction_kernels find_kernels(const reduction_plan& plan);
 reduction_kernels find_plain_norm(const reduction_plan& plan);
 reduction_kernels find_associative_kernels(reduction op, dtype type);
 scan_function* find_scan(reduction op, dtype type, direction orientation);
+key_function compare_keys;
 copy_function* find_loader(dtype from, dtype to);
 copy_function* find_mover(int element_bytes, array_side array);
 copy_function* find_storer(dtype from, dtype to);

@@ -44,7 +44,7 @@ struct combined_as<ops::dot<A>> : std::type_identity<ops::sum<A>> {};
 template <class Op, int VectorBytes>
 inline constexpr int batch_size = VectorBytes > 16 ? 8 : 4;
 template <class A, int VectorBytes>
-inline constexpr int batch_size<ops::logsumexp<A>, VectorBytes> = 2;
+inline constexpr int batch_size<ops::logsumexp<A>, VectorBytes> = sizeof(A) == 8 && VectorBytes == 32 ? 4 : 2;
 template <class Op, int VectorBytes>
 inline constexpr int batch_size<masked<Op>, VectorBytes> =
     VectorBytes > 16 && std::floating_point<state_of<Op>> ? 4 : 1;
