@@ -40,9 +40,10 @@ function(warpfold_cpu_kernels part files id label)
 endfunction()
 
 function(warpfold_cpu_target id)
-  warpfold_cpu_kernels(warpfold_cpu_${id}_exact simd/exact.cpp ${ARGV})
-  warpfold_cpu_kernels(warpfold_cpu_${id}
-    "simd/associative.cpp;simd/conversions.cpp;simd/moves.cpp;simd/reductions.cpp;simd/scans.cpp" ${ARGV})
+  warpfold_cpu_kernels(warpfold_cpu_${id}_exact simd/exact/exact.cpp ${ARGV})
+  set(files simd/associative/associative.cpp simd/copy/conversions.cpp simd/copy/moves.cpp simd/tree/reductions.cpp
+    simd/scan/scans.cpp)
+  warpfold_cpu_kernels(warpfold_cpu_${id} "${files}" ${ARGV})
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # These passes are slow to compile, and only the exact kernels run faster for them.
     target_compile_options(warpfold_cpu_${id} PRIVATE -fno-crossjumping -fno-gcse -fno-ipa-cp -fno-ipa-icf

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "cpu/simd/traits.hpp"
+#include "cpu/simd/states/traits.hpp"
 #include "cpu/simd/vectors.hpp"
 
 WARPFOLD_TARGET_BEGIN

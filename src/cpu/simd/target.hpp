@@ -1,6 +1,6 @@
-// The files of this folder are compiled once for each instruction set, each time into a namespace of its own.
-// No compiler flag names the set: only what stands between WARPFOLD_TARGET_BEGIN and _END may use it. So an
-// inline function that the rest of the library shares stays safe, whichever copy the linker keeps.
+// The files under this folder are compiled once for each instruction set, each time into a namespace of its
+// own. No compiler flag names the set: only what stands between WARPFOLD_TARGET_BEGIN and _END may use it. So
+// an inline function that the rest of the library shares stays safe, whichever copy the linker keeps.
 #pragma once
 
 #include <cstdint>

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "cpu/simd/associative_fold.hpp"
-#include "cpu/simd/keys.hpp"
+#include "cpu/simd/associative/associative_fold.hpp"
+#include "cpu/simd/associative/keys.hpp"
 #include "cpu/simd/vector_operators.hpp"
 
 WARPFOLD_TARGET_BEGIN

@@ -6,8 +6,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "cpu/simd/fields.hpp"
 #include "cpu/simd/shuffles.hpp"
+#include "cpu/simd/states/fields.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "cpu/simd/masks.hpp"
-#include "cpu/simd/pack.hpp"
+#include "cpu/simd/states/pack.hpp"
 #include "cpu/simd/vector_operators.hpp"
 
 WARPFOLD_TARGET_BEGIN

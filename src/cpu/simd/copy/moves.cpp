@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "cpu/simd/transpose.hpp"
+#include "cpu/simd/copy/transpose.hpp"
 #include "cpu/tuning.hpp"
 
 WARPFOLD_TARGET_BEGIN

@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "cpu/simd/associative_fold.hpp"
-#include "cpu/simd/keys.hpp"
-#include "cpu/simd/one_extreme.hpp"
+#include "cpu/simd/associative/associative_fold.hpp"
+#include "cpu/simd/associative/keys.hpp"
+#include "cpu/simd/associative/one_extreme.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {

@@ -1,6 +1,6 @@
 // The kernels of the scans of floats, and the one that compares the keys of any scan.
+#include "cpu/simd/scan/vector_scan.hpp"
 #include "cpu/simd/value_types.hpp"
-#include "cpu/simd/vector_scan.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "builtin/table.hpp"
-#include "cpu/simd/lane.hpp"
+#include "cpu/simd/states/lane.hpp"
 #include "cpu/simd/value_types.hpp"
 #include "cpu/simd/vector_operators.hpp"
 

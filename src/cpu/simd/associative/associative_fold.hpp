@@ -13,7 +13,7 @@
 #include <cstdint>
 
 #include "cpu/simd/column_sweep.hpp"
-#include "cpu/simd/combine.hpp"
+#include "cpu/simd/states/combine.hpp"
 #include "cpu/simd/vectors.hpp"
 #include "cpu/tuning.hpp"
 

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "cpu/simd/combine.hpp"
-#include "cpu/simd/operands.hpp"
+#include "cpu/simd/states/combine.hpp"
+#include "cpu/simd/tree/operands.hpp"
 #include "warpfold/ops/tree.hpp"
 
 WARPFOLD_TARGET_BEGIN

@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "cpu/simd/masks.hpp"
-#include "cpu/simd/pack.hpp"
-#include "cpu/simd/traits.hpp"
+#include "cpu/simd/states/pack.hpp"
+#include "cpu/simd/states/traits.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {

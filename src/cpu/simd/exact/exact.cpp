@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "cpu/exact/kernels.hpp"
-#include "cpu/simd/slices.hpp"
+#include "cpu/simd/exact/slices.hpp"
 #include "cpu/simd/value_types.hpp"
 #include "cpu/tuning.hpp"
 

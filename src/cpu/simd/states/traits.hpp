@@ -7,7 +7,7 @@
 
 #include "builtin/table.hpp"
 #include "cpu/kernels.hpp"
-#include "cpu/simd/fields.hpp"
+#include "cpu/simd/states/fields.hpp"
 
 namespace warpfold::detail::cpu {
 

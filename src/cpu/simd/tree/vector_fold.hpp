@@ -7,8 +7,8 @@
 #include <cstdint>
 
 #include "cpu/simd/column_sweep.hpp"
-#include "cpu/simd/traits.hpp"
-#include "cpu/simd/vector_source.hpp"
+#include "cpu/simd/states/traits.hpp"
+#include "cpu/simd/tree/vector_source.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {

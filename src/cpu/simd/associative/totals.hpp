@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "cpu/simd/associative_fold.hpp"
-#include "cpu/simd/keys.hpp"
+#include "cpu/simd/associative/associative_fold.hpp"
+#include "cpu/simd/associative/keys.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "cpu/simd/traits.hpp"
+#include "cpu/simd/states/traits.hpp"
 
 namespace warpfold::detail::cpu {
 

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "cpu/simd/lane.hpp"
-#include "cpu/simd/pack.hpp"
+#include "cpu/simd/states/lane.hpp"
+#include "cpu/simd/states/pack.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {

@@ -13,7 +13,7 @@
 #include <cstdint>
 
 #include "cpu/simd/masks.hpp"
-#include "cpu/simd/traits.hpp"
+#include "cpu/simd/states/traits.hpp"
 #include "cpu/simd/vector_operators.hpp"
 
 WARPFOLD_TARGET_BEGIN

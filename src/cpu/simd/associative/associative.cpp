@@ -4,8 +4,8 @@
 #include <type_traits>
 
 #include "builtin/table.hpp"
-#include "cpu/simd/extremes.hpp"
-#include "cpu/simd/totals.hpp"
+#include "cpu/simd/associative/extremes.hpp"
+#include "cpu/simd/associative/totals.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {

@@ -5,9 +5,9 @@
 #include <type_traits>
 
 #include "builtin/table.hpp"
-#include "cpu/simd/fold.hpp"
-#include "cpu/simd/skewed_fold.hpp"
-#include "cpu/simd/vector_fold.hpp"
+#include "cpu/simd/tree/fold.hpp"
+#include "cpu/simd/tree/skewed_fold.hpp"
+#include "cpu/simd/tree/vector_fold.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {
