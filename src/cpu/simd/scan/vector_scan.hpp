@@ -39,10 +39,11 @@ class vector_scan {
     if constexpr (by_rows) {
       if (tile.segments == 1 && tile.position == 0 && tile.ends[0] <= span &&
           tile.results_pitch == tile.ends[0]) {
-        vector_scan(tile, 0).scan_short_rows();
-        return make_canonical(tile);
+        suspects = vector_scan(tile, 0).scan_short_rows();
+      } else {
+        for (std::int64_t row = 0; row < tile.width; ++row)
+          suspects |= vector_scan(tile, row).scan_segments();
       }
-      for (std::int64_t row = 0; row < tile.width; ++row) suspects |= vector_scan(tile, row).scan_segments();
     } else {
       // Right to left, since a partly filled vector stores into the start of the next row.
       for (std::int64_t column = (tile.width - 1) & -lanes; column >= 0; column -= lanes)
@@ -76,12 +77,17 @@ class vector_scan {
     }
   }
 
-  WARPFOLD_INLINE void scan_short_rows() {
+  // Returns as scan_segments does. The total of all the results is NaN if any of them is.
+  WARPFOLD_INLINE flags scan_short_rows() {
     const std::int64_t length = tile_.ends[0];
+    states total{};
     for (std::int64_t row = 0; row < tile_.width; ++row) {
       if (tile_.exclusive) to_[row * length] = initial_of<T>(tile_);
-      write_vector(to_ + row * length + shift(), scan_lanes(load(row * tile_.values.pitch)));
+      const states results = scan_lanes(load(row * tile_.values.pitch));
+      write_vector(to_ + row * length + shift(), results);
+      total += results;
     }
+    return total != total;  // NOLINT(misc-redundant-expression): true for NaN.
   }
 
   // A whole segment that fits one vector needs no carry.
@@ -109,7 +115,7 @@ class vector_scan {
           scan_subtree<4>(at, at + shift(), position + at - first, latest);
           at += 4 * span;
         }
-        if (by_rows && batch > 1 && end - at > span) {
+        if (by_rows && batch > 1 && end - at > span && end - at <= 2 * span) {
           scan_subtree<2>(at, at + shift(), position + at - first, latest);
           at += 2 * span;
         }
