@@ -134,6 +134,23 @@ TEST(Scans, ANanThatLaterResultsLoseIsCanonical) {
   }
 }
 
+TEST(Scans, ANanInAnyOneShortRowIsCanonical) {
+  constexpr int64_t rows = 40;
+  for (int64_t length = 2; length <= 70; ++length) {
+    std::vector<float> values(rows * length, 1);
+    const int64_t last = (length % rows + 1) * length - 1;
+    values[last] = -quiet_nan<float>;
+    for (const char* cap : {"portable", "avx2", "avx512"}) {
+      std::vector<float> results(values.size());
+      cpu::scan(plan_scan(scan_op::sum, view<const float>(values.data(), {rows, length}),
+                          view<float>(results.data(), {rows, length}), {.axis = 1}),
+                best_target(cap));
+      EXPECT_EQ(bit_cast<std::uint32_t>(results[last]), bit_cast<std::uint32_t>(quiet_nan<float>))
+          << length << ", " << cap;
+    }
+  }
+}
+
 TEST(Compaction, GroupsOfPlacesWithAndWithoutGaps) {
   constexpr int64_t rows = 3;
   constexpr int64_t length = 20011;

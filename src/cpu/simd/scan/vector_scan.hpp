@@ -111,11 +111,11 @@ class vector_scan {
         std::int64_t at = first;
         for (; batch > 1 && end - at >= batch * span; at += batch * span)
           scan_subtree<batch>(at, at + shift(), position + at - first, latest);
-        if (by_rows && batch > 1 && end - at > 3 * span) {
-          scan_subtree<4>(at, at + shift(), position + at - first, latest);
+        if (by_rows && batch > 1 && end - at > 2 * span) {
+          scan_subtree<4>(at, at + shift(), position + at - first, latest, end - at > 3 * span);
           at += 4 * span;
         }
-        if (by_rows && batch > 1 && end - at > span && end - at <= 2 * span) {
+        if (by_rows && batch > 1 && end - at > span) {
           scan_subtree<2>(at, at + shift(), position + at - first, latest);
           at += 2 * span;
         }
@@ -128,13 +128,14 @@ class vector_scan {
     return suspects;
   }
 
-  // N vectors, which are a subtree.
+  // N vectors, which are a subtree. The segment may end before the last.
   template <int N>
   WARPFOLD_INLINE void scan_subtree(std::int64_t from, std::int64_t to, std::uint64_t position,
-                                    states& latest) {
+                                    states& latest, bool has_last = true) {
     states values[N];
     WARPFOLD_UNROLL
-    for (int i = 0; i < N; ++i) values[i] = scan_lanes(load(from + i * span));
+    for (int i = 0; i < N; ++i)
+      values[i] = i + 1 < N || has_last ? scan_lanes(load(from + i * span)) : repeat(op.neutral());
     scan_vectors<N>(values);
 
     if constexpr (Op::exactly_associative) {
@@ -151,7 +152,9 @@ class vector_scan {
       latest = last_of(values[N - 1]);
     }
     WARPFOLD_UNROLL
-    for (int i = 0; i < N; ++i) store(to + i * span, values[i]);
+    for (int i = 0; i < N; ++i) {
+      if (i + 1 < N || has_last) store(to + i * span, values[i]);
+    }
   }
 
   template <int N>
