@@ -13,8 +13,6 @@ WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {
 namespace {
 
-constexpr int step = conversion_step;
-
 // Rounds to 13 significant bits, and sets the last if any that it drops was set. The result rounds to either
 // 16-bit float as `value` does, and is exact in float32 wherever it would not round to zero or infinity.
 WARPFOLD_INLINE float round_to_odd(double value) {
@@ -39,26 +37,26 @@ WARPFOLD_INLINE To convert_one(From value) {
 template <class From, class To>
 WARPFOLD_INLINE void convert_step(const From* from, To* to) {
   if constexpr (std::same_as<From, double> && one_of<To, float16, bfloat16>) {
-    float narrowed[step];
+    float narrowed[conversion_step];
     WARPFOLD_LANE_LOOP
-    for (int i = 0; i < step; ++i) narrowed[i] = round_to_odd(from[i]);
+    for (int i = 0; i < conversion_step; ++i) narrowed[i] = round_to_odd(from[i]);
     convert_step(narrowed, to);
 #if WARPFOLD_HIGHWAY
   } else if constexpr (one_of<From, float16, bfloat16> && std::same_as<To, float>) {
     WARPFOLD_UNROLL
-    for (int i = 0; i < step; i += vector_bytes / sizeof(float))
+    for (int i = 0; i < conversion_step; i += vector_bytes / sizeof(float))
       write_vector(to + i, read_as<float>(from + i));
   } else if constexpr (std::same_as<From, float> && std::same_as<To, float16>) {
     const hn::ScalableTag<float> wide;
     const hn::Rebind<hwy::float16_t, decltype(wide)> half;
     WARPFOLD_UNROLL
-    for (int i = 0; i < step; i += vector_bytes / sizeof(float))
+    for (int i = 0; i < conversion_step; i += vector_bytes / sizeof(float))
       hn::StoreU(hn::DemoteTo(half, hn::LoadU(wide, from + i)), half,
                  reinterpret_cast<hwy::float16_t*>(to + i));
 #endif
   } else {
     WARPFOLD_LANE_LOOP
-    for (int i = 0; i < step; ++i) to[i] = convert_one<To>(from[i]);
+    for (int i = 0; i < conversion_step; ++i) to[i] = convert_one<To>(from[i]);
   }
 }
 
@@ -72,12 +70,12 @@ void convert_rows(const void* source, void* destination, const copy_axis& outer,
   const std::int64_t ahead =
       distance_to_prefetch(rows, (reads ? from_pitch : to_pitch) * size, length * size);
   for (std::int64_t row = 0; row < rows; ++row) {
-    for (std::int64_t next = 0; next < length; next += step) {
-      const std::int64_t first = lesser(next, length - step);
+    for (std::int64_t next = 0; next < length; next += conversion_step) {
+      const std::int64_t first = lesser(next, length - conversion_step);
       const From* from = static_cast<const From*>(source) + row * from_pitch + first;
       To* to = static_cast<To*>(destination) + row * to_pitch + first;
       WARPFOLD_UNROLL
-      for (int i = 0; i < step * size; i += cache_line_bytes)
+      for (int i = 0; i < conversion_step * size; i += cache_line_bytes)
         prefetch(reads ? address_of(from) : address_of(to), ahead + i);
       convert_step(from, to);
     }
