@@ -166,6 +166,11 @@ class arg_fold {
   [[nodiscard]] WARPFOLD_INLINE state_of<op> of_row(const row_view<element>& row,
                                                     std::int64_t first_index) const {
     if (row.length == 0) return op{}.identity();
+    if (Keys::saturates && row.length >= lanes) {
+      // The first vector often holds a value that no other can beat.
+      const words is_best = keys_.rank(read_vector<element>(row.values), flip_) == 0;
+      if (any_true(is_best)) return {0, first_index + first_true<element>(is_best)};
+    }
     if constexpr (has_one_extreme<Keys>) {
       if (row.length >= tuning::vectors_in_searched_row * lanes) {
         const block best = best_block(row);
