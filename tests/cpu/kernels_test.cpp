@@ -21,6 +21,11 @@ TEST(Targets, ACapIsHonouredAndAnUnknownOneRefused) {
   EXPECT_STREQ(best_target("portable").name, "portable");
   EXPECT_STREQ(best_target("SSE4").name, "portable");
   EXPECT_STRNE(best_target("avx2").name, "AVX-512");
+#ifdef __aarch64__
+  EXPECT_EQ(&best_target("neon"), &best_target(nullptr));
+#else
+  EXPECT_STREQ(best_target("neon").name, "portable");
+#endif
   EXPECT_EQ(&best_target(""), &best_target(nullptr));
   EXPECT_THROW(best_target("avx3"), error);
 }
@@ -93,6 +98,10 @@ TEST(Tiles, NothingIsReadPastAnArrayOrInItsGaps) {
         const floats gapped(start + page - length, {rows, length}, {2 * page, 1});
         for (const floats& input : {packed, gapped, packed.flip(0)})
           reduced(reduction::dot, input, {.axes = {axis}}, best_target(cap));
+        const view<const bool> mask(reinterpret_cast<const bool*>(start + page) - length, {rows, length},
+                                    {8 * page, 1});
+        for (const reduction op : {reduction::sum, reduction::var})
+          reduced(op, gapped, {.axes = {axis}, .where = mask}, best_target(cap));
       }
     }
   }

@@ -1,6 +1,6 @@
-// The files of this folder are compiled once for each instruction set, each time into a namespace of its own.
-// No compiler flag names the set: only what stands between WARPFOLD_TARGET_BEGIN and _END may use it. So an
-// inline function that the rest of the library shares stays safe, whichever copy the linker keeps.
+// The files under this folder are compiled once for each instruction set, each time into a namespace of its
+// own. No compiler flag names the set: only what stands between WARPFOLD_TARGET_BEGIN and _END may use it. So
+// an inline function that the rest of the library shares stays safe, whichever copy the linker keeps.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 #include "cpu/kernels.hpp"
 #include "cpu/tuning.hpp"
 
-#ifdef HWY_BASELINE_TARGETS
+#ifdef HWY_COMPILE_ONLY_STATIC
 #include <hwy/highway.h>
 #define WARPFOLD_HIGHWAY 1
 #define WARPFOLD_TARGET_BEGIN HWY_BEFORE_NAMESPACE();
@@ -37,15 +37,6 @@ inline constexpr int vector_bytes = HWY_MAX_BYTES;
 inline constexpr int vector_bytes = 16;
 #endif
 static_assert(vector_bytes <= widest_vector_bytes);
-
-// Addresses to prefetch are integers, since they may lie outside any array.
-WARPFOLD_INLINE std::uintptr_t address_of(const void* pointer) {
-  return reinterpret_cast<std::uintptr_t>(pointer);
-}
-
-WARPFOLD_INLINE void prefetch(std::uintptr_t base, std::int64_t bytes) {
-  __builtin_prefetch(reinterpret_cast<const void*>(base + bytes));  // NOLINT(performance-no-int-to-ptr)
-}
 
 // Prefetches `Bytes` of a row for those that are loaded from `from` on. In streams, consecutive cache lines
 // go in turn to the four quarters of the next span. Otherwise a distance of 0 prefetches nothing.
@@ -80,6 +71,7 @@ reduction_kernels find_kernels(const reduction_plan& plan);
 reduction_kernels find_plain_norm(const reduction_plan& plan);
 reduction_kernels find_associative_kernels(reduction op, dtype type);
 scan_function* find_scan(reduction op, dtype type, direction orientation);
+key_function compare_keys;
 copy_function* find_loader(dtype from, dtype to);
 copy_function* find_mover(int element_bytes, array_side array);
 copy_function* find_storer(dtype from, dtype to);
