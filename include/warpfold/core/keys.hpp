@@ -42,6 +42,19 @@ class key_array {
     return (bits & magnitude_) > largest_ ? magnitude_ : bits;
   }
 
+  [[nodiscard]] int bytes() const { return bytes_; }
+
+  // Such a number in the keys' own width, so that a loop over them can be vectorised. The stride must be 1.
+  template <class Bits>
+  [[nodiscard]] WARPFOLD_INLINE Bits contiguous(std::int64_t index) const {
+    Bits bits;
+    memcpy(&bits, static_cast<const Bits*>(data_) + index, sizeof(Bits));
+    const auto magnitude = static_cast<Bits>(bits & static_cast<Bits>(magnitude_));
+    const auto is_large = static_cast<Bits>(-static_cast<Bits>(magnitude > static_cast<Bits>(largest_)));
+    const auto is_nonzero = static_cast<Bits>(-static_cast<Bits>(magnitude != 0));
+    return static_cast<Bits>((bits | is_large) & is_nonzero);
+  }
+
  private:
   template <class Bits>
   [[nodiscard]] WARPFOLD_INLINE Bits load(std::int64_t offset) const {

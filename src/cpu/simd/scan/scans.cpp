@@ -21,24 +21,27 @@ scan_function* scan_for(reduction op, dtype type) {
   return op == reduction::min ? scan_for<ops::min, Direction>(type) : scan_for<ops::max, Direction>(type);
 }
 
-// The compiler makes a loop for each size of key, and another where it knows the stride.
-WARPFOLD_INLINE void read_keys(const key_array& keys, std::int64_t first, int count, std::uint64_t* to) {
+template <class Bits>
+void compare_contiguous(const key_array keys, std::int64_t first, int count, std::uint8_t* differs) {
   WARPFOLD_LANE_LOOP
-  for (int i = 0; i < count; ++i) to[i] = keys[first + i];
+  for (int i = 0; i < count; ++i)
+    differs[i] = keys.contiguous<Bits>(first + i) != keys.contiguous<Bits>(first + i + 1) ? 1 : 0;
 }
 
 }  // namespace
 
 void compare_keys(const key_array& shared, std::int64_t first, int count, std::uint8_t* differs) {
+  constexpr decltype(&compare_contiguous<std::uint8_t>) by_size[] = {
+      compare_contiguous<std::uint8_t>, compare_contiguous<std::uint16_t>, compare_contiguous<std::uint32_t>,
+      compare_contiguous<std::uint64_t>};
   const key_array keys = shared;  // Stores cannot alias a local copy.
-  std::uint64_t numbers[max_compared_keys + 1];
-  if (keys.stride() == 1) {
-    read_keys(keys, first, count + 1, numbers);
-  } else {
-    for (int i = 0; i <= count; ++i) numbers[i] = keys[first + i];
+  if (keys.stride() == 1) return by_size[log2_of(keys.bytes())](keys, first, count, differs);
+  std::uint64_t before = keys[first];
+  for (int i = 0; i < count; ++i) {
+    const std::uint64_t key = keys[first + i + 1];
+    differs[i] = key != before ? 1 : 0;
+    before = key;
   }
-  WARPFOLD_LANE_LOOP
-  for (int i = 0; i < count; ++i) differs[i] = numbers[i] != numbers[i + 1] ? 1 : 0;
 }
 
 scan_function* find_scan(reduction op, dtype type, direction orientation) {
