@@ -58,7 +58,7 @@ class workbench {
       const input_view input = transposed ? packed.permute({1, 0}) : packed;
       const output_view output(output_, dtype::float32, result_shape(input.shape(), options), gpu);
       const auto plan = detail::plan_reduction(op, {&input, 1}, {&output, 1}, options);
-      options.exact ? detail::gpu::reduce_exactly(plan, tuning) : detail::gpu::reduce(plan, tuning);
+      detail::gpu::reduce(plan, tuning);
     };
     return {to_string(shape), detail::checked_size(shape, "shape"), run};
   }

@@ -99,18 +99,39 @@ typedef struct wf_plan {
   char text[504]; /* The kernel, its grid and the layout, for people to read. The wording may change. */
 } wf_plan;
 
+/* Labels that wf_group has sorted. */
+typedef struct wf_groups {
+  const wf_array* order;
+  const wf_array* offsets;
+} wf_groups;
+
 /* Zeros are the defaults, and so is a null pointer in place of the struct. Later releases append fields. */
 typedef struct wf_reduce_options {
   size_t size;             /* sizeof(wf_reduce_options) */
   void* stream;            /* A cudaStream_t on the arrays' device. */
   const int32_t* axes;     /* Null means every axis. Negative axes count from the last. */
   int64_t axis_count;      /* 0, with `axes` not null, means no axis. */
-  const wf_array* offsets; /* m + 1 int32 or int64 values that cut axis 0 into m segments. */
+  const wf_array* offsets; /* m + 1 int32 or int64 values that cut one axis, by default 0, into m segments. */
   const wf_array* where;   /* Bools that broadcast to the input. False leaves a value out. */
   double correction;       /* var and std divide by the count less this. */
   uint64_t flags;          /* WF_SKIP_NAN, WF_EXACT */
   wf_workspace workspace;
   wf_plan* dry_run; /* If not null, the call is checked but not run, and its plan is written here. */
+
+  /* Integer labels with the shape of the reduced axes, which by default are the leading ones. Result k
+   * reduces the values with label k, in their order. A label outside 0 to group_count - 1 leaves its value
+   * out. */
+  const wf_array* by;
+  int64_t group_count;     /* 0 means the output's extent. */
+  const wf_groups* groups; /* In place of `by`, which spares the sort. The axes default to 0. */
+
+  /* In place of `offsets`: m int32 or int64 values each. Window i is the indices from begins[i] up to, but
+   * without, ends[i]. Windows may overlap and leave gaps. */
+  const wf_array* begins;
+  const wf_array* ends;
+
+  const wf_array* weights; /* For sum and mean. They broadcast to the input. */
+  const wf_array* empty;   /* The result for no values: one element of any type, in the CPU's memory. */
 } wf_reduce_options;
 
 enum {
@@ -119,13 +140,53 @@ enum {
 };
 
 /* Reduces `inputs` into `outputs`, whose dtype chooses the result type. An output has the input's shape with
- * the reduced axes either removed or of extent 1; with `offsets`, axis 0 has one entry a segment.
- * On CUDA the call returns once the work is on the stream. */
+ * the reduced axes either removed or of extent 1; with segments, windows or groups, the first of them has one
+ * entry for each. The two inputs of dot broadcast together. On CUDA the call returns once the work is on the
+ * stream. */
 WF_API wf_status wf_reduce(wf_reduction reduction, const wf_array* inputs, int32_t input_count,
                            const wf_array* outputs, int32_t output_count, const wf_reduce_options* options);
 
 /* The result type that `reduction` has by default for values of type `input`. */
 WF_API wf_status wf_reduce_dtype(wf_reduction reduction, wf_dtype input, wf_dtype* result);
+
+/* The type in which dot or a weighted reduction takes values of two types. wf_reduce_dtype then gives the
+ * result's. */
+WF_API wf_status wf_common_dtype(wf_dtype first, wf_dtype second, wf_dtype* common);
+
+typedef struct wf_group_options {
+  size_t size;  /* sizeof(wf_group_options) */
+  void* stream; /* A cudaStream_t on the arrays' device. */
+  wf_workspace workspace;
+  wf_plan* dry_run; /* As for wf_reduce. */
+} wf_group_options;
+
+/* Sorts the row-major positions of integer `labels` by label, and keeps equal ones in their order. `offsets`
+ * gets m + 1 values, and so gives m. Group k is order[offsets[k]] up to order[offsets[k + 1]], and has
+ * counts[k] members. The positions whose labels are outside 0 to m - 1 come last. The outputs have one axis
+ * and are int32 or int64, and `counts` may be null. */
+WF_API wf_status wf_group(const wf_array* labels, const wf_array* order, const wf_array* offsets,
+                          const wf_array* counts, const wf_group_options* options);
+
+/* Sets `count` to the greatest label plus one, or to 0 if no label is 0 or more. It waits for `stream`. */
+WF_API wf_status wf_group_count(const wf_array* labels, int64_t* count, void* stream);
+
+typedef struct wf_bin_options {
+  size_t size;             /* sizeof(wf_bin_options) */
+  void* stream;            /* A cudaStream_t on the arrays' device. */
+  const wf_array* weights; /* They broadcast to the input. A bin then gets their sum, as a group does. */
+  uint64_t flags;          /* WF_EXACT */
+  wf_workspace workspace;
+  wf_plan* dry_run; /* As for wf_reduce. */
+} wf_bin_options;
+
+/* Element k of `output`, which has one axis, gets the number of `labels` that equal k. It is int64, or with
+ * weights has a type that their sum may have. */
+WF_API wf_status wf_bincount(const wf_array* labels, const wf_array* output, const wf_bin_options* options);
+
+/* The same for the values from edges[k] up to, but without, edges[k + 1]. The last bin includes its upper
+ * edge. NaN is in no bin. */
+WF_API wf_status wf_histogram(const wf_array* input, const wf_array* edges, const wf_array* output,
+                              const wf_bin_options* options);
 
 typedef int32_t wf_scan_op;
 enum { WF_CUMULATIVE_SUM = 1, WF_CUMULATIVE_PROD = 2, WF_CUMULATIVE_MIN = 3, WF_CUMULATIVE_MAX = 4 };
@@ -224,6 +285,12 @@ WF_API wf_status wf_exact_load(const wf_exact_sum* sum, const void* bytes, size_
 /* Checks that `offsets` rise from 0 to `length` and never fall. wf_reduce does so itself on the CPU; on CUDA
  * it cannot without waiting. This call waits for `stream`. */
 WF_API wf_status wf_check_offsets(const wf_array* offsets, int64_t length, void* stream);
+
+/* The same for windows, which must lie between 0 and `length` and not end before they begin. */
+WF_API wf_status wf_check_windows(const wf_array* begins, const wf_array* ends, int64_t length, void* stream);
+
+/* The same for the edges of wf_histogram, which must never fall or be NaN. */
+WF_API wf_status wf_check_edges(const wf_array* edges, void* stream);
 
 /* The message of this thread's last failed call. Valid until the thread's next failure. */
 WF_API const char* wf_last_error(void);

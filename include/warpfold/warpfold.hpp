@@ -6,6 +6,7 @@
 #include "warpfold/host/buffer.hpp"     // IWYU pragma: export
 #include "warpfold/host/devices.hpp"    // IWYU pragma: export
 #include "warpfold/host/exact_sum.hpp"  // IWYU pragma: export
+#include "warpfold/host/groups.hpp"     // IWYU pragma: export
 #include "warpfold/host/reduce.hpp"     // IWYU pragma: export
 #include "warpfold/host/scan.hpp"       // IWYU pragma: export
 #include "warpfold/host/select.hpp"     // IWYU pragma: export

@@ -42,6 +42,11 @@ void require_pointer(const void* pointer, std::string_view role) {
   if (pointer == nullptr) fail(status::invalid_argument, role, " is a null pointer; pass a valid one");
 }
 
+void require_one_axis(const input_view& array, std::string_view role) {
+  if (array.rank() != 1)
+    fail(status::invalid_argument, role, " has shape ", to_string(array.shape()), "; give it one axis");
+}
+
 device_id checked_device(wf_device device, std::string_view role) {
   if (device.kind == WF_CUDA) {
     gpu::require_device(device.index);

@@ -10,6 +10,8 @@ namespace warpfold::detail {
 
 void require_pointer(const void* pointer, std::string_view role);
 
+void require_one_axis(const input_view& array, std::string_view role);
+
 // A device that is present.
 device_id checked_device(wf_device device, std::string_view role);
 

@@ -80,9 +80,14 @@ void refuse_option(bool given, std::string_view option, std::string_view functio
   if (given) fail(status::invalid_argument, option, " does not apply to ", function, "; leave it out");
 }
 
-void refuse_axes(const wf_reduce_options& given, std::string_view function) {
+void refuse_shaping(const wf_reduce_options& given, std::string_view function) {
   refuse_option(given.axes != nullptr || given.axis_count != 0, "options.axes", function);
   refuse_option(given.offsets != nullptr, "options.offsets", function);
+  refuse_option(given.by != nullptr || given.groups != nullptr || given.group_count != 0, "options.by",
+                function);
+  refuse_option(given.begins != nullptr || given.ends != nullptr, "options.begins", function);
+  refuse_option(given.weights != nullptr, "options.weights", function);
+  refuse_option(given.empty != nullptr, "options.empty", function);
 }
 
 void add(const exact_state& sum, std::span<const input_view> inputs, const wf_reduce_options& given) {
@@ -96,7 +101,7 @@ void add(const exact_state& sum, std::span<const input_view> inputs, const wf_re
     require_beside(sum, inputs[i].device(), roles().inputs[i]);
     require_apart(words_of(sum), "the accumulator", inputs[i], roles().inputs[i]);
   }
-  refuse_axes(given, "adding to an accumulator");
+  refuse_shaping(given, "adding to an accumulator");
   refuse_option(given.correction != 0, "correction", "adding to an accumulator");
   const reduction op = inputs.size() > 1 ? reduction::dot : reduction::sum;
   reduce_options options;
@@ -193,7 +198,7 @@ wf_status wf_exact_round(const wf_exact_sum* sum, wf_reduction reduction, const 
       fail(status::invalid_argument, "an accumulator of ", facts_of(state.kind).name, " cannot give ",
            name(op), "; ask for ", facts_of(state.kind).results);
     }
-    refuse_axes(given, "rounding an accumulator");
+    refuse_shaping(given, "rounding an accumulator");
     refuse_option(given.where != nullptr, "where", "rounding an accumulator");
     refuse_option((given.flags & WF_SKIP_NAN) != 0, "WF_SKIP_NAN", "rounding an accumulator");
     require_known_flags(given.flags);

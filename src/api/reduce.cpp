@@ -1,16 +1,18 @@
 // wf_reduce: checks every argument, plans, and hands the plan to the back end of the arrays' device.
+#include <array>
+#include <bit>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "api/argument_names.hpp"
 #include "api/arguments.hpp"
 #include "api/guard.hpp"
+#include "api/numbers.hpp"
 #include "api/overlap.hpp"
 #include "api/reduce_arguments.hpp"
 #include "api/result_type.hpp"
-#include "api/workspace.hpp"
-#include "cpu/backend.hpp"
-#include "cuda/backend.hpp"
+#include "api/run_reduction.hpp"
 #include "plan/reduction_plan.hpp"
 
 namespace warpfold::detail {
@@ -23,56 +25,104 @@ void require_count(reduction op, const wf_array* arrays, std::int32_t count, int
     fail(status::invalid_argument, role, " number ", count, ", but ", name(op), " takes ", wanted);
 }
 
-void require_result_shape(reduction op, const input_view& input, const output_view& output,
-                          const reduce_options& options) {
+// It also takes the number of groups from the output, if the caller left that out.
+void require_result_shape(const input_view& input, const output_view& output, reduce_options& options) {
+  if (options.by && !options.group_count) {
+    const int first_reduced = std::countr_zero(reduced_axes(options, input.rank()));
+    options.group_count = first_reduced < output.rank() ? output.shape()[first_reduced] : 0;
+  }
   const extents shape = result_shape(input.shape(), options, output.rank() == input.rank());
   if (output.shape() != shape) {
     fail(status::invalid_argument, roles().outputs[0], " has shape ", to_string(output.shape()),
          ", but the result has shape ", to_string(result_shape(input.shape(), options)),
          "; use that, or keep each reduced axis as 1");
   }
-  if (!facts(op).needs_a_value || options.offsets) return;
+}
+
+void require_some_values(reduction op, const input_view& input, const reduce_options& options) {
   const std::uint64_t reduced = reduced_axes(options, input.rank());
   for (int axis = 0; axis < input.rank(); ++axis) {
     if (((reduced >> axis) & 1) != 0 && input.shape()[axis] == 0) {
       fail(status::invalid_argument, roles().inputs[0], " is empty along axis ", axis, ", and ", name(op),
-           " of no values has no answer; give it at least one");
+           " of no values has no answer; give it at least one, or give empty");
     }
   }
 }
 
+// Calls `visit(array, role)` for each array of the options.
+template <class Visit>
+void for_each_array(const reduce_options& options, const Visit& visit) {
+  const auto visit_if = [&](const std::optional<input_view>& array, std::string_view role) {
+    if (array) visit(*array, role);
+  };
+  visit_if(options.where, "where");
+  visit_if(options.offsets, "offsets");
+  visit_if(options.begins, "begins");
+  visit_if(options.ends, "ends");
+  visit_if(options.by, "by");
+  visit_if(options.weights, "weights");
+  if (!options.groups) return;
+  visit(options.groups->order, "groups.order");
+  visit(options.groups->offsets, "groups.offsets");
+}
+
+// Exact terms of two types, and those of a weighted mean, are made in float64.
+void require_exact_pair(reduction op, dtype first, dtype second) {
+  const auto is_too_wide = [](dtype type) { return !is_float(type) && size_of(type) == 8; };
+  if ((first != second || op == reduction::mean) && (is_too_wide(first) || is_too_wide(second))) {
+    fail(status::unsupported_type, "exact ", name(op), " of ", name(first), " with ", name(second),
+         " is not supported, since a float64 does not hold every 64-bit integer; convert that array first");
+  }
+}
+
+// The inputs have one shape.
 void reduce(reduction op, std::span<const input_view> inputs, std::span<const output_view> outputs,
             const wf_reduce_options& given) {
   const input_view& input = inputs[0];
-  if (inputs.size() > 1) {
-    require_device_of_input(inputs[1].device(), roles().inputs[1], input);
-    require_twin(inputs[1], roles().inputs[1], input, roles().first_input);
-  }
   reduce_options options;
   read_options(options, op, given, input);
-  require_result_type(op, name(op), input.dtype(), outputs[0].dtype());
-  require_result_shape(op, input, outputs[0], options);
+  const input_view& second = options.weights ? *options.weights : inputs.back();
+  const dtype result = outputs[0].dtype();
+  require_result_type(op, name(op), common_dtype(input.dtype(), second.dtype()), result);
+  options.exact = options.exact && is_float(result);  // An integer result is never rounded.
+  if (options.exact && &second != &input) require_exact_pair(op, input.dtype(), second.dtype());
+  require_result_shape(input, outputs[0], options);
+  if (facts(op).needs_a_value && !has_parts(options) && given.empty == nullptr)
+    require_some_values(op, input, options);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const input_view output = outputs[i];
     const std::string_view role = roles().outputs[i];
     require_device_of_input(output.device(), role, input);
     require_distinct_elements(output, role);
     for (std::size_t j = 0; j < inputs.size(); ++j) require_apart(output, role, inputs[j], roles().inputs[j]);
-    if (options.where) require_apart(output, role, *options.where, "where");
-    if (options.offsets) require_apart(output, role, *options.offsets, "offsets");
+    for_each_array(options, [&](const input_view& array, std::string_view other) {
+      require_apart(output, role, array, other);
+    });
     if (i == 0) continue;
     require_twin(output, role, outputs[0], roles().first_output);
     require_apart(output, role, outputs[0], roles().first_output);
   }
   const launch_options launch = launch_options_of(given);
-  require_workspace(launch, input.device(), inputs, outputs, options.where, options.offsets);
+  require_workspace(launch, input.device(), inputs, outputs);
+  for_each_array(options, [&](const input_view& array, std::string_view /*role*/) {
+    require_workspace(launch, input.device(), array);
+  });
+  const element_bits empty = given.empty != nullptr ? checked_empty(*given.empty, result) : element_bits{};
 
   if (outputs[0].size() == 0) return write_empty_plan(launch);
-  options.exact = options.exact && is_float(outputs[0].dtype());  // An integer result is never rounded.
-  const reduction_plan plan = plan_reduction(op, inputs, outputs, options);
-  if (plan.device.kind == device_kind::cuda)
-    return plan.exact ? gpu::reduce_exactly(plan) : gpu::reduce(plan);
-  if (!skips_cpu_run(launch, plan.shape)) plan.exact ? cpu::reduce_exactly(plan) : cpu::reduce(plan);
+  reduction_plan plan = options.weights ? plan_reduction(op, std::array{input, second}, outputs, options)
+                                        : plan_reduction(op, inputs, outputs, options);
+  plan.results.has_empty = given.empty != nullptr;
+  plan.results.empty = empty;
+  run_reduction(plan);
+}
+
+void reduce_pair(const input_view& x, const input_view& y, const output_view& output,
+                 const wf_reduce_options& given) {
+  require_device_of_input(y.device(), roles().inputs[1], x);
+  const extents shape = broadcast_shape(x.shape(), y.shape());
+  checked_size(shape, "the product of the inputs");
+  reduce(reduction::dot, std::array{x.broadcast_to(shape), y.broadcast_to(shape)}, {&output, 1}, given);
 }
 
 }  // namespace
@@ -90,8 +140,7 @@ wf_status wf_reduce(wf_reduction reduction, const wf_array* inputs, int32_t inpu
     const input_view input = checked_array(inputs[0], roles().inputs[0], given.stream);
     const output_view output = checked_array(outputs[0], roles().outputs[0], given.stream);
     if (input_count > 1) {
-      const input_view both[] = {input, checked_array(inputs[1], roles().inputs[1], given.stream)};
-      reduce(op, both, {&output, 1}, given);
+      reduce_pair(input, checked_array(inputs[1], roles().inputs[1], given.stream), output, given);
     } else if (output_count > 1) {
       const output_view both[] = {output, checked_array(outputs[1], roles().outputs[1], given.stream)};
       reduce(op, {&input, 1}, both, given);
@@ -108,5 +157,15 @@ wf_status wf_reduce_dtype(wf_reduction reduction, wf_dtype input, wf_dtype* resu
     size_of(static_cast<dtype>(input));  // Throws for an unknown type.
     *result = static_cast<wf_dtype>(
         result_dtype(static_cast<warpfold::reduction>(reduction), static_cast<dtype>(input)));
+  });
+}
+
+wf_status wf_common_dtype(wf_dtype first, wf_dtype second, wf_dtype* common) {
+  using namespace warpfold;
+  return detail::guarded([&] {
+    detail::require_pointer(common, "common");
+    for (const wf_dtype type : {first, second})
+      size_of(static_cast<dtype>(type));  // Throws for an unknown type.
+    *common = static_cast<wf_dtype>(common_dtype(static_cast<dtype>(first), static_cast<dtype>(second)));
   });
 }

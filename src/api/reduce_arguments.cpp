@@ -7,6 +7,45 @@
 #include "api/offsets.hpp"
 
 namespace warpfold::detail {
+namespace {
+
+// The segments, windows or groups.
+void read_parts(reduce_options& options, const wf_reduce_options& given, const input_view& input) {
+  const auto read = [&](const wf_array* array, std::string_view role) {
+    require_pointer(array, role);
+    return checked_beside(input, *array, role, given.stream);
+  };
+  if (given.offsets != nullptr) options.offsets = read(given.offsets, "offsets");
+  if (given.begins != nullptr) options.begins = read(given.begins, "begins");
+  if (given.ends != nullptr) options.ends = read(given.ends, "ends");
+  if (given.by != nullptr) options.by = read(given.by, "by");
+  if (given.groups != nullptr)
+    options.groups = {read(given.groups->order, "groups.order"),
+                      read(given.groups->offsets, "groups.offsets")};
+  if (given.group_count != 0) {
+    options.group_count = given.group_count;
+    if (!options.by) fail(status::invalid_argument, "group_count goes with labels in by; leave it out");
+  }
+  if (!has_parts(options)) return;
+
+  const std::uint64_t reduced = reduced_axes(options, input.rank());
+  extents shape;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    if (((reduced >> axis) & 1) != 0) shape.push_back(input.shape()[axis]);
+  }
+  if (options.offsets) require_offsets(*options.offsets, shape[0]);
+  if (options.begins && options.ends) require_windows(*options.begins, *options.ends, shape[0]);
+  if (options.groups) require_groups(*options.groups, checked_size(shape, "the input"));
+  if (!options.by) return;
+  require_labels(*options.by, "by");
+  if (options.by->shape() != shape) {
+    fail(status::invalid_argument, "by has shape ", to_string(options.by->shape()),
+         ", but the reduced axes have shape ", to_string(shape),
+         "; give a label for each of their positions");
+  }
+}
+
+}  // namespace
 
 void require_twin(const input_view& second, std::string_view role, const input_view& first,
                   std::string_view first_role) {
@@ -60,12 +99,19 @@ void read_options(reduce_options& options, reduction op, const wf_reduce_options
       fail(status::unsupported_type, "where is ", name(where.dtype()), "; use bool");
     static_cast<void>(where.broadcast_to(input.shape(), "where"));
   }
-  if (given.offsets != nullptr) {
-    const input_view& offsets =
-        options.offsets.emplace(checked_beside(input, *given.offsets, "offsets", given.stream));
-    reduced_axes(options, input.rank());
-    require_offsets(offsets, input.shape()[0]);
+  if (given.weights != nullptr) {
+    if (op != reduction::sum && op != reduction::mean)
+      fail(status::invalid_argument, "weights are for sum and mean, not ", name(op), "; leave them out");
+    options.weights =
+        checked_beside(input, *given.weights, "weights", given.stream).broadcast_to(input.shape(), "weights");
   }
+  read_parts(options, given, input);
+}
+
+void require_labels(const input_view& labels, std::string_view role) {
+  if (is_float(labels.dtype()))
+    fail(status::unsupported_type, role, " is ", name(labels.dtype()),
+         ", but labels are integers; convert it first");
 }
 
 }  // namespace warpfold::detail

@@ -20,4 +20,6 @@ void require_correction(reduction op, double correction);
 void read_options(reduce_options& options, reduction op, const wf_reduce_options& given,
                   const input_view& input);
 
+void require_labels(const input_view& labels, std::string_view role);
+
 }  // namespace warpfold::detail

@@ -16,11 +16,6 @@
 namespace warpfold::detail {
 namespace {
 
-void require_one_axis(const input_view& array, std::string_view role) {
-  if (array.rank() != 1)
-    fail(status::invalid_argument, role, " has shape ", to_string(array.shape()), "; give it one axis");
-}
-
 // What every compaction asks of the two arrays that it writes.
 void require_target(const input_view& output, std::string_view role, const input_view& count) {
   require_one_axis(output, role);

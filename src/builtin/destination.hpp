@@ -14,6 +14,11 @@ struct destination {
   void* second_output;
   bool adds_integers = false;  // No sum can round, so integers are added and converted at the end.
   bool rounds_once = false;    // The result is the exact variance of small integers.
+  bool is_weighted = false;    // The result is a mean, and the partner has its weights.
+
+  // The caller's result for an output with no values, in the result's type.
+  bool has_empty = false;
+  element_bits empty = {};
 
   template <class Value>
   WARPFOLD_INLINE void store(const offset_set& at, Value value) const {

@@ -8,6 +8,7 @@
 
 #include "builtin/destination.hpp"
 #include "warpfold/ops/all.hpp"
+#include "warpfold/ops/weighted_mean.hpp"
 
 namespace warpfold::detail {
 
@@ -51,6 +52,13 @@ struct sum_family : arithmetic_family<ops::sum> {
 struct prod_family : arithmetic_family<ops::prod> {};
 
 struct dot_family : arithmetic_family<ops::dot> {};
+
+struct weighted_mean_family : plain_result {
+  template <class T, std::floating_point A>
+  static weighted_mean<A> make(reduction /*op*/, double /*correction*/) {
+    return {};
+  }
+};
 
 // Also the norm of values whose squares cannot leave the accumulator's range.
 struct squares_family : arithmetic_family<ops::sum_of_squares> {

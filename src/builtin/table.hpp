@@ -15,8 +15,9 @@ namespace warpfold::detail {
 template <class Visitor>
 decltype(auto) visit_family(const destination& results, dtype input, Visitor&& visitor) {
   switch (results.op) {
-    case reduction::sum:
-    case reduction::mean: return visitor(sum_family{});
+    case reduction::sum: return visitor(sum_family{});
+    case reduction::mean:
+      return results.is_weighted ? visitor(weighted_mean_family{}) : visitor(sum_family{});
     case reduction::prod: return visitor(prod_family{});
     case reduction::min:
     case reduction::max:

@@ -13,13 +13,15 @@
 
 namespace warpfold::detail::cpu {
 
-// The plan's offsets, if any, have been checked.
+// The plan's offsets, windows, order and edges have been checked.
 void reduce(const reduction_plan& plan, const target& simd = active_target());
 void reduce_exactly(const reduction_plan& plan, const target& simd = active_target());
 void scan(const scan_plan& plan, const target& simd = active_target());
 
 void select(const select_plan& plan);
 void run_offsets(const run_offsets_plan& plan, const target& simd = active_target());
+void group(const group_plan& plan);
+void count(const count_plan& plan);
 
 // `values` has no kept axes, and no results. Returns false, and leaves `sum` as it was, if the count of
 // values would overflow.

@@ -29,7 +29,8 @@ void reduce(const reduction_plan& call, const tuning_table& /*tuning*/) { refuse
 void scan(const scan_plan& call, const tuning_table& /*tuning*/) { refuse(call.device.index); }
 void select(const select_plan& call, const tuning_table& /*tuning*/) { refuse(call.target.device.index); }
 void run_offsets(const run_offsets_plan& call) { refuse(call.target.device.index); }
-void reduce_exactly(const reduction_plan& call, const tuning_table& /*tuning*/) { refuse(call.device.index); }
+void group(const group_plan& call) { refuse(call.device.index); }
+void count(const count_plan& call) { refuse(call.device.index); }
 void exact_add(const exact_state& sum, const reduction_plan& /*values*/) { refuse(sum.device.index); }
 void exact_reset(const exact_state& sum) { refuse(sum.device.index); }
 void exact_merge(const exact_state& sum, const std::int64_t* /*other*/) { refuse(sum.device.index); }

@@ -32,9 +32,10 @@ void reduce(const reduction_plan& call, const tuning_table& tuning = default_tun
 void scan(const scan_plan& call, const tuning_table& tuning = default_tuning);
 void select(const select_plan& call, const tuning_table& tuning = default_tuning);
 void run_offsets(const run_offsets_plan& call);
+void group(const group_plan& call);
+void count(const count_plan& call);
 
-// The exact forms. An integer result never needs one. `values` has no kept axes, and no results.
-void reduce_exactly(const reduction_plan& call, const tuning_table& tuning = default_tuning);
+// Exact accumulators. `values` has no kept axes, and no results.
 void exact_add(const exact_state& sum, const reduction_plan& values);
 void exact_reset(const exact_state& sum);
 void exact_merge(const exact_state& sum, const std::int64_t* other);

@@ -11,6 +11,7 @@ namespace {
 bool ignores_order(const reduction_plan& plan) {
   const reduction op = plan.results.op;
   if (plan.exact || plan.sums_are_integers) return true;
+  if (plan.results.is_weighted || plan.partner_type != plan.input_type) return false;
   if (op == reduction::argmin || op == reduction::argmax) return false;
   bool ignores = false;
   visit_family(plan.results, plan.input_type, [&]<class Family>(Family) {
@@ -26,10 +27,25 @@ bool adds_without_rounding(const reduction_plan& plan, std::int64_t length) {
   using enum reduction;
   const reduction op = plan.results.op;
   const bool squares = op == sum_of_squares || op == norm;
-  if (is_float(plan.input_type) || plan.results.type != dtype::float64) return false;
+  if (is_float(plan.input_type) || plan.results.is_weighted || plan.results.type != dtype::float64)
+    return false;
   const int term_bits = 8 * size_of(plan.input_type) * (squares ? 2 : 1);
   return (squares || op == sum || op == mean) && term_bits <= 53 &&
          length <= std::int64_t{1} << (53 - term_bits);
+}
+
+void plan_parts(reduction_plan& plan, const reduce_options& options) {
+  if (options.offsets) {
+    plan.segments = to_segments(*options.offsets);
+  } else if (options.groups) {
+    plan.segments = to_segments(options.groups->offsets);
+    plan.order = to_indices(options.groups->order);
+  } else if (options.by) {
+    plan.labels = plan_labels(*options.by, part_count(options));
+  } else {
+    plan.windows = {to_indices(options.begins.value()), to_indices(options.ends.value()),
+                    part_count(options)};
+  }
 }
 
 }  // namespace
@@ -46,10 +62,12 @@ reduction_plan plan_reduction(reduction op, std::span<const input_view> inputs,
 
   reduction_plan plan;
   plan.input_type = input.dtype();
-  plan.skip_nan = options.skip_nan && is_float(input.dtype());
+  plan.partner_type = inputs.back().dtype();
+  plan.skip_nan = options.skip_nan && (is_float(plan.input_type) || is_float(plan.partner_type));
   plan.exact = options.exact;
   plan.correction = options.correction;
-  plan.results.op = op;
+  plan.results.op = op == reduction::sum && partner != nullptr ? reduction::dot : op;
+  plan.results.is_weighted = op == reduction::mean && partner != nullptr;
   plan.results.type = output.dtype();
   plan.device = input.device();
   plan.launch = launch_options_of(options);
@@ -58,6 +76,8 @@ reduction_plan plan_reduction(reduction op, std::span<const input_view> inputs,
   const bool empty = input.size() == 0;
   const std::uint64_t reduced = reduced_axes(options, input.rank());
   auto& [kept_axes, reduced_list] = plan.shape;
+  const bool is_divided = has_parts(options);
+  offset_set part_step;
   for (int index = 0, output_index = 0; index < input.rank(); ++index) {
     const bool is_reduced = ((reduced >> index) & 1) != 0;
     axis next{input.shape()[index], {}};
@@ -65,9 +85,11 @@ reduction_plan plan_reduction(reduction op, std::span<const input_view> inputs,
       next.stride = {.input = stride_of(&input, index),
                      .partner = stride_of(partner, index),
                      .mask = stride_of(mask, index)};
-    if (!is_reduced || output.rank() == input.rank()) {
-      next.stride.output = stride_of(&output, output_index);
-      next.stride.second_output = stride_of(second_output, output_index++);
+    const bool counts_parts = is_divided && is_reduced && reduced_list.empty();
+    if (!is_reduced || counts_parts || output.rank() == input.rank()) {
+      offset_set& stride = counts_parts ? part_step : next.stride;
+      stride.output = stride_of(&output, output_index);
+      stride.second_output = stride_of(second_output, output_index++);
     }
     (is_reduced ? reduced_list : kept_axes).push_back(next);
   }
@@ -76,18 +98,21 @@ reduction_plan plan_reduction(reduction op, std::span<const input_view> inputs,
       mask == nullptr && adds_without_rounding(plan, empty ? 0 : index_count(reduced_list));
   offset_set origin = sort_into_memory_order(kept_axes);
   merge_axes(kept_axes);
-  if (options.offsets) {
-    plan.segments = to_segments(*options.offsets);
-  } else if (empty) {
+  if (empty) {
     reduced_list = {{0, {}}};
   } else {
     const bool may_reorder =
         reduced_list.size() > 1 || (!reduced_list.empty() && reduced_list[0].stride.input < 0);
-    if (may_reorder && ignores_order(plan)) origin = origin + sort_into_memory_order(reduced_list);
+    if (may_reorder && !is_divided && ignores_order(plan))
+      origin = origin + sort_into_memory_order(reduced_list);
     merge_axes(reduced_list);
     if (reduced_list.empty())
       reduced_list.push_back(
           {1, {.input = 1, .partner = partner != nullptr ? 1 : 0, .mask = mask != nullptr ? 1 : 0}});
+  }
+  if (is_divided) {
+    reduced_list.back().stride = reduced_list.back().stride + part_step;
+    plan_parts(plan, options);
   }
 
   plan.input = start_of(&input, origin.input);

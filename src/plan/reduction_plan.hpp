@@ -6,16 +6,24 @@
 #include <span>
 
 #include "builtin/destination.hpp"
+#include "plan/group_plan.hpp"
 #include "warpfold/core/layout.hpp"
 #include "warpfold/core/options.hpp"
 #include "warpfold/core/reduction.hpp"
 
 namespace warpfold::detail {
 
+struct window_plan {
+  index_array begins;
+  index_array ends;
+  std::int64_t count;
+};
+
 struct reduction_plan {
   dtype input_type;
+  dtype partner_type;  // The input's, if there is no partner.
   const void* input;
-  const void* partner;       // Null but for `dot`.
+  const void* partner;       // Null but for `dot` and a weighted mean.
   const std::uint8_t* mask;  // Null without `where`.
   bool skip_nan;             // Never set for integers.
   bool exact;
@@ -23,7 +31,16 @@ struct reduction_plan {
   double correction;
   destination results;
   layout shape;  // There is at least one output. A reduced axis of extent 0 stands alone.
+
+  // At most one of the next three is set. The output strides of the last reduced axis then step from one
+  // segment, window or group to the next. Only groups can have several reduced axes.
   std::optional<segment_offsets> segments;
+  std::optional<window_plan> windows;
+  std::optional<label_plan> labels;
+  // With this, the segments are groups: they cut the order, which lists positions, and may stop short of its
+  // end.
+  index_array order;
+
   device_id device;
   launch_options launch;
 
@@ -31,7 +48,8 @@ struct reduction_plan {
 };
 
 // Plans a call whose arguments have been checked and that has at least one output. The plan has as few axes
-// as keep the order of the values, and is in memory order where the operation allows any order.
+// as keep the order of the values, and is in memory order where the operation allows any order. The inputs
+// have one shape. A weighted reduction has its weights as a second input, and `empty` is left to the caller.
 reduction_plan plan_reduction(reduction op, std::span<const input_view> inputs,
                               std::span<const output_view> outputs, const reduce_options& options);
 

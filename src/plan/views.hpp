@@ -22,6 +22,11 @@ T* start_of(const view<T>* array, std::int64_t offset) {
   return array == nullptr ? nullptr : static_cast<byte*>(array->data()) + offset * size_of(array->dtype());
 }
 
+template <class T>
+basic_index_array<T> to_indices(const view<T>& array) {
+  return {array.data(), array.strides()[0], array.dtype() == dtype::int64};
+}
+
 inline segment_offsets to_segments(const input_view& offsets) {
   return {offsets.data(), offsets.strides()[0], offsets.size() - 1, offsets.dtype() == dtype::int64};
 }

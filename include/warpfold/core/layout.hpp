@@ -59,8 +59,33 @@ inline std::string to_string(const layout& shape) {
   return "kept (" + listed(shape.kept) + "), reduced (" + listed(shape.reduced) + ")";
 }
 
-// Offsets that cut the one reduced axis into `count` segments. That axis's output strides step between
-// segments.
+// An array of int32 or int64 values with one axis.
+template <class Void>
+struct basic_index_array {
+  Void* data = nullptr;  // Null for an array that the call lacks.
+  std::int64_t stride = 1;
+  bool wide = false;  // int64, else int32.
+
+  [[nodiscard]] WARPFOLD_INLINE bool exists() const { return data != nullptr; }
+
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t operator[](std::int64_t index) const {
+    return wide ? static_cast<const std::int64_t*>(data)[index * stride]
+                : static_cast<const std::int32_t*>(data)[index * stride];
+  }
+
+  WARPFOLD_INLINE void set(std::int64_t index, std::int64_t value) const {
+    if (wide) {
+      static_cast<std::int64_t*>(data)[index * stride] = value;
+    } else {
+      static_cast<std::int32_t*>(data)[index * stride] = static_cast<std::int32_t>(value);
+    }
+  }
+};
+using index_array = basic_index_array<const void>;
+using index_output = basic_index_array<void>;
+
+// Offsets that cut the positions into `count` segments. The output strides of the last reduced axis step
+// between segments.
 struct segment_offsets {
   const void* data = nullptr;
   std::int64_t stride = 1;
@@ -70,8 +95,7 @@ struct segment_offsets {
   std::int64_t mirror = -1;  // Unless negative, each offset is this less the one that is stored.
 
   [[nodiscard]] WARPFOLD_INLINE std::int64_t operator[](std::int64_t index) const {
-    const std::int64_t stored = wide ? static_cast<const std::int64_t*>(data)[index * stride]
-                                     : static_cast<const std::int32_t*>(data)[index * stride];
+    const std::int64_t stored = index_array{data, stride, wide}[index];
     return mirror < 0 ? stored : mirror - clamp<std::int64_t>(stored, 0, mirror);
   }
 

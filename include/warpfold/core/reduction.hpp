@@ -111,6 +111,18 @@ constexpr int input_count(reduction op) { return detail::facts(op).inputs; }
 constexpr int output_count(reduction op) { return detail::facts(op).outputs; }
 constexpr bool has_exact_form(reduction op) { return detail::facts(op).exact.has_value(); }
 
+// The type in which `dot` or a weighted reduction takes values of two types: the wider of two floats, and
+// float64 for a float with an integer.
+constexpr dtype common_dtype(dtype first, dtype second) {
+  if (first == second) return first;
+  if (!is_float(first) && !is_float(second)) {
+    detail::fail(status::unsupported_type, name(first), " and ", name(second),
+                 " have no common type here; give both one type, or make one a float");
+  }
+  const bool has_wide = size_of(first) == 8 || size_of(second) == 8 || !is_float(first) || !is_float(second);
+  return has_wide ? dtype::float64 : dtype::float32;
+}
+
 // The result type that `op` has by default for values of type `input`.
 constexpr dtype result_dtype(reduction op, dtype input) {
   using enum detail::result_kind;

@@ -1,6 +1,8 @@
 // From the C++ types to those of the C interface.
 #pragma once
 
+#include <optional>
+
 #include "warpfold/core/launch_options.hpp"
 #include "warpfold/core/view.hpp"
 #include "warpfold/warpfold.h"
@@ -29,5 +31,21 @@ wf_array to_c(const view<T>& array) {
           array.shape().data(),
           array.strides().data()};
 }
+
+// An argument that may be absent. It points into the view.
+class optional_array {
+ public:
+  template <class T>
+  explicit optional_array(const view<T>* array)
+      : array_(array != nullptr ? to_c(*array) : wf_array{}), exists_(array != nullptr) {}
+  template <class T>
+  explicit optional_array(const std::optional<view<T>>& array) : optional_array(array ? &*array : nullptr) {}
+
+  [[nodiscard]] const wf_array* get() const { return exists_ ? &array_ : nullptr; }
+
+ private:
+  wf_array array_;
+  bool exists_;
+};
 
 }  // namespace warpfold::detail

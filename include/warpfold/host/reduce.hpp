@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -17,19 +19,36 @@ namespace detail {
 
 inline void reduce(reduction op, std::span<const wf_array> inputs, std::span<const wf_array> outputs,
                    const reduce_options& options) {
-  const wf_array offsets = options.offsets ? to_c(*options.offsets) : wf_array{};
-  const wf_array where = options.where ? to_c(*options.where) : wf_array{};
+  const optional_array offsets(options.offsets);
+  const optional_array where(options.where);
+  const optional_array by(options.by);
+  const optional_array order(options.groups ? &options.groups->order : nullptr);
+  const optional_array group_offsets(options.groups ? &options.groups->offsets : nullptr);
+  const wf_groups groups = {order.get(), group_offsets.get()};
+  const optional_array begins(options.begins);
+  const optional_array ends(options.ends);
+  const optional_array weights(options.weights);
+  std::optional<input_view> empty_value;
+  if (options.empty) empty_value = options.empty->as_view();
+  const optional_array empty(empty_value);
   const wf_reduce_options c_options = {.size = sizeof(wf_reduce_options),
                                        .stream = options.stream,
                                        .axes = options.axes.is_all() ? nullptr : options.axes.data(),
                                        .axis_count = options.axes.size(),
-                                       .offsets = options.offsets ? &offsets : nullptr,
-                                       .where = options.where ? &where : nullptr,
+                                       .offsets = offsets.get(),
+                                       .where = where.get(),
                                        .correction = options.correction,
                                        .flags = (options.skip_nan ? std::uint64_t{WF_SKIP_NAN} : 0) |
                                                 (options.exact ? std::uint64_t{WF_EXACT} : 0),
                                        .workspace = options.workspace,
-                                       .dry_run = options.dry_run};
+                                       .dry_run = options.dry_run,
+                                       .by = by.get(),
+                                       .group_count = options.group_count.value_or(0),
+                                       .groups = options.groups ? &groups : nullptr,
+                                       .begins = begins.get(),
+                                       .ends = ends.get(),
+                                       .weights = weights.get(),
+                                       .empty = empty.get()};
   check(wf_reduce(static_cast<wf_reduction>(op), inputs.data(), static_cast<std::int32_t>(inputs.size()),
                   outputs.data(), static_cast<std::int32_t>(outputs.size()), &c_options));
 }
@@ -103,10 +122,17 @@ struct reducer<reduction::dot> {
                           const reduce_options& options = {}) const {
     return reduce_to_values<Result, 1>(reduction::dot, std::array{to_c(x), to_c(y)}, options)[0];
   }
-  template <class Input, class = element_of<Input>>
-  [[nodiscard]] auto operator()(const Input& x, const input_view& y,
-                                const reduce_options& options = {}) const {
-    return as<default_result<reduction::dot, Input>>(x, y, options);
+  // The result has the common type of the two, if that of `y` is known here.
+  template <class Input, class T = element_of<Input>, class Other = input_view>
+    requires std::convertible_to<const Other&, input_view>
+  [[nodiscard]] auto operator()(const Input& x, const Other& y, const reduce_options& options = {}) const {
+    if constexpr (requires { typename element_of<Other>; }) {
+      using result =
+          type_of<result_dtype(reduction::dot, common_dtype(dtype_of<T>, dtype_of<element_of<Other>>))>;
+      return as<std::conditional_t<dtype_of<result> == dtype_of<T>, T, result>>(x, y, options);
+    } else {
+      return as<default_result<reduction::dot, Input>>(x, y, options);
+    }
   }
 };
 
@@ -140,6 +166,13 @@ inline void reduce(reduction op, std::span<const input_view> inputs, std::span<c
 inline void check_offsets(const input_view& offsets, std::int64_t length, void* stream = nullptr) {
   const wf_array array = detail::to_c(offsets);
   detail::check(wf_check_offsets(&array, length, stream));
+}
+
+// The same for windows, which must lie between 0 and `length` and not end before they begin.
+inline void check_windows(const input_view& begins, const input_view& ends, std::int64_t length,
+                          void* stream = nullptr) {
+  const std::array arrays = {detail::to_c(begins), detail::to_c(ends)};
+  detail::check(wf_check_windows(&arrays[0], &arrays[1], length, stream));
 }
 
 inline constexpr detail::reducer<reduction::sum> sum;
