@@ -21,6 +21,7 @@ if(WARPFOLD_HAS_CUDA)
   set_source_files_properties(tuning/main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
   if(WARPFOLD_CCCL_INCLUDE)
-    set_source_files_properties(gpu/cub.cu gpu/cub_scans.cu PROPERTIES INCLUDE_DIRECTORIES "${WARPFOLD_CCCL_INCLUDE}")
+    set_source_files_properties(gpu/cub.cu gpu/cub_histograms.cu gpu/cub_scans.cu PROPERTIES
+      INCLUDE_DIRECTORIES "${WARPFOLD_CCCL_INCLUDE}")
   endif()
 endif()

@@ -40,4 +40,10 @@ void cumulative_sum(workspace space, bool repeatable, warpfold::dtype type, cons
 void select(workspace space, const float* input, const bool* mask, int count, float* output,
             std::int64_t* selected);
 
+// Of uint8, int32 or int64 with a bin for each value from 0, or of float32 with equal bins from 0 to 1.
+void histogram_even(workspace space, warpfold::dtype type, const void* input, int count, int bins,
+                    int* counts);
+void histogram_range(workspace space, const float* input, int count, const float* edges, int bins,
+                     int* counts);
+
 }  // namespace bench::cub_peer

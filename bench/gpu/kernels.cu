@@ -41,6 +41,29 @@ __global__ void mask_kernel(bool* mask, std::int64_t count, int percent) {
   if (index < count) mask[index] = static_cast<int>(scramble(~index) % 100) < percent;
 }
 
+__device__ int draw_bin(double uniform, const random_bins& bins) {
+  if (bins.spread == bin_spread::all_equal) return bins.count / 2;
+  const double place =
+      bins.spread == bin_spread::zipf ? pow(bins.count + 1.0, uniform) - 1 : uniform * bins.count;
+  return min(static_cast<int>(place), bins.count - 1);
+}
+
+template <class T>
+__global__ void bin_kernel(T* data, random_bins bins) {
+  const unsigned index = blockIdx.x * threads + threadIdx.x;
+  const std::uint64_t bits = scramble(index);
+  const int bin = draw_bin(static_cast<double>(bits >> 11) * 0x1p-53, bins);
+  if constexpr (std::is_integral_v<T>) {
+    data[index] = static_cast<T>(bin);
+  } else {
+    const float fraction = 0.25F + static_cast<float>(bits & 0x7ff) * 0x1p-12F;
+    data[index] = bins.edges[bin] + fraction * (bins.edges[bin + 1] - bins.edges[bin]);
+  }
+  // One lane counts for all those of its warp that drew the same bin.
+  const unsigned alike = __match_any_sync(~0U, bin);
+  if (alike >> (threadIdx.x % warpSize) == 1) atomicAdd(bins.drawn + bin, __popc(alike));
+}
+
 template <int Loads, int Rounds>
 __global__ void __launch_bounds__(threads) read_kernel(const uint4* __restrict__ data, unsigned* sink) {
   data += std::int64_t{blockIdx.x} * threads * Loads * Rounds + threadIdx.x;
@@ -76,6 +99,13 @@ void fill_random(void* data, warpfold::dtype type, std::int64_t count, const dis
 void fill_mask(bool* mask, std::int64_t count, int percent, cudaStream_t stream) {
   mask_kernel<<<static_cast<unsigned>((count + threads - 1) / threads), threads, 0, stream>>>(mask, count,
                                                                                               percent);
+}
+
+void fill_bins(void* data, warpfold::dtype type, int count, const random_bins& bins, cudaStream_t stream) {
+  warpfold::visit_dtype(type, [&]<class T>(std::type_identity<T>) {
+    if constexpr (std::is_integral_v<T> || std::is_same_v<T, float>)
+      bin_kernel<<<count / threads, threads, 0, stream>>>(static_cast<T*>(data), bins);
+  });
 }
 
 void plain_read(int variant, const void* data, std::int64_t bytes, void* sink, cudaStream_t stream) {
