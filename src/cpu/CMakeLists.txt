@@ -3,9 +3,10 @@ find_package(Threads REQUIRED)
 
 warpfold_part(warpfold_cpu
   runtime/default_threads.cpp runtime/scratch.cpp runtime/targets.cpp runtime/threads.cpp
-  copy/reader.cpp copy/scatter.cpp copy/subarrays.cpp
+  copy/gather.cpp copy/reader.cpp copy/scatter.cpp copy/subarrays.cpp
   reduce/axes.cpp reduce/chunks.cpp reduce/reduce.cpp reduce/segments.cpp reduce/skewed.cpp reduce/tiling.cpp
   reduce/writer.cpp
+  groups/count.cpp groups/groups.cpp groups/labels.cpp groups/sort.cpp
   scan/kernels.cpp scan/restarts.cpp scan/scan.cpp scan/select.cpp scan/tiling.cpp scan/true_places.cpp
   exact/exact.cpp)
 target_link_libraries(warpfold_cpu PRIVATE Threads::Threads)

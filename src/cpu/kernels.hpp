@@ -68,16 +68,16 @@ struct fold_shape {
   std::int64_t outputs;      // The number of rows, or of columns.
   std::int64_t length;       // Values for each output.
   std::int64_t first_index;  // The logical index of the first of them.
-  // If set, these `segments + 1` rising offsets divide the length into segments, each with outputs of its
-  // own.
-  const std::int64_t* bounds = nullptr;
+  // If set, the length holds segments, each with outputs of its own. They may overlap.
+  const std::int64_t* starts = nullptr;
+  const std::int64_t* lengths = nullptr;
   std::int64_t segments = 1;
 
   [[nodiscard]] WARPFOLD_INLINE std::int64_t start_of(std::int64_t segment) const {
-    return bounds != nullptr ? bounds[segment] - bounds[0] : 0;
+    return starts != nullptr ? starts[segment] : 0;
   }
   [[nodiscard]] WARPFOLD_INLINE std::int64_t length_of(std::int64_t segment) const {
-    return bounds != nullptr ? bounds[segment + 1] - bounds[segment] : length;
+    return starts != nullptr ? lengths[segment] : length;
   }
 };
 
@@ -150,6 +150,8 @@ struct reduction_kernels {
   fold_function* fold_subtrees = nullptr;
   // If set, it tells whether no further value could change any of these outputs.
   bool (*are_final)(const kernel_options&, const std::byte* columns, std::int64_t outputs) = nullptr;
+  // Only where values are left out: how many each lane of a column pack has kept.
+  const std::int64_t* (*kept_counts)(const std::byte* pack) = nullptr;
 
   // The bytes of `packs` packs, rounded up to whole cache lines.
   [[nodiscard]] std::int64_t bytes_for(std::int64_t packs) const {

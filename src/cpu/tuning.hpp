@@ -111,6 +111,19 @@ inline constexpr std::int64_t min_binned_length = 8192;
 // Rounding one output takes as long as adding this many values.
 inline constexpr std::int64_t exact_values_per_rounding = 256;
 
+// A gather finds the addresses of this many positions at a time, and prefetches rows this far ahead.
+inline constexpr std::int64_t gather_block_length = 256;
+inline constexpr std::int64_t gather_prefetch_bytes = 4 << 10;
+// A block of labels, their places and one payload stay in the first-level cache.
+inline constexpr std::int64_t label_block_length = 512;
+// A sort takes one pass for up to the first number of groups. More are divided among about the second number
+// of buckets.
+inline constexpr std::int64_t max_buckets = 2048;
+inline constexpr std::int64_t buckets = 256;
+// Up to the first number of groups are each counted in the second number of counters, a power of two.
+inline constexpr std::int64_t max_copied_counters = 1024;
+inline constexpr std::int64_t counter_copies = 4;
+
 // Less work than this does not pay for waking a thread.
 inline constexpr std::int64_t bytes_per_thread = 256 << 10;
 // No more threads run than can each have this much scratch.

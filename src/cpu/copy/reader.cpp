@@ -53,13 +53,23 @@ std::int64_t with_padding(std::int64_t values) { return values + values / 16 + c
 }  // namespace
 
 reader::reader(const reduction_plan& plan, const target& simd, dtype value_type)
-    : segmented_(plan.segments.has_value()), can_stop_at_ends_(true), value_bytes_(size_of(value_type)) {
+    : segmented_(plan.segments || plan.windows), can_stop_at_ends_(true), value_bytes_(size_of(value_type)) {
   values_ = make_source(plan.input, plan.input_type, value_type, &offset_set::input, plan.shape, simd);
   if (plan.partner != nullptr)
-    partner_ = make_source(plan.partner, plan.input_type, value_type, &offset_set::partner, plan.shape, simd);
+    partner_ =
+        make_source(plan.partner, plan.partner_type, value_type, &offset_set::partner, plan.shape, simd);
   if (plan.mask != nullptr)
     mask_ = make_source(plan.mask, dtype::boolean, dtype::boolean, &offset_set::mask, plan.shape, simd);
+  if (plan.order.exists() && plan.segments)
+    order_ = {plan.order, (*plan.segments)[plan.segments->count], plan.shape.reduced};
 }
+
+reader::reader(const void* data, dtype type, dtype value_type, array_choice array, const layout& shape,
+               const target& simd)
+    : segmented_(false),
+      can_stop_at_ends_(true),
+      value_bytes_(size_of(value_type)),
+      values_(make_source(data, type, value_type, array, shape, simd)) {}
 
 reader::reader(const scan_plan& plan, const target& simd, dtype value_type)
     : segmented_(plan.segments || plan.keys.exists()),
@@ -86,7 +96,8 @@ std::int64_t reader::plane_bytes(std::int64_t values) const {
 
 // The planes come first, and then the elements that wait to be converted.
 std::int64_t reader::buffer_bytes(std::int64_t values) const {
-  const int staged_bytes = values_.convert != nullptr ? values_.element_bytes : 0;
+  const int staged_bytes = std::max(values_.convert != nullptr ? values_.element_bytes : 0,
+                                    partner_.convert != nullptr ? partner_.element_bytes : 0);
   return planes() * plane_bytes(values) + round_up(with_padding(values) * staged_bytes, widest_vector_bytes) +
          widest_vector_bytes;
 }
@@ -109,9 +120,11 @@ tile reader::read(const window& wanted, std::byte* buffer) const {
 }
 
 std::optional<plane> reader::in_place(const source& from, const window& wanted, bool& stops_at_ends) const {
-  const auto& [origin, rows, columns, orientation] = wanted;
+  const auto& [origin, rows, columns, orientation, first_entry] = wanted;
   const array_choice array = from.array;
-  if (from.convert != nullptr || !columns.is_contiguous(array) || !rows.is_straight()) return std::nullopt;
+  if (from.convert != nullptr || order_.positions.exists() || !columns.is_contiguous(array) ||
+      !rows.is_straight())
+    return std::nullopt;
   const std::int64_t first = origin.*array + rows.start().*array + columns.start().*array;
   const std::int64_t pitch = rows.axes.back().stride.*array;
   const std::int64_t end = first + std::max<std::int64_t>(pitch, 0) * (rows.count - 1) + columns.count;
@@ -137,12 +150,28 @@ plane reader::copy(const source& from, const window& wanted, std::byte* to, std:
                              outer, inner);
                   });
   };
+  const bool is_ordered = order_.positions.exists();
+  const auto move_to = [&](std::byte* destination) {
+    if (!is_ordered) return copy_with(from.move, destination, from.element_bytes);
+    const bool by_rows = wanted.orientation == direction::rows;
+    const index_range& values = by_rows ? wanted.columns : wanted.rows;
+    gather(order_,
+           {.from = from.data + wanted.origin.*from.array * from.element_bytes,
+            .array = from.array,
+            .element_bytes = from.element_bytes,
+            .first = wanted.first_entry + values.first,
+            .count = values.count,
+            .outputs = by_rows ? wanted.rows : wanted.columns,
+            .entry_step = by_rows ? 1 : pitch,
+            .output_step = by_rows ? pitch : 1},
+           destination);
+  };
   if (from.convert == nullptr) {
-    copy_with(from.move, to, from.element_bytes);
-  } else if (has_convertible_rows(wanted.rows, wanted.columns, from.array, pitch)) {
+    move_to(to);
+  } else if (!is_ordered && has_convertible_rows(wanted.rows, wanted.columns, from.array, pitch)) {
     copy_with(from.convert, to, value_bytes_);
   } else {
-    copy_with(from.move, staging, from.element_bytes);
+    move_to(staging);
     from.convert(staging, to, {1, 0, 0},
                  {std::max<std::int64_t>(wanted.rows.count * pitch, conversion_step), 1, 1});
   }

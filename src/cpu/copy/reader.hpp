@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "cpu/copy/gather.hpp"
 #include "cpu/copy/subarrays.hpp"
 #include "cpu/kernels.hpp"
 #include "plan/scan_plan.hpp"
@@ -19,12 +20,17 @@ struct window {
   index_range rows;
   index_range columns;
   direction orientation;
+  // Where the plan has an order, the indices of the values count its entries from this one.
+  std::int64_t first_entry = 0;
 };
 
 class reader {
  public:
   reader(const reduction_plan& plan, const target& simd, dtype value_type);
   reader(const scan_plan& plan, const target& simd, dtype value_type);
+  // Of one array alone.
+  reader(const void* data, dtype type, dtype value_type, array_choice array, const layout& shape,
+         const target& simd);
 
   // The buffer that `read` needs for a tile of up to `values` values, in whole cache lines.
   [[nodiscard]] std::int64_t buffer_bytes(std::int64_t values) const;
@@ -33,7 +39,10 @@ class reader {
     return 1 + (partner_.data != nullptr ? 1 : 0) + (mask_.data != nullptr ? 1 : 0);
   }
 
-  [[nodiscard]] bool always_copies() const { return values_.convert != nullptr || mask_.data != nullptr; }
+  [[nodiscard]] bool always_copies() const {
+    return values_.convert != nullptr || partner_.convert != nullptr || mask_.data != nullptr ||
+           order_.positions.exists();
+  }
 
   // Those of a value and of its partner. A value that has none is its own.
   [[nodiscard]] std::pair<const std::byte*, const std::byte*> addresses_at(const offset_set& at) const {
@@ -66,6 +75,7 @@ class reader {
   source values_;
   source partner_;
   source mask_;
+  position_list order_;
 };
 
 }  // namespace warpfold::detail::cpu

@@ -4,14 +4,17 @@
 #include <atomic>
 #include <cstdlib>
 #include <new>
+#include <optional>
 
 #include "cpu/backend.hpp"
 #include "cpu/copy/reader.hpp"
 #include "cpu/exact/kernels.hpp"
+#include "cpu/groups/groups.hpp"
+#include "cpu/reduce/parts.hpp"
 #include "cpu/runtime/float_environment.hpp"
 #include "cpu/runtime/scratch.hpp"
 #include "cpu/runtime/thread_budget.hpp"
-#include "warpfold/exact/round.hpp"
+#include "warpfold/exact/weighted_mean.hpp"
 
 namespace warpfold::detail::cpu {
 namespace {
@@ -19,8 +22,17 @@ namespace {
 // Not inlined, since the rounding code is large.
 [[gnu::noinline]] void round_into(const std::int64_t* words, const exact::format& format,
                                   const destination& results, std::int64_t index, double correction) {
-  exact::store_bits(results.type, results.output, index,
-                    exact::round_words(words, format, {results.op, results.type, correction}));
+  std::uint64_t bits = results.empty.word;
+  if (!results.has_empty || words[exact::word::count] != 0) {
+    bits = results.is_weighted ? exact::round_weighted_mean(words, format, results.type)
+                               : exact::round_words(words, format, {results.op, results.type, correction});
+  }
+  exact::store_bits(results.type, results.output, index, bits);
+}
+
+// The type whose formats hold the plan's terms.
+dtype term_type(const reduction_plan& plan) {
+  return plan.results.is_weighted || plan.partner_type != plan.input_type ? dtype::float64 : plan.input_type;
 }
 
 // A range of outputs, and the values of each from `first` to `end`.
@@ -36,18 +48,21 @@ class exact_job {
  public:
   exact_job(const reduction_plan& plan, exact_kind kind, const target& simd)
       : plan_(plan),
-        format_(exact::format_of(kind, plan.input_type)),
-        value_bytes_(size_of(exact_value_type(plan.input_type))),
-        input_(plan, simd, exact_value_type(plan.input_type)),
-        add_row_(simd.exact(exact_value_type(plan.input_type))),
+        format_(exact::format_of(kind, term_type(plan))),
+        value_bytes_(size_of(exact_value_type(term_type(plan)))),
+        input_(plan, simd, exact_value_type(term_type(plan))),
+        add_row_(simd.exact(exact_value_type(term_type(plan)))),
         kept_(plan.shape.kept.empty() ? axis_span(unit_axis) : axis_span(plan.shape.kept)),
         outputs_(index_count(plan.shape.kept)),
-        length_(index_count(plan.shape.reduced)) {
+        length_(total_length(plan)),
+        along_order_{divided_axis(plan)},
+        reduced_(plan.order.exists() ? axis_span(along_order_) : axis_span(plan.shape.reduced)) {
+    if (plan.segments || plan.windows) parts_ = parts_of(plan);
     const bool rows = std::abs(plan.shape.reduced.back().stride.input) <= std::abs(kept_.back().stride.input);
     width_ =
         rows && length_ >= tuning::exact_block_length ? 1 : std::min(outputs_, tuning::exact_panel_width);
     panels_per_segment_ = ceil_div(outputs_, width_);
-    panels_ = panels_per_segment_ * (plan.segments ? plan.segments->count : 1);
+    panels_ = panels_per_segment_ * (parts_ ? parts_->count : 1);
     words_bytes_ = round_up<std::int64_t>(width_ * format_.words() * sizeof(std::int64_t), cache_line_bytes);
     thread_bytes_ = words_bytes_ + input_.buffer_bytes(tuning::exact_tile_bytes / value_bytes_) + bins_bytes;
 
@@ -55,7 +70,7 @@ class exact_job {
     const uint128 work = values + uint128{tuning::exact_values_per_rounding} * panels_ * width_;
     threads_ = affordable_threads(
         useful_threads(static_cast<std::int64_t>(lesser<uint128>(work, highest<std::int64_t>)), value_bytes_),
-        thread_bytes_, values * size_of(plan.input_type));
+        thread_bytes_, outputs_ * index_count(plan.shape.reduced) * size_of(plan.input_type));
     scratch_ = thread_scratch(threads_ * thread_bytes_);
   }
 
@@ -95,8 +110,8 @@ class exact_job {
     const std::int64_t segment = index / panels_per_segment_;
     const std::int64_t first = index % panels_per_segment_ * width_;
     const index_range outputs = {kept_, first, std::min(width_, outputs_ - first)};
-    if (!plan_.segments) return {outputs, 0, length_};
-    return {outputs, (*plan_.segments)[segment], (*plan_.segments)[segment + 1]};
+    if (!parts_) return {outputs, 0, length_};
+    return {outputs, parts_->begins[segment], parts_->ends[segment]};
   }
 
   // A thread's scratch holds the words of each output of a panel, then the bins, then the reader's buffer.
@@ -107,8 +122,15 @@ class exact_job {
   void clear(int thread) const { std::fill_n(words_of(thread), width_ * format_.words(), 0); }
 
   void normalize(int thread) const {
-    for (std::int64_t i = 0; i < width_; ++i)
-      exact::normalize(words_of(thread) + i * format_.words(), format_);
+    for (std::int64_t i = 0; i < width_; ++i) {
+      std::int64_t* const words = words_of(thread) + i * format_.words();
+      if (plan_.results.is_weighted) {
+        for (const exact::band& band : {format_.values, format_.products})
+          exact::propagate_carries(words + band.first, band.size);
+      } else {
+        exact::normalize(words, format_);
+      }
+    }
   }
 
   // Adds to the thread's words, which are normalised, and leaves them well within the headroom.
@@ -119,14 +141,14 @@ class exact_job {
     wide_bins* const bins = binned ? new (memory) wide_bins : nullptr;
     const std::int64_t step = tuning::exact_tile_bytes / value_bytes_ / work.outputs.count;
     for (std::int64_t first = work.first, tiles = 1; first < work.end; first += step, ++tiles) {
-      const index_range values = {plan_.shape.reduced, first, std::min(step, work.end - first)};
+      const index_range values = {reduced_, first, std::min(step, work.end - first)};
       const tile read = input_.read({{}, work.outputs, values, direction::rows}, memory + bins_bytes);
       for (std::int64_t i = 0; i < work.outputs.count; ++i) {
         const tile row = read.from(i, 0, value_bytes_);
         add_row_({row.values.data, plan_.partner != nullptr ? row.partner.data : nullptr,
                   plan_.mask != nullptr ? row.mask.data : nullptr, values.count, read.values.prefetch_bytes,
                   plan_.skip_nan},
-                 {words + i * format_.words(), format_, bins});
+                 {words + i * format_.words(), format_, bins, plan_.results.is_weighted});
       }
       if (tiles % tiles_between_normalizing == 0) normalize(thread);
     }
@@ -156,7 +178,7 @@ class exact_job {
 
   void write(std::int64_t index, const std::int64_t* words) const {
     const index_range outputs = panel_at(index).outputs;
-    const std::int64_t segment = index / panels_per_segment_ * plan_.shape.reduced[0].stride.output;
+    const std::int64_t segment = index / panels_per_segment_ * reduced_.back().stride.output;
     for (std::int64_t i = 0; i < outputs.count; ++i) {
       round_into(words + i * format_.words(), format_, plan_.results,
                  segment + index_range{kept_, outputs.first + i, 1}.start().output, plan_.correction);
@@ -174,7 +196,10 @@ class exact_job {
   axis_span kept_;
   std::int64_t outputs_;  // Of one segment.
   std::int64_t length_;   // Of all segments together.
-  std::int64_t width_;    // Outputs in a panel.
+  axis along_order_[1];
+  axis_span reduced_;
+  std::optional<window_plan> parts_;
+  std::int64_t width_;  // Outputs in a panel.
   std::int64_t panels_per_segment_;
   std::int64_t panels_;
   std::int64_t words_bytes_;
@@ -183,11 +208,16 @@ class exact_job {
   std::byte* scratch_;
 };
 
+void run_exact_job(const reduction_plan& plan, const target& simd) {
+  exact_job(plan, plan.results.is_weighted ? exact_kind::moments : *facts(plan.results.op).exact, simd)
+      .reduce();
+}
+
 }  // namespace
 
 void reduce_exactly(const reduction_plan& plan, const target& simd) {
   const default_float_environment environment;
-  exact_job(plan, *facts(plan.results.op).exact, simd).reduce();
+  plan.labels ? reduce_by_labels(plan, simd, run_exact_job) : run_exact_job(plan, simd);
 }
 
 bool exact_add(const exact_state& sum, const reduction_plan& values, const target& simd) {

@@ -12,7 +12,7 @@ namespace warpfold::detail::cpu {
 // Consecutive values of one output, as the kernel's value type.
 struct exact_row {
   const void* values;
-  const void* partner;  // Null but for a dot product.
+  const void* partner;  // Null but for a dot product or a weighted mean.
   const void* mask;     // Bytes. Null without `where`.
   std::int64_t length;
   std::int64_t prefetch_bytes;
@@ -30,7 +30,8 @@ struct wide_bins {
 struct exact_target {
   std::int64_t* words;
   exact::format format;
-  wide_bins* bins;  // Null where emptying them would cost more than they save.
+  wide_bins* bins;           // Null where emptying them would cost more than they save.
+  bool is_weighted = false;  // The partner holds weights.
 };
 
 // The type in which the kernels read values of type `stored`. It holds each of them exactly.

@@ -49,7 +49,7 @@ axes_reduction::axes_reduction(const job& call, const region& work, int threads)
   const bool interleaved = tiles_.windowed_runs != 0;
   if ((interleaved || (threads > 1 && panels_ < tasks)) && work.length > tiles_.length) {
     // The chunks' partials must take little memory, and little time to merge.
-    const std::int64_t room = (2 << 20) + work.outputs * work.length / 128 * call.element_bytes;
+    const std::int64_t room = partials_budget_for(work.outputs * work.length * call.element_bytes);
     const std::int64_t fitting = std::max<std::int64_t>(room / (panels_ * states_bytes_), 1);
     const std::int64_t wanted = interleaved ? fitting : std::min(fitting, 2 * ceil_div(tasks, panels_));
     const std::int64_t least = 32 * states_bytes_ / (tiles_.outputs * call.element_bytes);
@@ -164,7 +164,8 @@ bool axes_reduction::fold(const job& call, const index_range& outputs, std::int6
     if (tiles_.skewed) {
       skewed_tile(call, tiles_, work_.origin + read.start(), values, own.tile).fold(top);
     } else {
-      const window wanted{work_.origin, by_rows ? read : values, by_rows ? values : read, tiles_.orientation};
+      const window wanted{work_.origin, by_rows ? read : values, by_rows ? values : read, tiles_.orientation,
+                          work_.first_entry};
       tile input = call.input.read(wanted, own.tile);
       if (by_rows && values.count * call.value_bytes >= 2 * tuning::streams_bytes)
         choose_prefetching(call, input);

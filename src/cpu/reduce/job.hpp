@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cpu/copy/reader.hpp"
+#include "cpu/reduce/parts.hpp"
 #include "cpu/reduce/writer.hpp"
 #include "cpu/runtime/thread_budget.hpp"
 #include "cpu/tuning.hpp"
@@ -19,7 +20,8 @@ struct region {
   axis_span kept_in_inputs;  // The same indices, in as few axes as the inputs alone allow.
   axis_span reduced;
   std::int64_t outputs;
-  std::int64_t length;  // Values for each output.
+  std::int64_t length;           // Values for each output.
+  std::int64_t first_entry = 0;  // Where a group starts in the order.
 };
 
 inline per_axis<axis> merged_in_inputs(per_axis<axis> axes) {
@@ -34,12 +36,13 @@ struct job {
                 plan.correction, plan.mask != nullptr, plan.skip_nan},
         kernels(chosen),
         kept_in_inputs(merged_in_inputs(plan.shape.kept)),
+        along_order{divided_axis(plan)},
         input(plan, simd, kernels.value_type),
         output(plan, simd, kernels, options),
         whole{{},
               plan.shape.kept.empty() ? axis_span(unit_axis) : axis_span(plan.shape.kept),
               plan.shape.kept.empty() ? axis_span(unit_axis) : axis_span(std::as_const(kept_in_inputs)),
-              plan.shape.reduced,
+              plan.order.exists() ? axis_span(along_order) : axis_span(plan.shape.reduced),
               index_count(plan.shape.kept),
               index_count(plan.shape.reduced)},
         value_bytes(size_of(kernels.value_type)),
@@ -58,6 +61,7 @@ struct job {
   kernel_options options;
   const reduction_kernels& kernels;
   per_axis<axis> kept_in_inputs;
+  axis along_order[1];
   reader input;
   writer output;
   region whole;

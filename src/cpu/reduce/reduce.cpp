@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cpu/groups/groups.hpp"
 #include "cpu/reduce/axes.hpp"
 #include "cpu/reduce/segments.hpp"
 #include "cpu/runtime/float_environment.hpp"
@@ -12,7 +13,7 @@ namespace warpfold::detail::cpu {
 namespace {
 
 void run(const reduction_plan& plan, const job& call) {
-  if (plan.segments) return reduce_segments(call, *plan.segments);
+  if (plan.segments || plan.windows) return reduce_segments(call, plan);
   const int threads = call.threads_for(call.whole.outputs * std::max<std::int64_t>(call.whole.length, 1));
   const axes_reduction work(call, call.whole, threads);
   if (call.plain_norm != nullptr && !work.tries_plain_norm()) {
@@ -32,17 +33,23 @@ void reduce_with(const reduction_plan& plan, const target& simd, const reduction
   run(plan, call);
 }
 
-}  // namespace
+// Two inputs of different types are both read as the accumulator.
+reduction_kernels choose_kernels(const reduction_plan& plan, const target& simd) {
+  if (plan.partner_type == plan.input_type) return simd.kernels(plan);
+  reduction_plan converted = plan;
+  converted.input_type = converted.partner_type =
+      plan.results.type == dtype::float64 ? dtype::float64 : dtype::float32;
+  return simd.kernels(converted);
+}
 
-void reduce(const reduction_plan& plan, const target& simd) {
-  const default_float_environment environment;
-  const reduction_kernels kernels = simd.kernels(plan);
+void reduce_values(const reduction_plan& plan, const target& simd) {
+  const reduction_kernels kernels = choose_kernels(plan, simd);
   if (plan.shape.kept.size() <= 1 && plan.shape.reduced.size() == 1) return reduce_with(plan, simd, kernels);
 
   reduction_plan sorted = plan;
   auto& [kept, reduced] = sorted.shape;
   // The plan keeps the order of a float64 sum of small integers, which these kernels do not need.
-  if (kernels.order == value_order::any && reduced.size() > 1) {
+  if (kernels.order == value_order::any && reduced.size() > 1 && !plan.segments) {
     sort_by_falling_stride({reduced.begin(), reduced.end()}, &offset_set::input);
     merge_axes(reduced);
   }
@@ -50,6 +57,21 @@ void reduce(const reduction_plan& plan, const target& simd) {
       inner > 0)
     sort_by_falling_stride({kept.begin(), kept.end() - inner}, &offset_set::output);
   reduce_with(sorted, simd, kernels);
+}
+
+void reduce_without_labels(const reduction_plan& plan, const target& simd) {
+  if (!plan.order.exists() || !gives_indices(plan.results.op)) return reduce_values(plan, simd);
+  reduction_plan within_groups = plan;
+  within_groups.results.has_empty = false;
+  reduce_values(within_groups, simd);
+  indices_to_positions(plan);
+}
+
+}  // namespace
+
+void reduce(const reduction_plan& plan, const target& simd) {
+  const default_float_environment environment;
+  plan.labels ? reduce_by_labels(plan, simd, reduce_without_labels) : reduce_without_labels(plan, simd);
 }
 
 }  // namespace warpfold::detail::cpu

@@ -1,9 +1,11 @@
 // Short segments are batched, many to a tile. A longer one is reduced alone by one thread. An oversized one,
-// which is more than one task's work, is reduced by all the threads together.
+// which is more than one task's work, is reduced by all the threads together. Windows and sorted groups
+// count as segments here.
 #include "cpu/reduce/segments.hpp"
 
 #include <algorithm>
 #include <ranges>
+#include <vector>
 
 #include "cpu/reduce/axes.hpp"
 #include "cpu/runtime/scratch.hpp"
@@ -17,9 +19,11 @@ constexpr int64_t max_batch_lanes = tuning::max_tile_rows * widest_vector_bytes 
 
 class segment_reduction {
  public:
-  segment_reduction(const job& call, const segment_offsets& offsets)
+  segment_reduction(const job& call, const reduction_plan& plan)
       : call_(call),
-        offsets_(offsets),
+        parts_(parts_of(plan)),
+        is_ordered_(plan.order.exists()),
+        cost_(total_length(plan) + segment_cost * parts_.count),
         features_(call.whole.outputs),
         packs_per_segment_(call.kernels.packs_for(features_)),
         batch_length_(tuning::tile_bytes / std::max(call.value_bytes, 4) / features_),
@@ -30,9 +34,11 @@ class segment_reduction {
                                         packs_per_segment_,
                                     1)),
         thread_bytes_(std::max(batch_bytes(), axes_reduction::max_scratch_bytes(call))),
-        threads_(call.affordable(call.threads_for(cost_before(offsets.count) * features_), thread_bytes_)),
+        threads_(call.affordable(call.threads_for(cost_ * features_), thread_bytes_)),
         tasks_(threads_ == 1 ? 1 : threads_ * tuning::tasks_per_thread),
-        task_cost_(ceil_div(cost_before(offsets.count), tasks_)) {}
+        task_cost_(ceil_div(cost_, tasks_)) {
+    if (plan.windows && tasks_ > 1) divide_windows();
+  }
 
   void run() const {
     // Scratch for the worst case is taken first, so that nothing can fail once outputs are being written.
@@ -49,15 +55,32 @@ class segment_reduction {
 
  private:
   // A segment costs about as much as a vector of values.
-  [[nodiscard]] int64_t cost_before(int64_t segment) const { return offsets_[segment] + 16 * segment; }
-  [[nodiscard]] int64_t length(int64_t segment) const { return offsets_[segment + 1] - offsets_[segment]; }
+  static constexpr int64_t segment_cost = 16;
+
+  [[nodiscard]] int64_t length(int64_t segment) const {
+    return parts_.ends[segment] - parts_.begins[segment];
+  }
   [[nodiscard]] bool is_oversized(int64_t segment) const {
     return length(segment) > std::max(task_cost_, batch_length_);
   }
 
+  // Windows have no offsets that give the cost before each, so their tasks are listed.
+  void divide_windows() {
+    first_windows_.resize(tasks_);
+    for (int64_t task = 0, window = 0, cost = 0; task < tasks_; ++task) {
+      while (window < parts_.count && cost < task * task_cost_) cost += length(window++) + segment_cost;
+      first_windows_[task] = window;
+    }
+  }
+
   [[nodiscard]] int64_t first_segment(int64_t task) const {
-    const auto segments = std::views::iota(int64_t{0}, offsets_.count);
-    const auto is_earlier = [&](int64_t segment) { return cost_before(segment) < task * task_cost_; };
+    if (task == 0) return 0;
+    if (task == tasks_) return parts_.count;
+    if (!first_windows_.empty()) return first_windows_[task];
+    const auto segments = std::views::iota(int64_t{0}, parts_.count);
+    const auto is_earlier = [&](int64_t segment) {
+      return parts_.begins[segment] + segment_cost * segment < task * task_cost_;
+    };
     return *std::ranges::partition_point(segments, is_earlier);
   }
 
@@ -80,15 +103,26 @@ class segment_reduction {
   }
 
   void reduce_run(int64_t first, int64_t end, std::byte* scratch) const {
-    int64_t bounds[tuning::max_tile_rows + 1];
+    const window_plan parts = parts_;
+    const int64_t longest = batch_length_;
+    int64_t starts[tuning::max_tile_rows];
+    int64_t lengths[tuning::max_tile_rows];
     while (first < end) {
-      bounds[0] = offsets_[first];
+      // A batch's tile starts with its first segment, and holds all of each.
       const int64_t most = std::min(batch_segments_, end - first);
+      const int64_t origin = parts.begins[first];
       int64_t count = 0;
-      while (count < most && (bounds[count + 1] = offsets_[first + count + 1]) - bounds[0] <= batch_length_)
-        ++count;
+      int64_t span = 0;
+      for (; count < most; ++count) {
+        const int64_t start = parts.begins[first + count] - origin;
+        const int64_t stop = parts.ends[first + count] - origin;
+        if (start < 0 || stop > longest) break;
+        starts[count] = start;
+        lengths[count] = stop - start;
+        span = std::max(span, stop);
+      }
       if (count > 0) {
-        reduce_batch(first, count, bounds, scratch);
+        reduce_batch(first, {features_, span, 0, starts, lengths, count}, scratch);
       } else if (!is_oversized(first)) {
         with_region(first, 1, [&](const axes_reduction& alone) { alone.run(scratch); });
       }
@@ -96,22 +130,22 @@ class segment_reduction {
     }
   }
 
-  void reduce_batch(int64_t first, int64_t count, const int64_t* bounds, std::byte* scratch) const {
+  void reduce_batch(int64_t first, const fold_shape& shape, std::byte* scratch) const {
+    const int64_t count = shape.segments;
     const reduction_kernels& kernels = call_.kernels;
     std::byte* results = scratch + tile_bytes();
     std::byte* states = results + call_.output.buffer_bytes(batch_packs());
     const index_range features{call_.whole.kept, 0, features_};
-    const index_range values{call_.whole.reduced, bounds[0], bounds[count] - bounds[0]};
-    const axis segment_axis[] = {{offsets_.count, call_.whole.reduced[0].stride}};
+    const index_range values{call_.whole.reduced, parts_.begins[first], shape.length};
+    const axis segment_axis[] = {{parts_.count, call_.whole.reduced[0].stride}};
     const index_range segments{segment_axis, first, count};
-    const fold_shape shape{features_, values.count, 0, bounds, count};
 
     int64_t counts[max_batch_lanes];  // One for each lane.
     if (features_ == 1) {
       kernels.fold_rows(call_.options, call_.input.read({{}, features, values, direction::rows}, scratch),
                         shape, states);
       if (kernels.rows_to_columns != nullptr) kernels.rows_to_columns(states, count);
-      for (int64_t i = 0; i < count; ++i) counts[i] = bounds[i + 1] - bounds[i];
+      std::copy_n(shape.lengths, count, counts);
       std::fill_n(counts + count, kernels.lanes, 0);
       call_.output.write(states, {{}, features, segments, 0, counts}, results);
     } else {
@@ -119,7 +153,7 @@ class segment_reduction {
                            call_.input.read({{}, values, features, direction::columns}, scratch), shape,
                            states);
       const int64_t pitch = packs_per_segment_ * kernels.lanes;
-      for (int64_t i = 0; i < count; ++i) std::fill_n(counts + i * pitch, pitch, bounds[i + 1] - bounds[i]);
+      for (int64_t i = 0; i < count; ++i) std::fill_n(counts + i * pitch, pitch, shape.lengths[i]);
       call_.output.write(states, {{}, segments, features, 0, counts}, results);
     }
   }
@@ -128,17 +162,19 @@ class segment_reduction {
   void with_region(int64_t segment, int threads, const Visit& visit) const {
     // The reduced axis steps through the inputs by values, and through the outputs by segments.
     const offset_set stride = call_.whole.reduced[0].stride;
-    offset_set origin = stride * offsets_[segment];
+    offset_set origin = stride * (is_ordered_ ? 0 : parts_.begins[segment]);
     origin.output = stride.output * segment;
     origin.second_output = stride.second_output * segment;
     const axis values[] = {{length(segment), stride}};
-    const region work{origin, call_.whole.kept, call_.whole.kept_in_inputs,
-                      values, features_,        values[0].extent};
+    const region work{origin,    call_.whole.kept, call_.whole.kept_in_inputs, values,
+                      features_, values[0].extent, parts_.begins[segment]};
     visit(axes_reduction(call_, work, threads));
   }
 
   const job& call_;
-  const segment_offsets& offsets_;
+  window_plan parts_;
+  bool is_ordered_;
+  int64_t cost_;  // Of all segments, for one feature.
   int64_t features_;
   int64_t packs_per_segment_;
   int64_t batch_length_;    // The most values for each feature in a batch.
@@ -147,12 +183,11 @@ class segment_reduction {
   int threads_;
   int64_t tasks_;
   int64_t task_cost_;
+  std::vector<int64_t> first_windows_;
 };
 
 }  // namespace
 
-void reduce_segments(const job& call, const segment_offsets& offsets) {
-  segment_reduction(call, offsets).run();
-}
+void reduce_segments(const job& call, const reduction_plan& plan) { segment_reduction(call, plan).run(); }
 
 }  // namespace warpfold::detail::cpu

@@ -4,7 +4,7 @@
 
 namespace warpfold::detail::cpu {
 
-// Reduces each segment of the job's one reduced axis.
-void reduce_segments(const job& call, const segment_offsets& offsets);
+// Reduces each segment, window or sorted group of the job's plan.
+void reduce_segments(const job& call, const reduction_plan& plan);
 
 }  // namespace warpfold::detail::cpu

@@ -50,11 +50,34 @@ void writer::write(const std::byte* columns, output_window outputs, std::byte* b
   };
   store(buffer, to_.output, &offset_set::output);
   if (to_.second_output != nullptr) store(buffer + part, to_.second_output, &offset_set::second_output);
+  if (to_.has_empty) store_empty(columns, outputs);
+}
+
+// Replaces the results of the outputs that have no values.
+void writer::store_empty(const std::byte* columns, const output_window& outputs) const {
+  const bool is_masked = kernels_.kept_counts != nullptr;
+  if (!is_masked && outputs.counts == nullptr && outputs.count > 0) return;
+  for (std::int64_t row = 0, pack = 0; row < outputs.rows.count; ++row) {
+    const offset_set start =
+        outputs.origin + index_range{outputs.rows.axes, outputs.rows.first + row, 1}.start();
+    for (std::int64_t first = 0; first < outputs.columns.count; first += kernels_.lanes, ++pack) {
+      const std::int64_t* counts =
+          outputs.counts != nullptr ? outputs.counts + pack * kernels_.lanes : nullptr;
+      if (is_masked) counts = kernels_.kept_counts(columns + pack * kernels_.pack_bytes);
+      for (std::int64_t i = 0; i < lesser<std::int64_t>(kernels_.lanes, outputs.columns.count - first); ++i) {
+        if (counts != nullptr && counts[i] != 0) continue;
+        const offset_set at =
+            start + index_range{outputs.columns.axes, outputs.columns.first + first + i, 1}.start();
+        to_.store(at, to_.empty);
+        if (to_.second_output != nullptr) store_as(to_.type, to_.second_output, at.second_output, to_.empty);
+      }
+    }
+  }
 }
 
 // Whole packs of results that need no conversion go straight to a contiguous output. Returns how many did.
 std::int64_t writer::finish_in_place(const std::byte* columns, const output_window& outputs) const {
-  if (output_.converts() || outputs.rows.count != 1 || outputs.counts != nullptr ||
+  if (output_.converts() || to_.has_empty || outputs.rows.count != 1 || outputs.counts != nullptr ||
       outputs.columns.count < kernels_.lanes || !outputs.columns.is_contiguous(&offset_set::output) ||
       (to_.second_output != nullptr && !outputs.columns.is_contiguous(&offset_set::second_output)))
     return 0;

@@ -36,6 +36,7 @@ class writer {
     return round_up(results * size_of(finished_type_), widest_vector_bytes);
   }
   [[nodiscard]] std::int64_t finish_in_place(const std::byte* columns, const output_window& outputs) const;
+  void store_empty(const std::byte* columns, const output_window& outputs) const;
 
   const reduction_kernels& kernels_;
   kernel_options options_;

@@ -14,7 +14,12 @@ struct block {
   std::byte* memory;
   std::int64_t bytes;
 };
-constinit thread_local block held{};
+constinit thread_local block blocks[2]{};
+
+void release(block& held) {
+  std::free(held.memory);
+  held = {};
+}
 
 struct releaser {
   ~releaser() { release_thread_scratch(); }
@@ -23,13 +28,13 @@ struct releaser {
 }  // namespace
 
 void release_thread_scratch() {
-  std::free(held.memory);
-  held = {};
+  for (block& held : blocks) release(held);
 }
 
-std::byte* thread_scratch(std::int64_t bytes) {
+std::byte* thread_scratch(std::int64_t bytes, scratch_use use) {
+  block& held = blocks[static_cast<int>(use)];
   if (bytes > held.bytes) {
-    release_thread_scratch();
+    release(held);
     // Kernels compute on whatever follows a row before they discard the result, so it must be initialised.
     void* memory = std::calloc(static_cast<std::size_t>(bytes) + cache_line, 1);
     if (memory == nullptr) throw std::bad_alloc();

@@ -13,6 +13,14 @@ namespace warpfold::detail::cpu {
 // the promised 2% of the input plus 16 MiB.
 inline std::int64_t scratch_budget_for(std::int64_t input_bytes) { return (12 << 20) + input_bytes / 128; }
 
+// The limit on the partials that threads share.
+inline std::int64_t partials_budget_for(std::int64_t input_bytes) { return (2 << 20) + input_bytes / 128; }
+
+// No reduction takes more.
+inline std::int64_t most_scratch_for(std::int64_t input_bytes) {
+  return scratch_budget_for(input_bytes) + partials_budget_for(input_bytes);
+}
+
 // How many threads have enough work among `values` values to be worth waking.
 inline int useful_threads(std::int64_t values, int value_bytes) {
   const std::int64_t useful = values / (tuning::bytes_per_thread / value_bytes);

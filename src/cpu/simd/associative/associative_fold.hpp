@@ -81,7 +81,7 @@ class associative_folder {
                         std::byte* packs) {
     const Fold fold(options);
     const auto [data, pitch, prefetch_bytes] = input.values;
-    const auto [outputs, whole_length, first_index, bounds, segments] = shape;
+    const auto [outputs, whole_length, first_index, starts, lengths, segments] = shape;
     std::uint64_t done = 0;
     for (std::int64_t segment = 0; segment < segments; ++segment) {
       const T* values = static_cast<const T*>(data) + shape.start_of(segment);

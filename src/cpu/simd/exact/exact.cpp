@@ -8,6 +8,7 @@
 #include "cpu/simd/exact/slices.hpp"
 #include "cpu/simd/value_types.hpp"
 #include "cpu/tuning.hpp"
+#include "warpfold/exact/weighted_mean.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {
@@ -20,7 +21,7 @@ static_assert(block_length <= max_sliced_terms);
 constexpr int value_slices = 6;
 constexpr int product_slices = 11;
 
-// `y` is `x` unless there is a partner.
+// `y` is `x` unless there is a partner. The band of values takes `y`, which suits a weighted mean too.
 template <class V>
 struct block {
   const V* x;
@@ -30,6 +31,12 @@ struct block {
 
 template <class V>
 void add_singly(const block<V> from, const exact_target to) {
+  if constexpr (std::same_as<V, double>) {
+    if (to.is_weighted) {
+      for (int i = 0; i < from.count; ++i) exact::add_weighted(to.words, to.format, from.x[i], from.y[i]);
+      return;
+    }
+  }
   if (to.format.values.size == 0) {
     for (int i = 0; i < from.count; ++i) exact::add_product(to.words, to.format, from.x[i], from.y[i]);
   } else {
@@ -42,20 +49,19 @@ template <class V>
 void note_other_than_minus_zero(const block<V> from, const exact_target& to) {
   std::int64_t& noted = to.words[exact::word::not_minus_zero];
   for (int i = 0; i < from.count && noted == 0; ++i) {
-    const V factor = to.format.values.size == 0 ? from.y[i] : 1;
+    const V factor = to.format.values.size == 0 || to.is_weighted ? from.y[i] : 1;
     noted = (from.x[i] != 0 && factor != 0) || std::signbit(from.x[i]) == std::signbit(factor);
   }
 }
 
 template <class V>
-void add_values(const block<V> from, const exponent_range& range, const exact_target& to) {
+void add_values(const V* x, int count, const exponent_range& range, const exact_target& to) {
   const exact::band& band = to.format.values;
   if (can_slice(range.bits, value_slices))
-    return add_sliced<value_slices>([x = from.x](int i) -> double { return x[i]; }, from.count, range.bits,
-                                    to.words, band);
+    return add_sliced<value_slices>([x](int i) -> double { return x[i]; }, count, range.bits, to.words, band);
   if constexpr (std::same_as<V, double>) {
-    if (to.bins != nullptr) return to.bins->values.add(from.x, from.count, to.words + band.first);
-    for (int i = 0; i < from.count; ++i) exact::add_digits(to.words + band.first, exact::term_of(from.x[i]));
+    if (to.bins != nullptr) return to.bins->values.add(x, count, to.words + band.first);
+    for (int i = 0; i < count; ++i) exact::add_digits(to.words + band.first, exact::term_of(x[i]));
   }
 }
 
@@ -112,9 +118,9 @@ void add_block(const block<V> from, const exact_target& to) {
       const exponent_range of_y = from.y == from.x ? of_x : find_range(from.y, from.count, unit);
       if (!of_x.special && !of_y.special) {
         note_other_than_minus_zero(from, to);
-        if (of_x.all_zero || of_y.all_zero) return;
-        if (to.format.values.size != 0) add_values(from, of_x, to);
-        if (to.format.products.size != 0) add_products(from, of_x, of_y, to);
+        if (of_y.all_zero) return;
+        if (to.format.values.size != 0) add_values(from.y, from.count, of_y, to);
+        if (to.format.products.size != 0 && !of_x.all_zero) add_products(from, of_x, of_y, to);
         return;
       }
     }

@@ -21,7 +21,7 @@ class folder {
                    std::byte* packs) {
     const Op op = make_operator<Op>(options);
     const cursor<V> corner = corner_of<V>(input, options);
-    const auto [outputs, whole_length, first_index, bounds, segments] = shape;
+    const auto [outputs, whole_length, first_index, starts, lengths, segments] = shape;
     auto* total = reinterpret_cast<states*>(packs);
     for (std::int64_t segment = 0; segment < segments; ++segment) {
       const std::int64_t start = shape.start_of(segment);

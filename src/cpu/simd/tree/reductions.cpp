@@ -52,6 +52,11 @@ void finish_float32(const kernel_options& /*options*/, const std::byte* columns,
     write_vector(to + i, canonical_lanes<float>(read_vector<float>(columns + i)));
 }
 
+template <class MaskedStates>
+const std::int64_t* kept_counts(const std::byte* pack) {
+  return reinterpret_cast<const MaskedStates*>(pack)->template get_member<1>().lane;
+}
+
 template <class Op, bool Masked>
 using masked_if = std::conditional_t<Masked, masked<Op>, Op>;
 
@@ -70,10 +75,11 @@ template <class Family, class Op, class V, bool Masked, class Stored>
 constexpr reduction_kernels make_kernels() {
   constexpr int lanes = vector_bytes / sizeof(V);
   // A sum of squares is a dot product whose partner plane repeats the values.
-  constexpr bool paired = one_of<Family, dot_family, squares_family>;
+  constexpr bool is_dot = one_of<Family, dot_family, squares_family>;
+  constexpr bool paired = is_dot || std::same_as<Family, weighted_mean_family>;
   using value = std::conditional_t<paired, value_pair<V>, V>;
   using item = std::conditional_t<Masked, maybe<value>, value>;
-  using folding = masked_if<std::conditional_t<paired, ops::dot<state_of<Op>>, Op>, Masked>;
+  using folding = masked_if<std::conditional_t<is_dot, ops::dot<state_of<Op>>, Op>, Masked>;
   using combine = combiner<typename combined_as<folding>::type, lanes>;
   reduction_kernels kernels{.value_type = dtype_of<Stored>,
                             .order = order_free<folding> ? value_order::any : value_order::tree,
@@ -85,6 +91,7 @@ constexpr reduction_kernels make_kernels() {
                             .merge_columns = combine::template merge<direction::columns>,
                             .rows_to_columns = combine::rows_to_columns,
                             .finish = finisher<Family, masked_if<Op, Masked>, lanes>::finish};
+  if constexpr (Masked) kernels.kept_counts = kept_counts<typename combine::states>;
   if constexpr (has_vector_fold<masked_if<Op, Masked>, V>) {
     kernels.fold_rows = vector_folder<folding, Stored>::fold_rows;
     kernels.fold_columns = vector_folder<folding, Stored>::fold_columns;
