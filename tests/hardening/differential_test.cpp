@@ -42,18 +42,17 @@ testing::AssertionResult all_agree(const Call& work, stage& on, stage& cpu) try 
   return failure(work, thrown.what());
 }
 
-TEST_P(Differential, EveryKindOfCallFromEightThreads) {
-  const uint64_t first = first_seed(random());
-  const uint64_t cases = case_count(4000);
+void agree_from_eight_threads(device_id device, any_call (*draw)(uint64_t seed, int64_t most), uint64_t first,
+                              uint64_t cases) {
   std::atomic<uint64_t> next = first;
   std::atomic<uint64_t> agreed = 0;
   const auto take_cases = [&] {
-    const auto stream = stream_on(device());
-    stage own(device(), stream.get());
+    const auto stream = stream_on(device);
+    stage own(device, stream.get());
     stage cpu(device_id::cpu());
     for (uint64_t seed = next++; seed < first + cases; seed = next++, ++agreed) {
       ASSERT_TRUE(std::visit([&](const auto& work) { return all_agree(work, own, cpu); },
-                             arbitrary_call_of_any_kind(seed, most_values(seed))))
+                             draw(seed, most_values(seed))))
           << how_to_repeat(seed);
     }
   };
@@ -61,8 +60,16 @@ TEST_P(Differential, EveryKindOfCallFromEightThreads) {
   for (std::jthread& thread : threads) thread = std::jthread(take_cases);
   for (std::jthread& thread : threads) thread.join();
   EXPECT_EQ(agreed, cases);
-  std::cout << agreed << " cases agree on " << describe(device()).name << ", the CPU with "
+  std::cout << agreed << " cases agree on " << describe(device).name << ", the CPU with "
             << describe(device_id::cpu()).target << ", and the reference\n";
+}
+
+TEST_P(Differential, EveryKindOfCallFromEightThreads) {
+  agree_from_eight_threads(device(), arbitrary_call_of_any_kind, first_seed(random()), case_count(5200));
+}
+
+TEST_P(Differential, GroupsFromEightThreads) {
+  agree_from_eight_threads(device(), arbitrary_call_with_groups, first_seed(random()), case_count(2000));
 }
 
 }  // namespace

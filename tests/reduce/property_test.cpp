@@ -1,21 +1,11 @@
 // Calls in which everything is random. A failure prints the settings that repeat it alone.
-#include "support/fixture.hpp"
+#include "support/property_fixture.hpp"
 #include "support/random_scan.hpp"
-#include "support/setting.hpp"
 
 namespace warpfold::test {
 namespace {
 
-class Property : public device_test {
- protected:
-  template <class Call>
-  void check_drawn(Call (*draw)(uint64_t seed, int64_t most), uint64_t count, int64_t most_values) {
-    const uint64_t first = first_seed(random());
-    for (uint64_t seed = first; seed < first + case_count(count); ++seed)
-      expect(runs_right(draw(seed, most_values), on_device()) << how_to_repeat(seed));
-  }
-};
-
+using Property = property_test;
 INSTANTIATE_TEST_SUITE_P(, Property, testing::Values(device_id::cpu(), device_id::cuda()), device_suffix);
 
 TEST_P(Property, SmallCallsAgreeWithTheReference) { check_drawn(arbitrary_call, 5000, 1000); }

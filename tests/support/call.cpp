@@ -1,7 +1,9 @@
 #include "support/call.hpp"
 
 #include <algorithm>
+#include <iomanip>
 #include <sstream>
+#include <utility>
 
 namespace warpfold::test {
 namespace {
@@ -60,32 +62,73 @@ bool needs_a_value(reduction op) {
          op == reduction::argmax;
 }
 
-dtype call::result_type() const { return result ? *result : result_types(op, input.type()).at(0); }
-
-layout call::output_layout() const {
-  if (output) return *output;
-  const auto segments = offsets ? std::optional(offsets->where().size() - 1) : std::nullopt;
-  return dense(shape_after(input.where().shape, axes, segments));
+dtype type_of_pair(dtype first, dtype second) {
+  if (first == second) return first;
+  const auto fits_float32 = [](dtype type) { return is_float(type) && type != dtype::float64; };
+  return fits_float32(first) && fits_float32(second) ? dtype::float32 : dtype::float64;
 }
 
-bool reduces(const axis_list& axes, int axis, int rank) {
-  return axes.is_all() ||
-         std::ranges::any_of(axes, [&](int each) { return each == axis || each == axis - rank; });
+std::optional<division> division_by(const std::optional<labelling>& by,
+                                    const std::optional<prepared_groups>& groups,
+                                    const std::optional<window_bounds>& windows) {
+  if (by) return division{by->group_count, by->labels.where().rank()};
+  if (groups) return division{groups->offsets.where().size() - 1};
+  if (windows) return division{windows->begins.where().size()};
+  return std::nullopt;
 }
 
-extents shape_after(const extents& input, const axis_list& axes, std::optional<int64_t> segments,
+extents call::shape() const {
+  const extents& first = input.where().shape;
+  if (!partner) return first;
+  const extents& second = partner->where().shape;
+  extents both;
+  for (int back = std::max(first.size(), second.size()); back > 0; --back) {
+    const auto extent = [&](const extents& of) { return back > of.size() ? 1 : of[of.size() - back]; };
+    both.push_back(extent(first) == 1 ? extent(second) : extent(first));
+  }
+  return both;
+}
+
+std::optional<division> call::divided() const {
+  return offsets ? division{offsets->where().size() - 1} : division_by(by, groups, windows);
+}
+
+dtype call::result_type() const {
+  if (result) return *result;
+  return result_types(op, partner ? type_of_pair(input.type(), partner->type()) : input.type()).at(0);
+}
+
+layout call::output_layout() const { return output ? *output : dense(shape_after(shape(), axes, divided())); }
+
+bool reduces(const axis_list& axes, int axis, int rank, std::optional<division> divided) {
+  if (axes.is_all()) return !divided || axis < divided->leading_axes;
+  return std::ranges::any_of(axes, [&](int each) { return each == axis || each == axis - rank; });
+}
+
+extents shape_after(const extents& input, const axis_list& axes, std::optional<division> divided,
                     bool keepdims) {
   extents shape;
+  bool is_first = true;
   for (int axis = 0; axis < input.size(); ++axis) {
-    if (segments) {
-      shape.push_back(axis == 0 ? *segments : input[axis]);
-    } else if (!reduces(axes, axis, input.size())) {
+    if (!reduces(axes, axis, input.size(), divided)) {
       shape.push_back(input[axis]);
+    } else if (divided && std::exchange(is_first, false)) {
+      shape.push_back(divided->parts);
     } else if (keepdims) {
       shape.push_back(1);
     }
   }
   return shape;
+}
+
+std::string operand_line(std::string_view role, dtype type, const layout& where) {
+  std::ostringstream text;
+  text << "\n  " << std::left << std::setw(8) << role << to_string(where) << ", " << name(type);
+  return text.str();
+}
+
+std::string operand_line(std::string_view role, const array& operand) {
+  return operand_line(role, operand.type(), operand.where());
 }
 
 std::string to_string(const call& work) {
@@ -95,12 +138,17 @@ std::string to_string(const call& work) {
   if (work.exact) text << ", exact";
   if (work.skip_nan) text << ", skip_nan";
   if (work.correction != 0) text << ", correction " << work.correction;
-  text << "\n  input   " << to_string(work.input.where());
-  if (work.partner) text << "\n  partner " << to_string(work.partner->where());
-  if (work.where) text << "\n  where   " << to_string(work.where->where());
-  if (work.offsets)
-    text << "\n  offsets " << to_string(work.offsets->where()) << ", " << name(work.offsets->type());
-  text << "\n  output  " << to_string(work.output_layout());
+  if (work.empty) text << ", empty " << *work.empty;
+  text << operand_line("input", work.input);
+  if (work.partner) text << operand_line(work.op == reduction::dot ? "partner" : "weights", *work.partner);
+  if (work.where) text << operand_line("where", *work.where);
+  if (work.offsets) text << operand_line("offsets", *work.offsets);
+  if (work.by) text << operand_line("by", work.by->labels);
+  if (work.groups)
+    text << operand_line("order", work.groups->order) << operand_line("offsets", work.groups->offsets);
+  if (work.windows)
+    text << operand_line("begins", work.windows->begins) << operand_line("ends", work.windows->ends);
+  text << operand_line("output", work.result_type(), work.output_layout());
   return text.str();
 }
 

@@ -4,6 +4,7 @@
 
 #include "support/bounds.hpp"
 #include "support/exact_reference.hpp"
+#include "support/group_reference.hpp"
 #include "support/reference.hpp"
 #include "support/scan_reference.hpp"
 
@@ -31,10 +32,14 @@ uint64_t run_on_cpu(call flat) {
   return result.get(0);
 }
 
+uint64_t expected_bits(const call& work, reduction op, dtype result, const sample& from) {
+  if (work.empty && from.count == 0) return encode(result, *work.empty);
+  return work.exact ? exact_bits(op, result, from, work.correction) : reference_bits(op, result, from);
+}
+
 // Each of these says what `got` should have been, or nothing if it is right.
 std::string judge_bits(const call& work, reduction op, dtype result, const sample& from, uint64_t got) {
-  const uint64_t expected =
-      work.exact ? exact_bits(op, result, from, work.correction) : reference_bits(op, result, from);
+  const uint64_t expected = expected_bits(work, op, result, from);
   return got == expected ? "" : "the reference gives " + show(result, expected);
 }
 
@@ -100,7 +105,7 @@ testing::AssertionResult are_right(const call& work, const std::vector<std::vect
       const uint64_t got = results[side].at(index);
       const reduction op =
           work.op != reduction::minmax ? work.op : std::array{reduction::min, reduction::max}[side];
-      const bool bounded = has_error_bound(op) && !work.exact;
+      const bool bounded = has_error_bound(op) && !work.exact && (from.count > 0 || !work.empty);
       std::string verdict =
           bounded ? judge_bound(work, result, from, got) : judge_bits(work, op, result, from, got);
       if (verdict.empty() && bounded && (index % flat_step == 0 || index + 1 == outputs)) {
@@ -133,6 +138,38 @@ testing::AssertionResult are_right(const run_offsets_call& work,
                                    const std::vector<std::vector<uint64_t>>& results, stage& /*spare*/) {
   const std::vector<uint64_t> offsets = offsets_of_runs(work.keys);
   return are_compacted(work, work.result, results, offsets, offsets.size() - 1);
+}
+
+testing::AssertionResult are_right(const group_call& work, const std::vector<std::vector<uint64_t>>& results,
+                                   stage& /*spare*/) {
+  const sorted_labels sorted = sort_by_label(work.by);
+  if (testing::AssertionResult verdict = have_bits(work, work.offsets.type, results[1], sorted.offsets);
+      !verdict)
+    return verdict << ", in the offsets";
+  if (testing::AssertionResult verdict = have_bits(work, work.order.type, results[0], sorted.order); !verdict)
+    return verdict << ", in the order";
+  if (!work.counts) return testing::AssertionSuccess();
+  return have_bits(work, work.counts->type, results[2], group_sizes(work.by)) << ", in the counts";
+}
+
+testing::AssertionResult are_right(const bin_call& work, const std::vector<std::vector<uint64_t>>& results,
+                                   stage& spare) {
+  const labelling bins = bins_of(work);
+  if (!work.weights) return have_bits(work, dtype::int64, results[0], group_sizes(bins));
+  std::vector<uint64_t> weights;
+  for (const int64_t place : work.weights->where().repeated_to(work.input.where().shape).places())
+    weights.push_back(work.weights->get(place));
+  const call as_groups = {.op = reduction::sum,
+                          .input = array_of_bits(work.weights->type(), weights),
+                          .result = work.result_type(),
+                          .exact = work.exact,
+                          .by = bins};
+  const testing::AssertionResult verdict = are_right(as_groups, results, spare);
+  return verdict ? verdict : failure(work, std::string("which is this ") + verdict.message());
+}
+
+testing::AssertionResult gives(const bin_call& work, const std::vector<number>& expected, stage& on) {
+  return gives_values(work, expected, on);
 }
 
 testing::AssertionResult gives(const call& work, const std::vector<number>& expected, stage& on) {

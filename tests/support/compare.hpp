@@ -28,6 +28,10 @@ testing::AssertionResult are_right(const select_call& work, const std::vector<st
                                    stage& spare);
 testing::AssertionResult are_right(const run_offsets_call& work,
                                    const std::vector<std::vector<uint64_t>>& results, stage& spare);
+testing::AssertionResult are_right(const group_call& work, const std::vector<std::vector<uint64_t>>& results,
+                                   stage& spare);
+testing::AssertionResult are_right(const bin_call& work, const std::vector<std::vector<uint64_t>>& results,
+                                   stage& spare);
 
 // Runs the call and judges its results. An error or a stray write is a failure too.
 template <class Call>
@@ -40,5 +44,6 @@ testing::AssertionResult runs_right(const Call& work, stage& on) try {
 // Whether the call gives exactly these values: each output in row-major order, one after the other.
 testing::AssertionResult gives(const call& work, const std::vector<number>& expected, stage& on);
 testing::AssertionResult gives(const scan_call& work, const std::vector<number>& expected, stage& on);
+testing::AssertionResult gives(const bin_call& work, const std::vector<number>& expected, stage& on);
 
 }  // namespace warpfold::test

@@ -5,7 +5,6 @@
 #include "support/random_values.hpp"
 
 namespace warpfold::test {
-namespace {
 
 void harden(call& work, random_source& random) {
   const auto replace = [&](array& values) {
@@ -15,8 +14,6 @@ void harden(call& work, random_source& random) {
   replace(work.input);
   if (work.partner) replace(*work.partner);
 }
-
-}  // namespace
 
 std::vector<signature> exact_signatures() {
   std::vector<signature> all = all_signatures();

@@ -25,6 +25,9 @@ array random_floats(dtype type, const layout& where, int least, int most, random
 // Integers have random bits.
 array hard_values(dtype type, const layout& where, random_source& random);
 
+// Gives the call hard_values in place of its own.
+void harden(call& work, random_source& random);
+
 void shuffle(std::vector<uint64_t>& values, random_source& random);
 
 // `dot` takes the input twice.

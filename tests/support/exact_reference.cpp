@@ -53,8 +53,10 @@ uint64_t encode_ratio(dtype result, real& numerator, real& denominator, bool roo
 uint64_t exact_bits(reduction op, dtype result, const sample& from, double correction) {
   if (!is_float(result)) return reference_bits(op, result, from);
   const bool spread = op == reduction::var || op == reduction::std;
-  const bool of_values = op == reduction::sum || op == reduction::mean;
-  const mpfr_prec_t sum_bits = from.type == dtype::float64 ? 2200 : 350;
+  const bool of_values = (op == reduction::sum || op == reduction::mean) && !from.partner_type;
+  const bool is_weighted_mean = op == reduction::mean && from.partner_type;
+  const dtype second_type = from.partner_type.value_or(from.type);
+  const mpfr_prec_t sum_bits = from.type == dtype::float64 || second_type == dtype::float64 ? 2200 : 350;
   real sum(sum_bits);
   real products(2 * sum_bits);
   real x(64);
@@ -65,12 +67,19 @@ uint64_t exact_bits(reduction op, dtype result, const sample& from, double corre
     set(x, from.type, from.values[i]);
     if (of_values || spread) unrounded(mpfr_add(*sum, *sum, *x, MPFR_RNDN));
     if (of_values) continue;
-    set(y, from.type, op == reduction::dot ? from.partners[i] : from.values[i]);
+    set(y, second_type, from.partner_type ? from.partners[i] : from.values[i]);
+    if (is_weighted_mean) unrounded(mpfr_add(*sum, *sum, *y, MPFR_RNDN));
     unrounded(mpfr_mul(*product, *x, *y, MPFR_RNDN));
     unrounded(mpfr_add(*products, *products, *product, MPFR_RNDN));
   }
+  if (is_weighted_mean) {
+    if (!mpfr_number_p(*sum)) return encode(result, nan);
+    if (mpfr_zero_p(*sum)) mpfr_set_zero(*sum, 1);
+    return encode_ratio(result, products, sum, false);
+  }
   real& total = of_values ? sum : products;
-  if (mpfr_zero_p(*total) && (from.count == 0 || !is_float(from.type))) mpfr_set_zero(*total, 1);
+  const bool has_signed_zeros = is_float(from.type) || is_float(second_type);
+  if (mpfr_zero_p(*total) && (from.count == 0 || !has_signed_zeros)) mpfr_set_zero(*total, 1);
 
   real divisor(spread ? 1300 : 64);
   mpfr_set_si(*divisor, op == reduction::mean || spread ? from.count : 1, MPFR_RNDN);

@@ -48,6 +48,13 @@ layout layout::broadcast(int axis) const {
 
 layout layout::shifted(int64_t elements) const { return {shape, strides, shift + elements}; }
 
+layout layout::repeated_to(const extents& whole) const {
+  layout result = {whole, {}, shift};
+  for (int own = rank() - whole.size(); own < rank(); ++own)
+    result.strides.push_back(own < 0 || shape[own] == 1 ? 0 : strides[own]);
+  return result;
+}
+
 int64_t layout::size() const {
   return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies{});
 }

@@ -24,6 +24,9 @@ struct layout {
   [[nodiscard]] layout broadcast(int axis) const;
   [[nodiscard]] layout shifted(int64_t elements) const;
 
+  // The same elements, repeated to fill a shape that this one broadcasts to.
+  [[nodiscard]] layout repeated_to(const extents& whole) const;
+
   [[nodiscard]] int rank() const { return shape.size(); }
   [[nodiscard]] int64_t size() const;
   // Places count elements from the aligned address: that of index (0, 0, ...), and one past the highest.

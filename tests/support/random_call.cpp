@@ -4,31 +4,22 @@
 #include <cmath>
 #include <numeric>
 
+#include "support/group_reference.hpp"
 #include "support/random_values.hpp"
 
 namespace warpfold::test {
 namespace {
 
-// Of the longest segment, or of the reduced axes together.
-int64_t values_per_output(const geometry& shape) {
-  if (shape.segments) return shape.segments->empty() ? 0 : std::ranges::max(*shape.segments);
-  int64_t length = 1;
-  for (int axis = 0; axis < shape.input.rank(); ++axis) {
-    if (reduces(shape.axes, axis, shape.input.rank())) length *= shape.input.shape[axis];
-  }
-  return length;
+int64_t longest_between(const std::vector<uint64_t>& begins, const std::vector<uint64_t>& ends, int skip) {
+  uint64_t longest = 0;
+  for (std::size_t i = 0; i + skip < ends.size(); ++i)
+    longest = std::max(longest, ends[i + skip] - begins[i]);
+  return static_cast<int64_t>(longest);
 }
 
-// In any order, and counted from either end.
-axis_list random_axes(int rank, random_source& random) {
-  if (random.chance(0.15)) return axis_list::all();
-  axis_list axes;
-  for (int axis = 0; axis < rank; ++axis) {
-    if (random.chance(0.45)) continue;
-    axes.push_back(random.chance(0.5) ? axis : axis - rank);
-    std::swap(axes.back(), axes[random.below(axes.size())]);
-  }
-  return axes;
+number random_empty(dtype result, random_source& random) {
+  if (is_float(result)) return random.pick<number>({nan, -0.0, -inf, 0.1, -7, 1e-40});
+  return random.pick<number>({lowest_of(result), highest_of(result), highest_of(result) - 1, 1});
 }
 
 geometry random_geometry(int64_t most, random_source& random) {
@@ -48,12 +39,31 @@ geometry random_geometry(int64_t most, random_source& random) {
 
 }  // namespace
 
-extents geometry::output_shape(bool keepdims) const {
-  return shape_after(input.shape, axes, segments ? std::optional(std::ssize(*segments)) : std::nullopt,
-                     keepdims);
+std::optional<division> geometry::divided() const {
+  return segments ? division{std::ssize(*segments)} : division_by(by, groups, windows);
 }
 
-bool geometry::reduces_an_empty_axis() const { return !segments && values_per_output(*this) == 0; }
+extents geometry::reduced_shape() const {
+  extents shape;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    if (reduces(axes, axis, input.rank(), divided())) shape.push_back(input.shape[axis]);
+  }
+  return shape;
+}
+
+int64_t geometry::values_per_output() const {
+  if (segments) return segments->empty() ? 0 : std::ranges::max(*segments);
+  if (by) return by->group_count == 0 ? 0 : static_cast<int64_t>(std::ranges::max(group_sizes(*by)));
+  if (groups) return longest_between(groups->offsets.elements(), groups->offsets.elements(), 1);
+  if (windows) return longest_between(windows->begins.elements(), windows->ends.elements(), 0);
+  return dense(reduced_shape()).size();
+}
+
+extents geometry::output_shape(bool keepdims) const {
+  return shape_after(input.shape, axes, divided(), keepdims);
+}
+
+bool geometry::reduces_an_empty_axis() const { return !divided() && values_per_output() == 0; }
 
 geometry segmented(const std::vector<int64_t>& lengths, const extents& features) {
   extents shape = {std::reduce(lengths.begin(), lengths.end())};
@@ -109,6 +119,24 @@ std::vector<int64_t> random_lengths(int64_t total, random_source& random) {
   return cuts;
 }
 
+axis_list random_axes(int rank, random_source& random) {
+  if (random.chance(0.15)) return axis_list::all();
+  axis_list axes;
+  for (int axis = 0; axis < rank; ++axis) {
+    if (random.chance(0.45)) continue;
+    axes.push_back(random.chance(0.5) ? axis : axis - rank);
+    std::swap(axes.back(), axes[random.below(axes.size())]);
+  }
+  return axes;
+}
+
+extents random_broadcast_shape(const extents& whole, random_source& random) {
+  extents repeated;
+  for (int axis = random.below(whole.size() + 1) / 2; axis < whole.size(); ++axis)
+    repeated.push_back(random.chance(0.3) ? 1 : whole[axis]);
+  return repeated;
+}
+
 layout random_layout(const extents& shape, random_source& random) {
   const layout where = random.chance(0.4) ? dense(shape) : scrambled(shape, random);
   return !shape.empty() && random.chance(0.1) ? where.broadcast(random.below(shape.size())) : where;
@@ -117,10 +145,7 @@ layout random_layout(const extents& shape, random_source& random) {
 geometry with_values_left_out(geometry shape, random_source& random) {
   shape.skip_nan = random.chance(0.5);
   if (shape.skip_nan && random.chance(0.6)) return shape;
-  extents repeated;
-  for (int axis = random.below(shape.input.rank() + 1) / 2; axis < shape.input.rank(); ++axis) {
-    repeated.push_back(random.chance(0.3) ? 1 : shape.input.shape[axis]);
-  }
+  const extents repeated = random_broadcast_shape(shape.input.shape, random);
   shape.where =
       random.pick({shape.input, shape.input, scrambled(shape.input.shape, random), dense(repeated)});
   return shape;
@@ -139,13 +164,14 @@ signature random_signature(const geometry& shape, random_source& random) {
     const dtype input = random.chance(only_floats_lose_values ? 0.9 : 0.3) ? random.pick(float_dtypes)
                                                                            : random.pick(all_dtypes);
     const std::vector<dtype> results = result_types(op, input);
-    if (results.empty() || (needs_a_value(op) && shape.reduces_an_empty_axis())) continue;
+    if (results.empty() || (needs_a_value(op) && !shape.gives_empty && shape.reduces_an_empty_axis()))
+      continue;
     return {op, input, random.pick({results.front(), results.back(), random.pick(results)})};
   }
 }
 
 call random_call(signature types, const geometry& shape, random_source& random) {
-  const int64_t length = values_per_output(shape);
+  const int64_t length = shape.values_per_output();
   const auto random_share = [&] { return random.pick({0.1, 0.5, 0.9, 0.9, 0.999}); };
   const auto operand = [&](const layout& where) {
     array values = random_values(types, where, length, random);
@@ -157,12 +183,16 @@ call random_call(signature types, const geometry& shape, random_source& random) 
             .result = types.result,
             .axes = shape.axes,
             .skip_nan = shape.skip_nan,
-            .output = shape.output};
+            .output = shape.output,
+            .by = shape.by,
+            .groups = shape.groups,
+            .windows = shape.windows};
   if (types.op == reduction::dot) work.partner = operand(shape.partner.value_or(shape.input));
   if (types.op == reduction::var || types.op == reduction::std)
     work.correction = random.pick({0.0, 1.0, 1.5});
   if (shape.segments) work.offsets = offsets_of(*shape.segments, shape.offset_type, shape.offset_stride);
   if (shape.where) work.where = random_mask(*shape.where, random_share(), random);
+  if (shape.gives_empty) work.empty = random_empty(types.result, random);
   return work;
 }
 
@@ -172,7 +202,7 @@ call arbitrary_call(uint64_t seed, int64_t most) {
   const signature types = random_signature(shape, random);
   call work = random_call(types, shape, random);
   if (random.chance(0.25)) {
-    sprinkle_special_values(work.input, 1 / static_cast<double>(values_per_output(shape) + 1), random);
+    sprinkle_special_values(work.input, 1 / static_cast<double>(shape.values_per_output() + 1), random);
   }
   return work;
 }

@@ -20,7 +20,14 @@ struct geometry {
   std::optional<layout> where = std::nullopt;
   bool skip_nan = false;
   std::optional<layout> output = std::nullopt;
+  std::optional<labelling> by = std::nullopt;
+  std::optional<prepared_groups> groups = std::nullopt;
+  std::optional<window_bounds> windows = std::nullopt;
+  bool gives_empty = false;  // Whether the call has a value for `empty`.
 
+  [[nodiscard]] std::optional<division> divided() const;
+  [[nodiscard]] extents reduced_shape() const;
+  [[nodiscard]] int64_t values_per_output() const;  // Of the longest part, or of the reduced axes together.
   [[nodiscard]] extents output_shape(bool keepdims = false) const;
   [[nodiscard]] bool reduces_an_empty_axis() const;
 };
@@ -47,6 +54,12 @@ int64_t random_extent(int64_t most, random_source& random);
 
 // Of any rank, with at most `most` elements.
 extents random_shape(int64_t most, random_source& random);
+
+// In any order, and counted from either end.
+axis_list random_axes(int rank, random_source& random);
+
+// A shape that broadcasts to `whole`.
+extents random_broadcast_shape(const extents& whole, random_source& random);
 
 // Dense or scrambled, and sometimes broadcast.
 layout random_layout(const extents& shape, random_source& random);

@@ -41,7 +41,9 @@ struct sample {
   std::vector<uint64_t> values;
   std::vector<uint64_t> partners;
   std::vector<std::uint8_t> kept;
-  int64_t count = 0;  // Of those kept.
+  int64_t count = 0;                                 // Of those kept.
+  std::optional<dtype> partner_type = std::nullopt;  // Absent if the call has no partner.
+  std::vector<int64_t> indices = {};  // What argmin and argmax call each value. By default, 0, 1 and so on.
 };
 
 // Visits the outputs in row-major order.

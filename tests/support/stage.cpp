@@ -10,8 +10,8 @@ namespace {
 constexpr int64_t guard_elements = 64;
 
 // Indices into a stage's memory.
-enum operand : std::uint8_t { input, partner, mask, offsets, keys, first_output };
-constexpr int outputs_per_copy = 2;
+enum operand : std::uint8_t { input, partner, mask, offsets, keys, window_ends, group_order, first_output };
+constexpr int outputs_per_copy = 3;
 
 array guarded_output(dtype type, const layout& where) {
   array result(type, where.shifted(guard_elements), poison);
@@ -27,6 +27,12 @@ array guarded_copy(const array& values) {
   array result = guarded_output(values.type(), values.where());
   std::ranges::copy(values.bytes(), result.bytes().begin() + guard_elements * size_of(values.type()));
   return result;
+}
+
+scalar scalar_for(dtype result, number value) {
+  if (is_float(result)) return static_cast<double>(value);
+  if (value < 0) return static_cast<int64_t>(value);
+  return static_cast<uint64_t>(value);
 }
 
 template <class Options>
@@ -74,11 +80,25 @@ void stage::load_outputs(std::vector<array> outputs) {
 
 void stage::load(const call& work) {
   std::vector<input_view> inputs = {memory_[input].upload(work.input)};
-  if (work.partner) inputs.emplace_back(memory_[partner].upload(*work.partner));
   reduce_options options = {
       .axes = work.axes, .skip_nan = work.skip_nan, .exact = work.exact, .correction = work.correction};
+  if (work.partner && work.op == reduction::dot) inputs.emplace_back(memory_[partner].upload(*work.partner));
+  if (work.partner && work.op != reduction::dot) options.weights = memory_[partner].upload(*work.partner);
   if (work.where) options.where = memory_[mask].upload(*work.where);
   if (work.offsets) options.offsets = memory_[offsets].upload(*work.offsets);
+  if (work.by) {
+    options.by = memory_[keys].upload(work.by->labels);
+    options.group_count = work.by->group_count;
+  }
+  if (work.groups) {
+    options.groups = {memory_[group_order].upload(work.groups->order),
+                      memory_[offsets].upload(work.groups->offsets)};
+  }
+  if (work.windows) {
+    options.begins = memory_[offsets].upload(work.windows->begins);
+    options.ends = memory_[window_ends].upload(work.windows->ends);
+  }
+  if (work.empty) options.empty = scalar_for(work.result_type(), *work.empty);
 
   const layout where = work.output_layout();
   std::vector<array> outputs = {guarded_output(work.result_type(), where)};
@@ -123,6 +143,32 @@ void stage::load(const run_offsets_call& work) {
   load_outputs(guarded_with_count(work.result, work.output));
   launch_ = [values = memory_[keys].upload(work.keys)](const auto& results, const launch_options& launch) {
     run_offsets(values, results[0], results[1], with_launch(select_options{}, launch));
+  };
+}
+
+void stage::load(const group_call& work) {
+  std::vector<array> outputs = {guarded_output(work.order.type, work.order.where),
+                                guarded_output(work.offsets.type, work.offsets.where)};
+  if (work.counts) outputs.push_back(guarded_output(work.counts->type, work.counts->where));
+  load_outputs(std::move(outputs));
+  launch_ = [labels = memory_[keys].upload(work.by.labels)](const auto& results,
+                                                            const launch_options& launch) {
+    group_options options;
+    if (results.size() > 2) options.counts = results[2];
+    group(labels, results[0], results[1], with_launch(options, launch));
+  };
+}
+
+void stage::load(const bin_call& work) {
+  bin_options options = {.exact = work.exact};
+  if (work.weights) options.weights = memory_[partner].upload(*work.weights);
+  std::optional<input_view> edges;
+  if (work.edges) edges = memory_[offsets].upload(*work.edges);
+  load_outputs({guarded_output(work.result_type(), work.output)});
+  launch_ = [values = memory_[input].upload(work.input), edges, options](const auto& results,
+                                                                         const launch_options& launch) {
+    if (edges) return histogram(values, *edges, results[0], with_launch(options, launch));
+    bincount(values, results[0], with_launch(options, launch));
   };
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "support/group_call.hpp"
 #include "support/scan_call.hpp"
 #include "warpfold/warpfold.hpp"
 
@@ -41,6 +42,8 @@ class stage {
   void load(const scan_call& work);
   void load(const select_call& work);
   void load(const run_offsets_call& work);
+  void load(const group_call& work);
+  void load(const bin_call& work);
 
   // Makes the call and nothing else.
   void launch(void* stream, int copy = 0) const { launch_with({.stream = stream}, copy); }

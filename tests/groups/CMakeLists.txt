@@ -1,0 +1,7 @@
+warpfold_test_program(warpfold_group_tests property_test.cpp)
+set_target_properties(warpfold_group_tests PROPERTIES UNITY_BUILD ON)
+foreach(device cpu cuda)
+  warpfold_test_run(${device}.random_groups warpfold_group_tests "GroupProperty.*/${device}")
+  warpfold_test_run(${device}.random_exact_groups warpfold_group_tests "ExactGroupProperty.*/${device}")
+  warpfold_test_run(${device}.random_bins warpfold_group_tests "BinProperty.*/${device}")
+endforeach()
