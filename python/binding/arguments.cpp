@@ -6,6 +6,18 @@
 #include <string>
 
 namespace warpfold::python {
+namespace {
+
+Py_ssize_t to_clamped_integer(nb::handle value, const char* role) {
+  const Py_ssize_t integer = run_python([&] { return PyNumber_AsSsize_t(value.ptr(), nullptr); });
+  if (PyErr_Occurred() != nullptr || PyBool_Check(value.ptr())) {
+    run_python(PyErr_Clear);
+    refuse(PyExc_TypeError, "{} is {!r}; use an integer", role, value);
+  }
+  return integer;
+}
+
+}  // namespace
 
 bool to_flag(nb::handle value, const char* role) {
   if (!PyLong_Check(value.ptr()) &&
@@ -23,12 +35,27 @@ double to_real(nb::handle value, const char* role) {
   return real;
 }
 
-std::int32_t to_axis(nb::handle value) {
-  const Py_ssize_t axis = run_python([&] { return PyNumber_AsSsize_t(value.ptr(), nullptr); });
-  if (PyErr_Occurred() != nullptr || PyBool_Check(value.ptr())) {
-    run_python(PyErr_Clear);
-    refuse(PyExc_TypeError, "axis is {!r}; use an integer", value);
+// An integer of up to 64 bits does not pass through a double, which could round it.
+scalar to_scalar(nb::handle value, const char* role) {
+  if (const auto integer = nb::steal(run_python([&] { return PyNumber_Index(value.ptr()); }));
+      integer.is_valid()) {
+    if (std::int64_t number = 0; nb::try_cast(integer, number)) return number;
+    if (std::uint64_t number = 0; nb::try_cast(integer, number)) return number;
   }
+  run_python(PyErr_Clear);
+  return to_real(value, role);
+}
+
+std::int64_t to_count(nb::handle value, const char* role) {
+  const Py_ssize_t count = to_clamped_integer(value, role);
+  if (count < 0) refuse(PyExc_ValueError, "{} is {}; use 0 or more", role, value);
+  if (count == PY_SSIZE_T_MAX)
+    refuse(PyExc_ValueError, "{} is {}, and no array can be that long; use less", role, value);
+  return count;
+}
+
+std::int32_t to_axis(nb::handle value) {
+  const Py_ssize_t axis = to_clamped_integer(value, "axis");
   if (axis < std::numeric_limits<std::int32_t>::min() || axis > std::numeric_limits<std::int32_t>::max())
     throw error(status::invalid_axis, "axis is out of range for any array; count the axes from 0");
   return static_cast<std::int32_t>(axis);

@@ -1,5 +1,6 @@
 #include "call.hpp"
 
+#include <algorithm>
 #include <span>
 #include <utility>
 
@@ -81,11 +82,15 @@ std::optional<input_view> call::add_optional(nb::handle array, const char* role)
   return add(array, role);
 }
 
-std::optional<input_view> call::add_offsets(nb::handle offsets) {
-  // A GPU cannot report bad offsets, but a list can be checked on the CPU before it is copied.
-  if (!offsets.is_none() && is_on_gpu() && first_.rank() > 0 && framework::of(offsets).has_no_device())
-    check_offsets(call(offsets, "offsets", nb::none()).first(), first_.shape()[0]);
-  return add_optional(offsets, "offsets");
+bool call::would_copy(nb::handle array) const {
+  const framework& owner = framework::of(array);
+  return is_on_gpu() && (owner.has_no_device() || owner.is_numpy());
+}
+
+input_view call::add_or_copy(nb::handle array, const char* role) {
+  if (!would_copy(array)) return add(array, role);
+  const call on_cpu(array, role, nb::none());
+  return add(framework_.to_device(on_cpu.operands_[0].reference.array, operands_[0].reference.array), role);
 }
 
 destination call::add_out(nb::handle out, const char* role) {
@@ -94,6 +99,24 @@ destination call::add_out(nb::handle out, const char* role) {
 }
 
 destination call::add_new(const extents& shape, dtype type) {
+  if (!group_count_) return allocate(shape, type);
+  // No machine can address this many bytes, and a framework's own arithmetic may overflow on them.
+  constexpr double impossible_bytes = 0x1p57;
+  double bytes = size_of(type);
+  for (const std::int64_t extent : shape) bytes *= static_cast<double>(std::max<std::int64_t>(extent, 1));
+  nb::object cause = nb::str("it is too large for any device");
+  try {
+    if (bytes < impossible_bytes) return allocate(shape, type);
+  } catch (const nb::python_error& raised) {
+    if (!raised.matches(PyExc_MemoryError) && !raised.matches(PyExc_RuntimeError)) throw;
+    cause = nb::borrow(raised.value());
+  }
+  refuse(PyExc_MemoryError,
+         "the result for {} groups, of shape {}, cannot be allocated; give a smaller group_count ({})",
+         *group_count_, to_python(shape), cause);
+}
+
+destination call::allocate(const extents& shape, dtype type) {
   if (const nb::object scalar = shape.empty() ? framework_.empty_scalar(type) : nb::object();
       scalar.is_valid())
     return {scalar, {framework::scalar_value(scalar), type, shape}, true};
@@ -137,7 +160,7 @@ void call::serialize(nb::handle array, shared_array& shared) {
 workspace_view call::add_workspace(const call_plan& plan) {
   if (plan.workspace_bytes == 0) return {};
   const relaxed_capture_mode relaxed(first_.device().index);
-  const destination memory = add_new({static_cast<std::int64_t>(plan.workspace_bytes)}, dtype::uint8);
+  const destination memory = allocate({static_cast<std::int64_t>(plan.workspace_bytes)}, dtype::uint8);
   if (is_capturing_ && !framework_.allocator_knows_capture()) keep_until_done(memory.array);
   return {.data = memory.view.data(), .bytes = plan.workspace_bytes};
 }

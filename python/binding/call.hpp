@@ -33,13 +33,20 @@ class call {
   const output_view& first() const { return first_; }
   void* stream() const { return stream_; }
   bool is_on_gpu() const { return first_.device().kind == device_kind::cuda; }
+  bool is_capturing() const { return is_capturing_; }
 
   // Each adds an array to the call. Its view is valid as long as the call.
   output_view add(nb::handle array, const char* role, access use = access::read);
   std::optional<input_view> add_optional(nb::handle array, const char* role);
-  std::optional<input_view> add_offsets(nb::handle offsets);
   destination add_out(nb::handle out, const char* role);
   destination add_new(const extents& shape, dtype type);
+
+  // `add` copies only lists to a GPU. This copies NumPy's arrays too, for arguments that are usually short.
+  input_view add_or_copy(nb::handle array, const char* role);
+  bool would_copy(nb::handle array) const;
+
+  // From now on, a new array that cannot be allocated is a MemoryError that names group_count.
+  void set_group_count(std::int64_t count) { group_count_ = count; }
 
   // Adds `out`, or if that is None a new array. The type is that of `out`, else `asked`, else `usual`.
   destination add_result(nb::handle out, const char* role, const extents& shape, nb::handle asked,
@@ -115,6 +122,7 @@ class call {
   cuda_stream gpu_stream() const { return {first_.device().index, stream_}; }
   void wait_for_owner(const operand& array);
   void keep_until_done(nb::handle array);
+  destination allocate(const extents& shape, dtype type);
   workspace_view add_workspace(const call_plan& plan);
   workspace_view add_workspace_or_throw(const call_plan& plan, const error& fault);
   [[noreturn]] void stop_with(const call_plan& plan) const;
@@ -134,6 +142,7 @@ class call {
   output_view first_;
   bool writes_to_caller_;
   bool is_capturing_ = false;
+  std::optional<std::int64_t> group_count_;
   std::optional<nb::list> kept_;  // Arrays that must outlive the queued work.
   std::array<shared_array*, 2> shared_{};
   int shared_count_ = 0;

@@ -43,6 +43,8 @@ class framework {
   std::optional<void*> current_stream(device_id device) const;
   void wait_for_stream(nb::handle like, void* stream) const;
 
+  bool is_numpy() const { return has_buffer_; }
+
   // True of lists and numbers, which are copied to the device of the call's first array.
   bool has_no_device() const { return has_no_device_; }
   nb::object to_device(nb::handle values, nb::handle like) const {

@@ -60,6 +60,8 @@ NB_MODULE(_core, module) {
   nb::register_exception_translator(translate);
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(stop_waking_main_thread));
   define_reductions(module);
+  define_groups(module);
+  define_offset_checks(module);
   define_scans(module);
   define_compaction(module);
   define_accumulator(module);

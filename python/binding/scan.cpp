@@ -3,6 +3,7 @@
 
 #include "arguments.hpp"
 #include "call.hpp"
+#include "offsets.hpp"
 #include "operations.hpp"
 
 namespace warpfold::python {
@@ -15,7 +16,7 @@ nb::object scan(std::string_view operation, nb::handle x, nb::handle axis, nb::h
   call arrays(x, "x", stream);
   const input_view input = arrays.first();
   scan_options options = {.axis = axis.is_none() ? std::nullopt : std::optional(to_axis(axis)),
-                          .offsets = arrays.add_offsets(offsets),
+                          .offsets = add_offsets(arrays, offsets, input.shape(), axis_list::all()),
                           .keys = arrays.add_optional(keys, "keys"),
                           .exclusive = to_flag(exclusive, "exclusive"),
                           .reverse = to_flag(reverse, "reverse"),

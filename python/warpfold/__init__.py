@@ -9,12 +9,13 @@ array([1., 4.])
 
 from . import _core, distributed
 from ._arithmetic import dot, logsumexp, norm, prod, sum, sum_of_squares
+from ._checks import check_offsets, check_windows
 from ._devices import devices, release_scratch, set_thread_count
 from ._exact import ExactSum
 from ._extremes import argmax, argmin, max, min, minmax
+from ._groups import Groups, bincount, group, histogram
 from ._plan import plan
 from ._scans import (
-    check_offsets,
     cumulative_max,
     cumulative_min,
     cumulative_prod,
@@ -28,11 +29,14 @@ __version__ = _core.version()
 
 __all__ = [
     "ExactSum",
+    "Groups",
     "all",
     "any",
     "argmax",
     "argmin",
+    "bincount",
     "check_offsets",
+    "check_windows",
     "count_nonzero",
     "cumulative_max",
     "cumulative_min",
@@ -41,6 +45,8 @@ __all__ = [
     "devices",
     "distributed",
     "dot",
+    "group",
+    "histogram",
     "logsumexp",
     "max",
     "mean",

@@ -1,7 +1,10 @@
 """Sums and products."""
 
+from typing import SupportsIndex
+
 from . import _core
-from ._types import Array, Axes, DType, Stream
+from ._groups import Groups
+from ._types import Array, Axes, DType, Offsets, Stream
 
 
 def sum(
@@ -11,9 +14,13 @@ def sum(
     axis: Axes = None,
     dtype: DType | None = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
+    weights: Array | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     exact: bool = False,
     out: Array | None = None,
     stream: Stream | None = None,
@@ -24,9 +31,16 @@ def sum(
         axis: The axes to reduce. None is all of them, and () is none.
         dtype: The result's type. By default a float keeps its own, and an integer widens to 64 bits.
         keepdims: Keep each reduced axis, with length 1.
-        offsets: m + 1 integers that rise from 0 to len(x), and so cut axis 0 into m segments.
+        by: An integer label for each position of the reduced axes, which by default are the leading ones, or
+            the `Groups` made from them. Result k is that of the values with label k.
+        group_count: The number of groups. A label outside them leaves its value out. By default it is the
+            extent of `out`, or else the greatest label plus one, for which a call on a GPU waits.
+        offsets: m + 1 integers that rise from 0 to the length of one axis, by default 0, and so cut it into m
+            segments. Or a tuple of arrays (begins, ends), for windows that may overlap or leave gaps.
+        weights: Factors of the values, which broadcast to x. The result has the wider of the two types.
         where: Bools that broadcast to x. False leaves a value out.
         skip_nan: Leave NaN out.
+        empty: The result where there are no values, in place of the usual one.
         exact: Give the true result, rounded once.
         out: An array to write to and return. It implies `dtype`.
         stream: The CUDA stream to run on, in place of the current one.
@@ -35,10 +49,17 @@ def sum(
     array([3, 7])
     >>> warpfold.sum([1, 2, 3, 4, 5], offsets=[0, 3, 3, 5])
     array([6, 0, 9])
+    >>> warpfold.sum([1, 2, 3, 4, 5], offsets=([0, 1], [3, 5]))
+    array([ 6, 14])
+    >>> warpfold.sum([1, 2, 3, 4, 5], by=[2, 0, 2, 0, 2], empty=-1)
+    array([ 6, -1,  9])
     >>> float(warpfold.sum([1e30, 1, -1e30], exact=True))
     1.0
     """
-    return _core.reduce("sum", x, axis, keepdims, offsets, where, skip_nan, out, stream, dtype, exact)
+    return _core.reduce(
+        "sum", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream,
+        dtype, exact, weights,
+    )  # fmt: skip
 
 
 def prod(
@@ -48,9 +69,12 @@ def prod(
     axis: Axes = None,
     dtype: DType | None = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     out: Array | None = None,
     stream: Stream | None = None,
 ) -> Array:
@@ -59,7 +83,9 @@ def prod(
     >>> warpfold.prod([[1, 2], [3, 4]], axis=0)
     array([3, 8])
     """
-    return _core.reduce("prod", x, axis, keepdims, offsets, where, skip_nan, out, stream, dtype)
+    return _core.reduce(
+        "prod", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream, dtype
+    )
 
 
 def sum_of_squares(
@@ -69,9 +95,12 @@ def sum_of_squares(
     axis: Axes = None,
     dtype: DType | None = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     exact: bool = False,
     out: Array | None = None,
     stream: Stream | None = None,
@@ -82,8 +111,9 @@ def sum_of_squares(
     25.0
     """
     return _core.reduce(
-        "sum_of_squares", x, axis, keepdims, offsets, where, skip_nan, out, stream, dtype, exact
-    )
+        "sum_of_squares", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream,
+        dtype, exact,
+    )  # fmt: skip
 
 
 def dot(
@@ -94,19 +124,27 @@ def dot(
     *,
     dtype: DType | None = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     exact: bool = False,
     out: Array | None = None,
     stream: Stream | None = None,
 ) -> Array:
-    """The sum of x * y, for arrays of one type and shape: not a matrix product. `sum` describes the keywords.
+    """The sum of x * y: not a matrix product. `sum` describes the keywords.
 
-    >>> warpfold.dot([[1, 2], [3, 4]], [[10, 1], [10, 1]], axis=1)
+    The arrays broadcast together, and the result has the wider of their types.
+
+    >>> warpfold.dot([[1, 2], [3, 4]], [10, 1], axis=1)
     array([12, 34])
     """
-    return _core.reduce("dot", x, axis, keepdims, offsets, where, skip_nan, out, stream, dtype, exact, y=y)
+    return _core.reduce(
+        "dot", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream,
+        dtype, exact, y=y,
+    )  # fmt: skip
 
 
 def norm(
@@ -116,9 +154,12 @@ def norm(
     axis: Axes = None,
     dtype: DType | None = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     exact: bool = False,
     out: Array | None = None,
     stream: Stream | None = None,
@@ -128,7 +169,9 @@ def norm(
     >>> float(warpfold.norm([1e-200, 0.0]))
     1e-200
     """
-    return _core.reduce("norm", x, axis, keepdims, offsets, where, skip_nan, out, stream, dtype, exact)
+    return _core.reduce(
+        "norm", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream, dtype, exact
+    )
 
 
 def logsumexp(
@@ -138,9 +181,12 @@ def logsumexp(
     axis: Axes = None,
     dtype: DType | None = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     out: Array | None = None,
     stream: Stream | None = None,
 ) -> Array:
@@ -149,4 +195,6 @@ def logsumexp(
     >>> round(float(warpfold.logsumexp([1000.0, 1000.0])), 3)
     1000.693
     """
-    return _core.reduce("logsumexp", x, axis, keepdims, offsets, where, skip_nan, out, stream, dtype)
+    return _core.reduce(
+        "logsumexp", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream, dtype
+    )

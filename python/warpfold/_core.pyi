@@ -2,22 +2,48 @@ from collections.abc import Callable
 from typing import SupportsIndex
 
 from ._exact import Kind, Operation
-from ._types import Array, Axes, DType, Stream
+from ._groups import Groups
+from ._types import Array, Axes, DType, Offsets, Stream
 
 def reduce(
     operation: str,
     x: Array,
     axis: Axes,
     keepdims: bool,
-    offsets: Array | None,
+    by: Array | Groups | None,
+    group_count: SupportsIndex | None,
+    offsets: Offsets | None,
     where: Array | None,
     skip_nan: bool,
+    empty: float | None,
     out: Array | None,
     stream: Stream | None,
     dtype: DType | None = None,
     exact: bool = False,
+    weights: Array | None = None,
     correction: float = 0.0,
     y: Array | None = None,
+) -> Array: ...
+def group(
+    labels: Array, group_count: SupportsIndex | None, stream: Stream | None
+) -> tuple[Array, Array, Array, tuple[int, ...]]: ...
+def bincount(
+    labels: Array,
+    group_count: SupportsIndex | None,
+    weights: Array | None,
+    dtype: DType | None,
+    exact: bool,
+    out: Array | None,
+    stream: Stream | None,
+) -> Array: ...
+def histogram(
+    x: Array,
+    edges: Array,
+    weights: Array | None,
+    dtype: DType | None,
+    exact: bool,
+    out: Array | None,
+    stream: Stream | None,
 ) -> Array: ...
 def scan(
     operation: str,
@@ -35,6 +61,7 @@ def scan(
 def select(x: Array, mask: Array, out: Array | None, stream: Stream | None) -> Array: ...
 def run_offsets(keys: Array, out: Array | None, stream: Stream | None) -> Array: ...
 def check_offsets(offsets: Array, length: int, stream: Stream | None) -> None: ...
+def check_windows(begins: Array, ends: Array, length: int, stream: Stream | None) -> None: ...
 def plan(call: Callable[[], object], /) -> str: ...
 def order_streams(device: int, first: int, then: int, /) -> None: ...
 def dtype_of(x: Array) -> str: ...

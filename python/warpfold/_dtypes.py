@@ -41,7 +41,10 @@ def require_supported(dtype: DType, role: str) -> None:
         return
     if getattr(dtype, "names", None):
         raise TypeError(f"{role} is structured; pass one field")
-    if role == "keys" and getattr(dtype, "kind", "") in ("O", "S", "U", "T"):
-        raise TypeError("keys are not numbers; number them with numpy.unique(keys, return_inverse=True)[1]")
+    if role in ("keys", "by", "labels") and getattr(dtype, "kind", "") in ("O", "S", "U", "T"):
+        raise TypeError(
+            f"the values of {role} are not numbers; "
+            f"number them with numpy.unique({role}, return_inverse=True)[1]"
+        )
     reason = _UNSUPPORTED.get(getattr(dtype, "kind", ""), "{0} is {1}; convert it to float64, say")
     raise TypeError(reason.format(role, dtype.name))

@@ -1,7 +1,10 @@
 """The least and greatest values, and where they are."""
 
+from typing import SupportsIndex
+
 from . import _core
-from ._types import Array, Axes, Stream
+from ._groups import Groups
+from ._types import Array, Axes, Offsets, Stream
 
 
 def min(
@@ -10,9 +13,12 @@ def min(
     *,
     axis: Axes = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     out: Array | None = None,
     stream: Stream | None = None,
 ) -> Array:
@@ -21,7 +27,9 @@ def min(
     >>> warpfold.min([[3, 1], [2, 4]], axis=1)
     array([1, 2])
     """
-    return _core.reduce("min", x, axis, keepdims, offsets, where, skip_nan, out, stream)
+    return _core.reduce(
+        "min", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream
+    )
 
 
 def max(
@@ -30,9 +38,12 @@ def max(
     *,
     axis: Axes = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     out: Array | None = None,
     stream: Stream | None = None,
 ) -> Array:
@@ -41,7 +52,9 @@ def max(
     >>> int(warpfold.max([3, 9, 4], where=[True, False, True]))
     4
     """
-    return _core.reduce("max", x, axis, keepdims, offsets, where, skip_nan, out, stream)
+    return _core.reduce(
+        "max", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream
+    )
 
 
 def minmax(
@@ -50,9 +63,12 @@ def minmax(
     *,
     axis: Axes = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     out: tuple[Array, Array] | None = None,
     stream: Stream | None = None,
 ) -> tuple[Array, Array]:
@@ -61,7 +77,9 @@ def minmax(
     >>> warpfold.minmax([[3, 1], [2, 4]], axis=1)
     (array([1, 2]), array([3, 4]))
     """
-    least, greatest = _core.reduce("minmax", x, axis, keepdims, offsets, where, skip_nan, out, stream)
+    least, greatest = _core.reduce(
+        "minmax", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream
+    )
     return least, greatest
 
 
@@ -71,20 +89,26 @@ def argmin(
     *,
     axis: Axes = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     out: Array | None = None,
     stream: Stream | None = None,
 ) -> Array:
     """The index of the first least value, or of the first NaN. `sum` describes the keywords.
 
-    It counts in row-major order over the reduced axes, or from a segment's start. With no values it is -1.
+    It counts in row-major order over the reduced axes, even with `by`, or from the start of a segment or
+    window. With no values it is -1.
 
     >>> warpfold.argmin([4, 2, 2, 7], offsets=[0, 3, 3, 4])
     array([ 1, -1,  0])
     """
-    return _core.reduce("argmin", x, axis, keepdims, offsets, where, skip_nan, out, stream)
+    return _core.reduce(
+        "argmin", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream
+    )
 
 
 def argmax(
@@ -93,9 +117,12 @@ def argmax(
     *,
     axis: Axes = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     out: Array | None = None,
     stream: Stream | None = None,
 ) -> Array:
@@ -104,4 +131,6 @@ def argmax(
     >>> int(warpfold.argmax([[3, 1], [4, 4]]))
     2
     """
-    return _core.reduce("argmax", x, axis, keepdims, offsets, where, skip_nan, out, stream)
+    return _core.reduce(
+        "argmax", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream
+    )

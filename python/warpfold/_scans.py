@@ -1,6 +1,5 @@
 """Scans and compaction."""
 
-from operator import index
 from typing import SupportsIndex
 
 from . import _core
@@ -149,13 +148,3 @@ def run_offsets(
     array([0, 2, 3, 4])
     """
     return _core.run_offsets(keys, out, stream)
-
-
-def check_offsets(offsets: Array, length: int, *, stream: Stream | None = None) -> None:
-    """Raises ValueError unless `offsets` rise from 0 to `length` and never fall.
-
-    Calls on the CPU check this themselves. On a GPU they cannot without waiting, and this one waits.
-
-    >>> warpfold.check_offsets([0, 2, 2, 5], 5)
-    """
-    _core.check_offsets(offsets, index(length), stream)

@@ -1,7 +1,10 @@
 """Means, spreads and counts."""
 
+from typing import SupportsIndex
+
 from . import _core
-from ._types import Array, Axes, DType, Stream
+from ._groups import Groups
+from ._types import Array, Axes, DType, Offsets, Stream
 
 
 def mean(
@@ -11,19 +14,30 @@ def mean(
     axis: Axes = None,
     dtype: DType | None = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
+    weights: Array | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     exact: bool = False,
     out: Array | None = None,
     stream: Stream | None = None,
 ) -> Array:
     """The mean of the values. That of integers is a float64. `sum` describes the keywords.
 
+    With `weights` it is the sum of their products with the values kept, divided by the sum of those weights.
+
     >>> float(warpfold.mean([1, float("nan"), 2], skip_nan=True))
     1.5
+    >>> float(warpfold.mean([1, 2], weights=[3, 1]))
+    1.25
     """
-    return _core.reduce("mean", x, axis, keepdims, offsets, where, skip_nan, out, stream, dtype, exact)
+    return _core.reduce(
+        "mean", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream,
+        dtype, exact, weights,
+    )  # fmt: skip
 
 
 def var(
@@ -34,9 +48,12 @@ def var(
     correction: float = 0,
     dtype: DType | None = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     exact: bool = False,
     out: Array | None = None,
     stream: Stream | None = None,
@@ -49,8 +66,9 @@ def var(
     2.0
     """
     return _core.reduce(
-        "var", x, axis, keepdims, offsets, where, skip_nan, out, stream, dtype, exact, correction
-    )
+        "var", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream,
+        dtype, exact, None, correction,
+    )  # fmt: skip
 
 
 def std(
@@ -61,9 +79,12 @@ def std(
     correction: float = 0,
     dtype: DType | None = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     exact: bool = False,
     out: Array | None = None,
     stream: Stream | None = None,
@@ -74,8 +95,9 @@ def std(
     array([1., 0.])
     """
     return _core.reduce(
-        "std", x, axis, keepdims, offsets, where, skip_nan, out, stream, dtype, exact, correction
-    )
+        "std", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream,
+        dtype, exact, None, correction,
+    )  # fmt: skip
 
 
 def count_nonzero(
@@ -84,9 +106,12 @@ def count_nonzero(
     *,
     axis: Axes = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     out: Array | None = None,
     stream: Stream | None = None,
 ) -> Array:
@@ -95,7 +120,9 @@ def count_nonzero(
     >>> int(warpfold.count_nonzero([0, 3, 0, -1]))
     2
     """
-    return _core.reduce("count_nonzero", x, axis, keepdims, offsets, where, skip_nan, out, stream)
+    return _core.reduce(
+        "count_nonzero", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream
+    )
 
 
 def all(
@@ -104,9 +131,12 @@ def all(
     *,
     axis: Axes = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     out: Array | None = None,
     stream: Stream | None = None,
 ) -> Array:
@@ -115,7 +145,9 @@ def all(
     >>> warpfold.all([[1, 0], [1, 1]], axis=1)
     array([False,  True])
     """
-    return _core.reduce("all", x, axis, keepdims, offsets, where, skip_nan, out, stream)
+    return _core.reduce(
+        "all", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream
+    )
 
 
 def any(
@@ -124,9 +156,12 @@ def any(
     *,
     axis: Axes = None,
     keepdims: bool = False,
-    offsets: Array | None = None,
+    by: Array | Groups | None = None,
+    group_count: SupportsIndex | None = None,
+    offsets: Offsets | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
+    empty: float | None = None,
     out: Array | None = None,
     stream: Stream | None = None,
 ) -> Array:
@@ -135,4 +170,6 @@ def any(
     >>> warpfold.any([[1, 0], [0, 0]], axis=1)
     array([ True, False])
     """
-    return _core.reduce("any", x, axis, keepdims, offsets, where, skip_nan, out, stream)
+    return _core.reduce(
+        "any", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream
+    )

@@ -7,6 +7,9 @@ Array: TypeAlias = Any
 
 Axes: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | list[int] | None
 
+Offsets: TypeAlias = Array | tuple[Array, Array]
+"""The m + 1 offsets of m segments, or the begins and ends of windows."""
+
 DType: TypeAlias = Any
 """A type of any of the frameworks, or its name."""
 

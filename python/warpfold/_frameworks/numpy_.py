@@ -15,6 +15,11 @@ _MAX_RANK = 32
 _SEQUENCES = (list, tuple, range)
 _NUMBERS = (int, float, complex, np.generic)
 _DTYPES = {name: np.dtype(name) for name in NAMES if name != "bfloat16"}
+# NumPy makes an empty list float64, which these arguments may not be.
+_EMPTY_LIST_DTYPES = {
+    **dict.fromkeys(("mask", "where"), "bool"),
+    **dict.fromkeys(("by", "labels", "begins", "ends"), "int64"),
+}
 
 
 class NumPy(Framework):
@@ -73,11 +78,20 @@ class Numbers(NumPy):
             raise ValueError(
                 f"{role} is ragged; flatten it, and cut it into segments with offsets="
             ) from error
-        if values.size == 0 and role in ("mask", "where"):
-            values = values.astype(bool)
+        if values.size == 0 and role in _EMPTY_LIST_DTYPES:
+            values = values.astype(_EMPTY_LIST_DTYPES[role])
         if values.dtype.kind == "f" and values.size > 0 and _all_integers(array):
             raise TypeError(f"{role} has integers that fit neither int64 nor uint64; convert them to floats")
         return super().validate(values, role, writes)
+
+
+def with_integers_as(numbers: Array, role: str, dtype: str) -> Array:
+    """A number or list as an array. Unless it has floats, it is of `dtype` if that holds every value."""
+    values = Numbers().validate(numbers, role, writes=False)
+    if values.dtype == dtype or (values.dtype.kind not in "biu" and values.size > 0):
+        return values
+    converted = values.astype(dtype)
+    return converted if converted.tolist() == values.tolist() else values
 
 
 class Foreign(NumPy):

@@ -59,7 +59,7 @@ class PyTorch(Framework):
         return int(torch.cuda.current_stream(device).cuda_stream)
 
     def to_device(self, values: Array, like: Array) -> Array:
-        return torch.tensor(values, device=like.device)
+        return torch.tensor(values.copy(), device=like.device)  # PyTorch refuses negative strides.
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: str, stream: int | None) -> Array:
         if stream is None:
