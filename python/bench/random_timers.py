@@ -61,6 +61,11 @@ class CpuTimer:
         arrays = [self._to_numpy(x) for x in tensors]
         ours = partial(in_warpfold(case), *arrays)
         peers = {"NumPy": partial(in_numpy(case), *arrays), "PyTorch": partial(in_pytorch(case), *tensors)}
+        seconds, result = self.race(ours, peers)
+        return Timing(seconds, _plan(case, arrays), tensors, [self._to_torch(x) for x in _as_list(result)])
+
+    def race(self, ours: Call, peers: dict[str, Call]) -> tuple[dict[str, float], Any]:
+        """The seconds of each library, and our result."""
         seconds = {"warpfold": math.inf}
         for turn in range(self.ROUNDS):
             for name, call in peers.items():
@@ -72,7 +77,7 @@ class CpuTimer:
             seconds["warpfold"] = min(seconds["warpfold"], elapsed)
             if turn + 1 < self.ROUNDS:
                 del result  # Its memory is free for the next call, as a peer's is.
-        return Timing(seconds, _plan(case, arrays), tensors, [self._to_torch(x) for x in _as_list(result)])
+        return seconds, result
 
     @staticmethod
     def _time(call: Call) -> tuple[float, Any]:
@@ -125,6 +130,15 @@ class CudaTimer:
         if case.group != "large":
             torch.cuda.empty_cache()  # Nothing else frees the memory of the graphs.
         return Timing(seconds, _plan(case, inputs[0]), inputs[0], _as_list(result))
+
+    def race(self, ours: Call, peers: dict[str, Call]) -> tuple[dict[str, float], Any]:
+        """The seconds of each library on large arrays, and our result."""
+        seconds, result = self._time("large", [ours])
+        theirs = {name: self._time("large", [call])[0] for name, call in peers.items()}
+        return {"warpfold": seconds, **theirs}, result
+
+    def once(self, call: Call) -> float:
+        return self._elapsed(call, 1)[0]
 
     def _time_pytorch(self, case: RandomCase, inputs: list[list[torch.Tensor]], ours: float) -> float | None:
         # PyTorch takes seconds over some shapes. If it is well behind on a small part of the array, that time
