@@ -24,6 +24,7 @@ from random_timers import CpuTimer, CudaTimer
 
 CEILING_VALUES = 2**28
 CPU_SHRINKAGE = 8
+WARMING_ROWS = 2**14
 RETIMED_SECONDS = 0.1
 """A deterministic call that is quicker is timed again, since its first allocations may have slowed it."""
 
@@ -54,10 +55,12 @@ def peers_of(x: torch.Tensor, labels: torch.Tensor, groups: int) -> dict[str, Ca
     return peers
 
 
-def time_deterministic(timer: CudaTimer, call: Call) -> float:
+def time_deterministic(timer: CudaTimer, x: torch.Tensor, labels: torch.Tensor, groups: int) -> float:
+    call = partial(index_add, x, labels, groups)
     torch.use_deterministic_algorithms(True)
     torch.utils.deterministic.fill_uninitialized_memory = False
     try:
+        index_add(x[:WARMING_ROWS], labels[:WARMING_ROWS], groups)  # This loads its kernels.
         seconds = timer.once(call)
         return min(seconds, timer.once(call)) if seconds < RETIMED_SECONDS else seconds
     finally:
@@ -86,13 +89,12 @@ def measure(
 ) -> Row:
     x, labels = inputs_of(case, device)
     ours = partial(warpfold.sum, x, by=labels, group_count=case.groups)
-    peers = peers_of(x, labels, case.groups)
-    seconds, result = timer.race(ours, peers)
+    seconds, result = timer.race(ours, peers_of(x, labels, case.groups))
     sorting, groups = timer.race(partial(warpfold.group, labels, case.groups), {})
     reusing, reused_result = timer.race(partial(warpfold.sum, x, by=groups), {})
     seconds |= {"group": sorting["warpfold"], "reused": reusing["warpfold"]}
     if isinstance(timer, CudaTimer) and not skips_deterministic:
-        seconds["deterministic"] = time_deterministic(timer, peers["atomic"])
+        seconds["deterministic"] = time_deterministic(timer, x, labels, case.groups)
     if isinstance(timer, CpuTimer) and len(os.sched_getaffinity(0)) > 1:
         seconds["threads"] = time_on_every_core(ours)
     right = is_right(x, labels, case.groups, result) and torch.equal(result, reused_result)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -64,7 +64,7 @@ class CpuTimer:
         seconds, result = self.race(ours, peers)
         return Timing(seconds, _plan(case, arrays), tensors, [self._to_torch(x) for x in _as_list(result)])
 
-    def race(self, ours: Call, peers: dict[str, Call]) -> tuple[dict[str, float], Any]:
+    def race(self, ours: Call, peers: Mapping[str, Call]) -> tuple[dict[str, float], Any]:
         """The seconds of each library, and our result."""
         seconds = {"warpfold": math.inf}
         for turn in range(self.ROUNDS):
@@ -106,6 +106,8 @@ class CudaTimer:
 
     SLOW_SECONDS = 0.002
     """A call that takes longer is timed alone, without a graph."""
+    HOST_SECONDS = 0.0002
+    """The host may hold up a call on large arrays that takes less."""
     SHRINKAGE = 64
     CALLS_IN_GRAPH = 20
 
@@ -131,14 +133,21 @@ class CudaTimer:
             torch.cuda.empty_cache()  # Nothing else frees the memory of the graphs.
         return Timing(seconds, _plan(case, inputs[0]), inputs[0], _as_list(result))
 
-    def race(self, ours: Call, peers: dict[str, Call]) -> tuple[dict[str, float], Any]:
+    def race(self, ours: Call, peers: Mapping[str, Call]) -> tuple[dict[str, float], Any]:
         """The seconds of each library on large arrays, and our result."""
-        seconds, result = self._time("large", [ours])
-        theirs = {name: self._time("large", [call])[0] for name, call in peers.items()}
+        seconds, result = self._time_large(ours)
+        theirs = {name: self._time_large(call)[0] for name, call in peers.items()}
         return {"warpfold": seconds, **theirs}, result
 
     def once(self, call: Call) -> float:
         return self._elapsed(call, 1)[0]
+
+    def _time_large(self, call: Call) -> tuple[float, Any]:
+        seconds, result = self._time("large", [call])
+        if seconds < self.HOST_SECONDS:
+            seconds = min(seconds, self._time("medium", [call])[0])
+            torch.cuda.empty_cache()
+        return seconds, result
 
     def _time_pytorch(self, case: RandomCase, inputs: list[list[torch.Tensor]], ours: float) -> float | None:
         # PyTorch takes seconds over some shapes. If it is well behind on a small part of the array, that time

@@ -1,4 +1,6 @@
+import importlib
 import os
+from pathlib import Path
 
 import hypothesis
 import pytest
@@ -25,3 +27,10 @@ def kind(request):
 @pytest.fixture(scope="session", params=GPU_KINDS)
 def gpu_kind(request):
     return kind_named(request.param)
+
+
+@pytest.fixture
+def bench(monkeypatch):
+    """Imports a module of the benchmarks by its name."""
+    monkeypatch.syspath_prepend(Path(__file__).parent.parent / "bench")
+    return importlib.import_module

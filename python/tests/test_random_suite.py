@@ -1,6 +1,5 @@
 """The random benchmark draws what it says, and notices a wrong answer."""
 
-import importlib
 import json
 import subprocess
 import sys
@@ -12,12 +11,6 @@ import pytest
 from kinds import require
 
 BENCH = Path(__file__).parent.parent / "bench"
-
-
-@pytest.fixture
-def bench(monkeypatch):
-    monkeypatch.syspath_prepend(BENCH)
-    return importlib.import_module
 
 
 def test_a_draw_depends_only_on_its_seed(bench):
