@@ -1,4 +1,4 @@
-"""The first calls: axes, scans, segments and exact sums, on a GPU if PyTorch has one."""
+"""The first calls: axes, scans, groups, windows and exact sums, on a GPU if PyTorch has one."""
 
 import pickle
 
@@ -15,6 +15,15 @@ def main() -> None:
     assert warpfold.sum(x[7]) == totals[7]
     assert warpfold.sum([1e30, 1, -1e30], exact=True) == 1
     print(warpfold.plan(warpfold.sum, x, axis=1))
+
+    labels = torch.randint(12, (64,), device=device)
+    means = warpfold.mean(x, by=labels, group_count=12, empty=0)
+    groups = warpfold.group(labels, 12)
+    assert torch.equal(warpfold.mean(x, by=groups, empty=0), means)
+    windows = warpfold.max(x, axis=1, offsets=([0, 50], [100, 150]))
+    assert torch.equal(windows[:, 1], x[:, 50:150].amax(1))
+    counts = warpfold.histogram(x, [0, 0.5, 1])
+    assert counts[0] == (x < 0.5).sum()
 
     *batches, last = x.chunk(4)
     elsewhere = warpfold.ExactSum("float32", kind="moments")

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 from kinds import require
 
 ROOT = Path(__file__).parent.parent
@@ -52,6 +53,44 @@ def test_the_sparse_product_works_on_every_kind(kind, capsys):
     assert kind.numpy(module.multiply(*map(kind.array, operands))).tolist() == [201, 0, 30]
     module.main()
     assert float(capsys.readouterr().out.split("within ")[1].split()[0]) < 1e-12
+
+
+def test_message_passing_equals_a_loop_over_the_nodes(capsys):
+    torch = require("torch")
+    module = example("message_passing")
+    features, layers = torch.randn(4, 3), torch.randn(2, 3, 3)
+    sources, targets = torch.tensor([[0, 1, 2, 3, 3], [2, 0, 2, 2, 0]])
+    expected = features.clone()
+    for weight in layers:
+        messages = (expected @ weight)[sources]
+        for node in (0, 2):
+            expected[node] += messages[targets == node].mean(0) + messages[targets == node].amax(0)
+        expected = expected.tanh()
+    torch.testing.assert_close(module.propagate(features, sources, targets, layers), expected)
+    module.main()
+    assert capsys.readouterr().out.endswith("give 1 result\n")
+
+
+def test_routing_equals_a_dense_mixture_though_some_experts_are_idle(capsys):
+    torch = require("torch")
+    module = example("expert_routing")
+    tokens, scores, experts = (torch.randn(shape).double() for shape in ((9, 4), (9, 5), (5, 4, 4)))
+    scores[:, [0, 4]] = -torch.inf
+    gates = scores.masked_fill(scores < scores.topk(2).values[:, 1:], -torch.inf).softmax(-1)
+    expected = torch.einsum("te,ti,eio->to", gates, tokens, experts)
+    torch.testing.assert_close(module.mix(tokens, scores, experts), expected)
+    module.main()
+    assert capsys.readouterr().out.endswith(", 0.0]\n")
+
+
+def test_the_monthly_mean_works_on_every_kind(kind, capsys):
+    module = example("monthly_mean")
+    field = np.float32([[[1, 99], [5, 5]], [[2, 99], [np.nan, np.nan]], [[7, 99], [7, 7]]])
+    operands = field, [0, 0, 11], [[2.0], [1.0]], [[True, False], [True, True]]
+    means = module.monthly_mean(*map(kind.array, operands))
+    np.testing.assert_array_equal(kind.numpy(means), [2.5, *[np.nan] * 10, 7])
+    module.main()
+    assert capsys.readouterr().out.endswith("The warmest is month 7\n")
 
 
 def test_the_benchmark_checks_its_answers_and_draws_them(tmp_path):
