@@ -57,6 +57,46 @@ def test_a_graph_has_no_memory_nodes_and_replays_on_new_values():
         assert float(doubled) == 2 * math.fsum(values.tolist())
 
 
+def test_groups_with_a_given_count_replay_on_new_labels():
+    kind, torch = kind_named("torch-cuda"), require("torch")
+    count, cuts = 300, np.array([0, 1, 5, 900])
+
+    def calls(x, labels, edges):
+        groups = warpfold.group(labels, count)
+        return (
+            warpfold.sum(x, by=labels, group_count=count),
+            warpfold.sum(x, by=labels, group_count=count, exact=True),
+            warpfold.mean(x, by=groups, weights=abs(x), empty=0),
+            warpfold.max(x, offsets=(edges[:-1], edges[1:])),
+            groups.offsets,
+            warpfold.bincount(labels, count),
+            warpfold.histogram(x, edges),
+            warpfold.histogram(x, edges, weights=x),
+        )
+
+    x, labels, edges = map(kind.array, (ONES, np.zeros(SIZE, np.int64), cuts))
+    graph = torch.cuda.CUDAGraph(keep_graph=True)
+    with torch.cuda.graph(graph):
+        results = calls(x, labels, edges)
+        for function in (warpfold.group, warpfold.bincount, lambda by: warpfold.sum(x, by=by)):
+            with pytest.raises(RuntimeError, match=r"must wait.*give group_count"):
+                function(labels)
+        with pytest.raises(RuntimeError, match="check_windows must wait"):
+            warpfold.check_windows(edges, edges, SIZE)
+    assert not node_types(graph.raw_cuda_graph()) & {ALLOCATION_NODE, FREE_NODE}
+
+    for seed in range(2):
+        values, chosen = (
+            random_values(seed, SIZE, np.float32),
+            np.random.default_rng(seed).zipf(1.5, SIZE) - 2,
+        )
+        x.copy_(kind.array(values))
+        labels.copy_(kind.array(chosen))
+        graph.replay()
+        for found, expected in zip(results, calls(values, chosen, cuts), strict=True):
+            assert_same_bits(kind.numpy(found), expected)
+
+
 def test_a_workspace_from_cupys_pool_lives_exactly_as_long_as_the_graph():
     kind, cupy = kind_named("cupy-cuda"), require("cupy")
     x, out = kind.array(ONES), kind.array(ONES)

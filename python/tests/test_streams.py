@@ -215,6 +215,19 @@ def test_compaction_into_out_does_not_wait(torch, streamed):
         assert list(map(int, counts)) == [SIZE, 1]
 
 
+def test_groups_with_a_given_count_do_not_wait(torch, streamed):
+    kind, side, current = streamed
+    x, labels = kind.array(ONES), kind.array(np.arange(SIZE) % 2)
+    torch.cuda.synchronize()
+    with current:
+        for _ in range(2):  # The first loads the kernels.
+            stalled = stall(torch, side)
+            groups, counts = warpfold.group(labels, 2), warpfold.bincount(labels, 2)
+            sums = warpfold.sum(x, by=labels, group_count=2), warpfold.sum(x, by=groups)
+        assert not stalled.query()
+        assert [each.tolist() for each in (counts, *sums)] == [[SIZE // 2] * 2] * 3
+
+
 def test_mixed_devices_are_refused(gpu_kind):
     x = gpu_kind.array([1.0, 2.0])
     with pytest.raises(ValueError, match="where is on cpu but x is on cuda:0; move where to cuda:0"):
