@@ -19,6 +19,7 @@ struct destination {
   // The caller's result for an output with no values, in the result's type.
   bool has_empty = false;
   element_bits empty = {};
+  bool writes_only_empty = false;  // An earlier pass has written the other results.
 
   template <class Value>
   WARPFOLD_INLINE void store(const offset_set& at, Value value) const {

@@ -4,10 +4,10 @@ if(NOT WARPFOLD_HAS_CUDA)
 endif()
 
 # Each file costs seconds for its headers alone, so the families are grouped into a few. The slowest come first.
-set(kernels reduce_var reduce_others reduce_extremes reduce_sums reduce_dots exact_reduce scan_others scan_sums select
-  exact_state check_offsets)
+set(kernels reduce_var exact_reduce reduce_others reduce_extremes reduce_sums reduce_dots scan_others sort_labels scan_sums
+  reduce_weighted count_labels select exact_state offsets)
 list(TRANSFORM kernels REPLACE ".+" "kernels/\\0.cu")
-warpfold_part(warpfold_cuda ${kernels} calls.cpp devices.cpp streams.cpp)
+warpfold_part(warpfold_cuda ${kernels} calls.cpp devices.cpp groups.cpp reduction.cpp streams.cpp)
 # The host code in those files only copies a plan into kernel arguments.
 target_compile_options(warpfold_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O1>")
 target_link_libraries(warpfold_cuda PUBLIC CUDA::cudart_static)

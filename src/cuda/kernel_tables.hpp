@@ -5,9 +5,10 @@
 #include "plan/reduction_plan.hpp"
 #include "plan/scan_plan.hpp"
 #include "warpfold/device/plan/exact.hpp"
+#include "warpfold/device/plan/groups.hpp"
 #include "warpfold/device/plan/scan.hpp"
 #include "warpfold/device/plan/select.hpp"
-#include "warpfold/device/runtime/workspace.hpp"
+#include "warpfold/device/runtime/run_plan.hpp"
 
 namespace warpfold::detail::gpu {
 
@@ -15,6 +16,7 @@ struct reduce_entry {
   reduce_kernels kernels;
   void (*launch)(const gpu_reduce_plan& plan, const reduction_plan& call, const operands& arrays,
                  const bound_workspace& memory);
+  bool counts_kept_values;  // Under a mask. Otherwise its kernels cannot tell that an output has none.
 };
 
 struct scan_entry {
@@ -28,6 +30,9 @@ template <class Family>
 reduce_entry find_reduce_kernels(const reduction_plan& call);
 template <class Family>
 scan_entry find_scan_kernels(const scan_plan& call);
+
+// Kernels that can write `empty` to the outputs that a mask leaves no values, whatever the reduction is.
+reduce_entry find_empty_kernels();
 
 void launch_select(const gpu_select_plan& plan, const select_plan& call, const bound_workspace& memory);
 void launch_run_offsets(const gpu_select_plan& plan, const run_offsets_plan& call,
@@ -45,5 +50,24 @@ struct exact_entry {
 };
 
 exact_entry find_exact_kernels(exact_kind kind, const exact_call& call);
+
+void launch_count(const gpu_count_plan& plan, const label_source& labels, const layout& shape,
+                  const index_output& counts, cudaStream_t stream);
+void launch_exact_groups(const gpu_exact_groups_plan& plan, const label_source& labels,
+                         const layout& label_shape, const exact_call& call, const bound_workspace& memory);
+
+// Element 0 of `lengths` becomes 0, and element i + 1 the length of window i within `length` values.
+void launch_window_lengths(const window_plan& windows, std::int64_t length, std::int64_t* lengths,
+                           cudaStream_t stream);
+
+// These are label_sorter's functions.
+sort_plan plan_label_sort(const label_source& labels, const sort_payload& payload, const target_gpu& gpu,
+                          workspace_layout& workspace);
+sorted_labels launch_label_sort(const sort_plan& plan, const label_source& labels, const layout& shape,
+                                const bound_workspace& memory);
+void launch_find_offsets(const sorted_labels& sorted, std::int64_t first_group, std::int64_t groups,
+                         const index_output& offsets, cudaStream_t stream);
+void run_group(const label_source& labels, const layout& shape, const group_outputs& to,
+               const launch_context& context);
 
 }  // namespace warpfold::detail::gpu

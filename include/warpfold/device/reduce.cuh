@@ -24,28 +24,29 @@ struct typed_writer {
   }
 };
 
-// Checks the arrays of a reduction with one result for each index of `across`, or for each segment. Returns
+// Checks the arrays of a reduction with one result for each index of `across` in each segment. Returns
 // whether there are any results.
 template <class T, class Out>
 bool check_reduction(const T* input, const axis& across, const axis& along, const segment_offsets* segments,
                      Out* output, const launch_context& context) {
-  const std::int64_t results = segments != nullptr ? segments->count : across.extent;
-  const argument_span written = checked_span(output, {results}, "output");
+  const argument_span written =
+      checked_span(output, {segments != nullptr ? segments->count : 1, across.extent}, "output");
   const argument_span read = checked_span(input, {across.extent, along.extent}, "input");
   require_apart(written, {read});
   require_apart(workspace_span(context), {read, written});
-  if (results == 0) write_empty_plan({.dry_run = context.dry_run});
-  return results > 0;
+  if (written.begin == written.end) write_empty_plan({.dry_run = context.dry_run});
+  return written.begin != written.end;
 }
 
 template <kernel_set Kinds, class T, class Out, class Op, class Transform>
 void reduce_matrix(const T* input, const axis& across, const axis& along, const segment_offsets* segments,
-                   Out* output, const Op& op, const Transform& transform, const launch_context& context) {
+                   Out* output, const Op& op, const Transform& transform, const launch_context& context,
+                   const segment_map& map = {}) {
   if (!check_reduction(input, across, along, segments, output, context)) return;
   const layout shape = matrix_layout(across, along);
   const auto from = typed_source(input, transform, shape);
   const gpu_reduce_plan plan = plan_gpu_reduce(
-      {shape, from.arrays, segments, reduce_kernels_for<decltype(from), Op>(Kinds)}, current_gpu());
+      {shape, from.arrays, segments, reduce_kernels_for<decltype(from), Op>(Kinds), map}, current_gpu());
   run_plan(plan, shape, context, [&](const bound_workspace& memory) {
     launch_reduce<Kinds>(plan, from, op, typed_writer<Out>{output}, shape, memory);
   });
@@ -103,6 +104,27 @@ void reduce_segments(const T* input, std::int64_t count, const Offset* offsets, 
       detail::checked_offsets(offsets, segments, detail::checked_span(output, {segments}, "output"), context);
   detail::reduce_matrix<detail::segment_kernels>(input, {1}, {count, detail::strides_of(1, 1)}, &checked,
                                                  output, op, transform, context);
+}
+
+// For each of the groups that device::group or warpfold::group made of the rows of a packed row-major matrix,
+// one row of results. The operator's index is the row's own. As with segments, `order` and `offsets` are not
+// checked.
+template <class T, class Index, class Out, reduction_operator Op, class Transform = detail::unchanged,
+          class Options = launch_options>
+void reduce_groups(const T* input, std::int64_t rows, std::int64_t columns, const Index* order,
+                   const Index* offsets, std::int64_t group_count, Out* output, const Op& op,
+                   Options&& options = {}, const Transform& transform = {}) {
+  const auto context = detail::context_of_argument(options);
+  const detail::argument_span written = detail::checked_span(output, {group_count, columns}, "output");
+  const detail::segment_offsets checked = detail::checked_offsets(offsets, group_count, written, context);
+  const detail::argument_span positions = detail::checked_span(order, {rows}, "order");
+  detail::require_apart(written, {positions});
+  detail::require_apart(detail::workspace_span(context), {positions});
+  // Without rows the order may be null. It is never read then, so the offsets can stand in for it.
+  const detail::segment_map map = {{rows > 0 ? order : offsets, 1, checked.wide}};
+  detail::reduce_matrix<detail::kernels_of<detail::kernel_kind::reduce_segment_columns>>(
+      input, {columns, detail::strides_of(1, 1)}, {rows, detail::strides_of(columns, columns)}, &checked,
+      output, op, transform, context, map);
 }
 
 }  // namespace WARPFOLD_STREAM_NAMESPACE

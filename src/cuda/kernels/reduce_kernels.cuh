@@ -4,11 +4,12 @@
 //  - Only long rows and long columns get a kernel for each input type. The others widen what they read.
 //  - An operator has separate kernels for masks only if no value can stand in for those that are left out.
 //  - The widening kernels take a sum of squares as the dot product of an array with itself.
+//  - A weighted mean has only the kernels for masks.
 //  - uint64 uses the kernels of int64. Where the order of values matters, the top bit of each is flipped.
 #pragma once
 
 #include "cuda/kernel_tables.hpp"
-#include "cuda/kernels/family_types.hpp"
+#include "cuda/kernels/result_writer.cuh"
 #include "warpfold/device/load/any_elements.cuh"
 #include "warpfold/device/reduce/launch.cuh"
 
@@ -21,44 +22,6 @@ template <class Family>
 std::uint64_t flipped_bits(const reduction_plan& call) {
   return compares_values<Family> && call.input_type == dtype::uint64 ? top_bit : 0;
 }
-
-struct flip_bits {
-  std::uint64_t bits;
-
-  WARPFOLD_DEVICE std::int64_t operator()(std::int64_t value) const {
-    return value ^ static_cast<std::int64_t>(bits);
-  }
-};
-
-// Writes as the family does, but flips back the extremes of uint64 values.
-template <class Family>
-struct gpu_family : Family {};
-
-template <>
-struct gpu_family<minmax_family> {
-  template <class V>
-  WARPFOLD_DEVICE static void write(const ops::minmax<V>& op, typename ops::minmax<V>::state range,
-                                    std::int64_t count, const destination& to, const offset_set& at) {
-    if constexpr (std::integral<V>) {
-      const flip_bits flip = {to.type == dtype::uint64 ? top_bit : 0};
-      range = {flip(range.min), flip(range.max)};
-    }
-    minmax_family::write(op, range, count, to, at);
-  }
-};
-
-// It also writes the sums of squares that borrow the dot product's kernels.
-template <>
-struct gpu_family<dot_family> {
-  template <class A>
-  WARPFOLD_DEVICE static void write(const ops::dot<A>& /*op*/, A total, std::int64_t count,
-                                    const destination& to, const offset_set& at) {
-    squares_family::write(ops::sum_of_squares<A>{}, total, count, to, at);
-  }
-};
-
-template <class Family>
-using writer_of = result_writer<gpu_family<Family>>;
 
 // Whether an integer is zero does not depend on its sign, so a count needs one integer type of each size.
 template <class T>
@@ -110,8 +73,9 @@ struct widening_kernels {
   static constexpr masking method = requires { substitution<Op>::value; } ? masking::by_value
                                     : Masked                              ? masking::by_state
                                                                           : masking::none;
-  static constexpr pairing pairs =
-      std::same_as<Family, dot_family> ? pairing::partner_or_itself : pairing::none;
+  static constexpr pairing pairs = std::same_as<Family, dot_family>             ? pairing::partner_or_itself
+                                   : std::same_as<Family, weighted_mean_family> ? pairing::partner
+                                                                                : pairing::none;
   using elements = any_elements<value, types, vectorised_types<value>>;
   using input = source<elements, pairs, method>;
   using applied = std::conditional_t<method == masking::by_state, masked<Op>, Op>;
@@ -128,15 +92,27 @@ struct widening_kernels {
   static void launch(const gpu_reduce_plan& plan, const reduction_plan& call, const operands& arrays,
                      const Op& op, const bound_workspace& memory) {
     const elements widening(type_to_read<Family>(call.input_type), flipped_bits<Family>(call));
-    const writer_of<Family> write{call.results};
+    const elements partner(call.partner_type);
     if constexpr (!Masked) {
-      if (contains(unmasked_kinds, plan.kind))
-        return launch_reduce<unmasked_kinds>(plan, source<elements, pairs>{arrays, widening}, op, write,
-                                             call.shape, memory);
+      if (contains(unmasked_kinds, plan.kind)) {
+        return launch_reduce<unmasked_kinds>(plan,
+                                             source<elements, pairs>{arrays, widening, false, false, partner},
+                                             op, result_writer<Family>{call.results}, call.shape, memory);
+      }
     }
-    input from = {arrays, widening, call.skip_nan};
+    input from = {arrays, widening, call.skip_nan, {}, partner};
     if constexpr (method == masking::by_value) from.substitute = substitution<Op>::value(call.results.op);
-    launch_reduce<general_kernels | segment_kernels>(plan, from, applied{op}, write, call.shape, memory);
+    if (contains(segment_kernels, plan.kind)) {
+      return launch_reduce<segment_kernels>(plan, from, applied{op},
+                                            result_writer<Family, true>{call.results}, call.shape, memory);
+    }
+    launch_reduce<general_kernels>(plan, from, applied{op},
+                                   result_writer<Family, method == masking::by_state>{call.results},
+                                   call.shape, memory);
+  }
+
+  static constexpr reduce_kernels described(kernel_set more_kinds = 0) {
+    return reduce_kernels_for<input, applied>(kinds | more_kinds);
   }
 };
 
@@ -186,10 +162,19 @@ void launch_family(const gpu_reduce_plan& plan, const reduction_plan& call, cons
   if constexpr (constexpr kernel_set typed = typed_kinds<Family, Op, T>(); typed != 0) {
     if (contains(typed, plan.kind)) {
       return launch_reduce<typed>(plan, typed_input<Family, T>(call, arrays), op,
-                                  writer_of<Family>{call.results}, call.shape, memory);
+                                  result_writer<Family>{call.results}, call.shape, memory);
     }
   }
   widening_kernels<Family, Op, false>::launch(plan, call, arrays, op, memory);
+}
+
+// The kernels for masks alone, which also take calls without one.
+template <class Family, class Op>
+reduce_entry masked_entry() {
+  using kernels = widening_kernels<Family, Op, true>;
+  const auto launch = [](const gpu_reduce_plan& plan, const reduction_plan& call, const operands& arrays,
+                         const bound_workspace& memory) { kernels::launch(plan, call, arrays, {}, memory); };
+  return {kernels::described(), launch, true};
 }
 
 template <class Family, class Op, class T>
@@ -201,14 +186,14 @@ reduce_entry entry_of(const reduction_plan& call) {
     return entry_of<Family, Op, std::int64_t>(call);
   } else if constexpr (std::same_as<Family, count_family> && !std::same_as<T, counted_as<T>>) {
     return entry_of<Family, Op, counted_as<T>>(call);
+  } else if constexpr (std::same_as<Family, weighted_mean_family>) {
+    return masked_entry<Family, Op>();
   } else {
     using with_mask = widening_kernels<Family, Op, true>;
-    using plain = widening_kernels<Family, Op, false>;
-    constexpr reduce_kernels masked_kernels =
-        reduce_kernels_for<typename with_mask::input, typename with_mask::applied>(with_mask::kinds);
-    constexpr reduce_kernels plain_kernels =
-        reduce_kernels_for<typename plain::input, Op>(plain::kinds | typed_kinds<Family, Op, T>());
-    return {call.leaves_values_out() ? masked_kernels : plain_kernels, launch_family<Family, Op, T>};
+    const kernel_set typed = call.partner_type == call.input_type ? typed_kinds<Family, Op, T>() : 0;
+    return {call.leaves_values_out() ? with_mask::described()
+                                     : widening_kernels<Family, Op, false>::described(typed),
+            launch_family<Family, Op, T>, with_mask::method == masking::by_state};
   }
 }
 

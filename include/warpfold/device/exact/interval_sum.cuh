@@ -137,12 +137,24 @@ struct interval_results {
   dtype type;
   void* output;
   int* any_undecided;
+  bool has_empty;
+  element_bits empty;
 
   template <class Op>
   WARPFOLD_DEVICE void operator()(const Op& op, const state_of<Op>& total, std::int64_t count,
                                   const offset_set& at) const {
     const auto kept = unmask(op, total, count);
-    store(kept.op.finish(kept.state, kept.count), at.output);
+    const interval result = kept.op.finish(kept.state, kept.count);
+    visit_storage<Types>(type, [&]<class T>(std::type_identity<T>) {
+      auto bits = bit_cast<bits_of<T>>(to_element<T>(result.high));
+      if (kept.count == 0 && has_empty) {
+        bits = static_cast<bits_of<T>>(empty.word);
+      } else if (bits != bit_cast<bits_of<T>>(to_element<T>(result.low))) {
+        bits = highest<bits_of<T>>;
+        *any_undecided = 1;
+      }
+      static_cast<bits_of<T>*>(output)[at.output] = bits;
+    });
   }
 
   [[nodiscard]] WARPFOLD_DEVICE bool is_undecided(std::int64_t index) const {
@@ -151,18 +163,6 @@ struct interval_results {
       marked = static_cast<const bits_of<T>*>(output)[index] == highest<bits_of<T>>;
     });
     return marked;
-  }
-
- private:
-  WARPFOLD_DEVICE void store(interval result, std::int64_t index) const {
-    visit_storage<Types>(type, [&]<class T>(std::type_identity<T>) {
-      auto bits = bit_cast<bits_of<T>>(to_element<T>(result.high));
-      if (bits != bit_cast<bits_of<T>>(to_element<T>(result.low))) {
-        bits = highest<bits_of<T>>;
-        *any_undecided = 1;
-      }
-      static_cast<bits_of<T>*>(output)[index] = bits;
-    });
   }
 };
 

@@ -82,7 +82,7 @@ struct interval_variances {
 template <class Terms, kernel_set IntervalKinds, bool MayMask>
 class exact_kernels {
   using value = typename Terms::element;
-  static constexpr bool is_variance = Terms::kind == exact_kind::moments;
+  static constexpr bool is_variance = Terms::kind == exact_kind::moments && !Terms::is_weighted;
   static constexpr bool has_intervals =
       is_variance ? (IntervalKinds & general_kernels) != 0
                   : IntervalKinds != 0 && Terms::kind == exact_kind::sums && std::floating_point<value>;
@@ -96,22 +96,25 @@ class exact_kernels {
     if constexpr (has_intervals) {
       if (call.target.accumulator == nullptr) kernels = intervals::describe(call);
     }
-    return {{call.shape, call.arrays, call.segments, kernels},
+    return {{call.shape, call.arrays, call.segments, kernels, call.map},
             {Terms::format.words()},
             Terms::batch,
             is_variance};
   }
 
   static void launch(const gpu_exact_plan& plan, const exact_call& call, const bound_workspace& memory) {
-    const typename Terms::input from = {call.arrays, typename Terms::elements(call.input_type),
-                                        call.skip_nan};
+    const typename Terms::input from = {call.arrays,
+                                        typename Terms::elements(call.input_type),
+                                        call.skip_nan,
+                                        {},
+                                        typename Terms::elements(call.partner_type)};
     const indexer index(call.shape);
     auto* const partials = memory.get<std::int64_t>(plan.tables.partials);
     if constexpr (has_intervals) {
       if (plan.kind == kernel_kind::exact_interval) {
         using results = typename intervals::results;
         const results write = {call.target.wanted.type, call.target.output,
-                               memory.get<int>(plan.any_undecided)};
+                               memory.get<int>(plan.any_undecided), call.target.has_empty, call.target.empty};
         intervals::launch(plan.intervals, call, write, memory);
         return detail::launch<exact_fallback_kernel<Terms, results>>(
             plan.tables.grid, memory.stream, from, index, plan.tables.work, call.target, partials, write);

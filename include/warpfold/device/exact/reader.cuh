@@ -32,11 +32,18 @@ class exact_reader {
   static constexpr int loads = Terms::batch.loads;
 
  public:
-  WARPFOLD_DEVICE exact_reader(const typename Terms::input& from, const indexer& index, lane_groups groups,
-                               const offset_set& origin, std::int64_t first, int count)
-      : from_(from), index_(index), groups_(groups), origin_(origin), first_(first), count_(count) {
-    // The body starts where the input is aligned. With several reduced axes there is no body.
-    if (index.run_length().value() != index.length()) return;
+  WARPFOLD_DEVICE exact_reader(const typename Terms::input& from, const indexer& index,
+                               const segmented_axis& segments, lane_groups groups, const offset_set& origin,
+                               std::int64_t first, int count)
+      : from_(from),
+        index_(index),
+        segments_(segments),
+        groups_(groups),
+        origin_(origin),
+        first_(first),
+        count_(count) {
+    // The body starts where the input is aligned. With several reduced axes, or in a group, there is no body.
+    if (index.run_length().value() != index.length() || segments.map.order.exists()) return;
     WARPFOLD_ROLLED
     while (index.step().input == 1 && head_ < count && !is_packed(operand::input)) ++head_;
     body_ = (count - head_) & -vector;
@@ -44,10 +51,11 @@ class exact_reader {
 
   WARPFOLD_DEVICE void add_to(Terms& terms) const {
     add_head_and_tail(terms);
-    const bool is_plain = from_.arrays[operand::input].element_bytes == Terms::widest_bytes &&
-                          !from_.skip_nan && !from_.arrays[operand::mask].exists() &&
-                          is_packed(operand::input) &&
-                          (!Terms::input::is_paired || is_packed(operand::partner));
+    const bool is_plain =
+        from_.arrays[operand::input].element_bytes == Terms::widest_bytes && !from_.skip_nan &&
+        !from_.arrays[operand::mask].exists() && is_packed(operand::input) &&
+        (!Terms::input::is_paired || (is_packed(operand::partner) &&
+                                      from_.arrays[operand::partner].element_bytes == Terms::widest_bytes));
     if (is_plain) {
       add_plain_body(terms);
     } else {
@@ -115,7 +123,9 @@ class exact_reader {
       for (int j = 0; j < vector; ++j) {
         const bool exists = at + j * lanes < count;
         const int item = exists ? at + j * lanes : at;
-        const offset_set place = origin_ + index_.position(first_ + (item < head_ ? item : item + body_));
+        const std::int64_t position = first_ + (item < head_ ? item : item + body_);
+        const offset_set place =
+            origin_ + index_.position(segments_.map.order.exists() ? segments_.ordered(position) : position);
         const std::uint32_t counts =
             from_.template read<1>(values + j, from_.runs_from(place, index_.step()));
         kept |= exists ? (counts & 1) << j : 0;
@@ -126,6 +136,7 @@ class exact_reader {
 
   const typename Terms::input& from_;
   const indexer& index_;
+  const segmented_axis& segments_;
   lane_groups groups_;
   const offset_set& origin_;
   std::int64_t first_;

@@ -12,22 +12,35 @@
 
 namespace warpfold::detail {
 
+// Makes room in the limbs of a task that is very long.
+template <class Terms>
+__device__ __noinline__ void carry_in_words(std::int64_t* words) {
+  constexpr exact::format format = Terms::format;
+  exact::propagate_carries(words + format.values.first, format.values.size);
+  exact::propagate_carries(words + format.products.first, format.products.size);
+}
+
 // Leaves each task's total in its group's words. Every thread must call, between barriers.
 template <class Terms>
 WARPFOLD_DEVICE void add_tasks(const typename Terms::table& table, const typename Terms::input& from,
-                               const indexer& index, lane_groups groups, const exact_task& task) {
+                               const indexer& index, const segmented_axis& segments, lane_groups groups,
+                               const exact_task& task) {
   // Every warp has the same tasks, so all agree on how often the table fills.
   if (__all_sync(whole_warp, task.length < 0)) return;
   const int capacity = exact_column_capacity << groups.shift;
-  for (int done = 0;; done += capacity) {
+  for (int flushes = 0;; ++flushes) {
+    const std::int64_t done = std::int64_t{flushes} * capacity;
     const auto count = static_cast<int>(clamp<std::int64_t>(task.positions.length() - done, 0, capacity));
     Terms terms(table, from.elements.type());
-    exact_reader<Terms>(from, index, groups, task.origin, task.positions.start + done, count).add_to(terms);
+    exact_reader<Terms>(from, index, segments, groups, task.origin, task.positions.start + done, count)
+        .add_to(terms);
     terms.finish();
     __syncthreads();
-    table.flush(groups, done == 0);
+    table.flush(groups, flushes == 0);
     if (__all_sync(whole_warp, task.positions.length() - done <= capacity)) return;
     __syncthreads();
+    if (flushes % 512 == 511 && threadIdx.x < groups.count())
+      carry_in_words<Terms>(table.words(static_cast<int>(threadIdx.x)));
   }
 }
 
@@ -76,6 +89,20 @@ WARPFOLD_DEVICE void add_to_accumulator(std::int64_t* accumulator, std::int64_t*
   for (int i = lane_index(); i < format.words(); i += warp_size) accumulator[i] = words[i];
 }
 
+template <bool Weighted>
+WARPFOLD_DEVICE void store_rounded(const std::int64_t* words, const exact::format& format,
+                                   const exact_target& target, std::int64_t index) {
+  std::uint64_t bits = target.empty.word;
+  if (!target.has_empty || words[exact::word::count] != 0) {
+    if constexpr (Weighted) {
+      bits = exact::round_weighted_mean(words, format, target.wanted.type);
+    } else {
+      bits = exact::round_words(words, format, target.wanted);
+    }
+  }
+  exact::store_bits(target.wanted.type, target.output, index, bits);
+}
+
 // The epilogue, in which one warp takes each group's words to where they belong.
 template <class Terms>
 WARPFOLD_DEVICE void finish_tasks(lane_groups groups, const exact_task& task, const exact_target& target,
@@ -92,8 +119,7 @@ WARPFOLD_DEVICE void finish_tasks(lane_groups groups, const exact_task& task, co
   if (target.accumulator != nullptr) {
     add_to_accumulator(target.accumulator, words, format);
   } else if (rank_in_group(groups) == 0) {
-    exact::store_bits(target.wanted.type, target.output, task.origin.output,
-                      exact::round_words(words, format, target.wanted));
+    store_rounded<Terms::is_weighted>(words, format, target, task.origin.output);
   }
 }
 
@@ -123,7 +149,7 @@ WARPFOLD_DEVICE void do_rounds(std::int64_t block, const typename Terms::table& 
     }
     __syncthreads();
     ptx::follow_previous_kernel();
-    add_tasks<Terms>(table, from, index, round.groups, tasks[own_group(round.groups)]);
+    add_tasks<Terms>(table, from, index, work.segments, round.groups, tasks[own_group(round.groups)]);
     goes_on = round.later_rounds != 0;
     __syncthreads();
     if (is_first_warp) finish_tasks<Terms>(round.groups, tasks[own_group(round.groups)], target, partials);

@@ -32,14 +32,19 @@ class exact_schedule {
   template <class Wants>
   WARPFOLD_DEVICE exact_task advance(std::int64_t block, exact_round& round, const indexer& index,
                                      const Wants& wants) const {
-    const assignment own = !work_.has_segments()         ? split(block, round)
-                           : block < work_.window_blocks ? window(block, round)
-                                                         : short_segments(block - work_.window_blocks, round);
+    segmented_axis segments = work_.segments;
+    segments.measure_windows();
+    const assignment own = !work_.has_segments() ? split(block, round)
+                           : block < work_.window_blocks
+                               ? window(segments, block, round)
+                               : short_segments(segments, block - work_.window_blocks, round);
     constexpr exact_task idle = {{}, {}, -1, 0};
     if (!own.is_active) return idle;
     offset_set origin = index.output(own.output);
     origin.output += index.step().output * own.segment;
-    return wants(origin.output) ? exact_task{origin, own.positions, own.length, own.partial} : idle;
+    const std::int64_t shift = segments.window_shift(own.segment);
+    const index_range<std::int64_t> positions = {own.positions.start + shift, own.positions.stop + shift};
+    return wants(origin.output) ? exact_task{origin, positions, own.length, own.partial} : idle;
   }
 
  private:
@@ -68,36 +73,39 @@ class exact_schedule {
 
   // Segments at least as long as a window. A window meets at most two of them, one at each end, and each gets
   // a round. At most one starts in a window, whose number is then that of the segment's partial.
-  WARPFOLD_DEVICE assignment window(std::int64_t number, exact_round& round) const {
-    const segmented_axis& segments = work_.segments;
+  WARPFOLD_DEVICE assignment window(const segmented_axis& segments, std::int64_t number,
+                                    exact_round& round) const {
     const bool is_first = round.later_rounds == 0;
     const auto [window, block] = work_.blocks_per_window.divide(number);
-    const std::int64_t start = window * work_.range_length;
-    const std::int64_t stop = lesser(start + work_.range_length, segments.length);
+    const std::int64_t start = lesser(window * segments.subtree(), segments.length);
+    const std::int64_t stop = lesser(start + segments.subtree(), segments.length);
     const std::int64_t segment = segment_holding(segments, is_first ? start : stop - 1);
     const index_range<std::int64_t> bounds = segments.bounds(segment);
+    const index_range<std::int64_t> overlap = {greater(start, bounds.start), lesser(stop, bounds.stop)};
     const std::int64_t output = block * work_.window_groups.count() + own_group(work_.window_groups);
-    round = {work_.window_groups, is_first && bounds.stop < stop ? 1U : 0U};
-    return {output < work_.outputs.value() && bounds.length() >= work_.range_length,
+    // Groups may stop short of the end, so the last segment has no other after it.
+    round = {work_.window_groups,
+             is_first && bounds.stop < stop && segment + 1 < segments.offsets.count ? 1U : 0U};
+    return {output < work_.outputs.value() && bounds.length() >= segments.subtree() && overlap.length() > 0,
             output,
             segment,
-            {greater(start, bounds.start), lesser(stop, bounds.stop)},
+            overlap,
             bounds.length(),
             (bounds.start >> segments.subtree_shift) * work_.outputs.value() + output};
   }
 
   // The other segments get a group each. One that would keep the other groups waiting is postponed, and then
   // has a round to itself with every lane.
-  WARPFOLD_DEVICE assignment short_segments(std::int64_t number, exact_round& round) const {
+  WARPFOLD_DEVICE assignment short_segments(const segmented_axis& segments, std::int64_t number,
+                                            exact_round& round) const {
     const lane_groups groups = work_.groups;
     const bool is_first = round.later_rounds == 0;
     const int group =
         is_first ? own_group(groups) : (__ffs(static_cast<int>(round.later_rounds)) - 1) >> groups.shift;
     const auto [segment, output] = work_.outputs.divide(number * groups.count() + group);
-    const bool exists = segment < work_.segments.offsets.count;
-    const index_range<std::int64_t> bounds =
-        exists ? work_.segments.bounds(segment) : index_range<std::int64_t>{};
-    bool is_active = exists && bounds.length() < work_.range_length;
+    const bool exists = segment < segments.offsets.count;
+    const index_range<std::int64_t> bounds = exists ? segments.bounds(segment) : index_range<std::int64_t>{};
+    bool is_active = exists && bounds.length() < segments.subtree();
     if (is_first) {
       const bool is_postponed = is_active && bounds.length() > work_.max_group_length;
       round = {groups, __ballot_sync(whole_warp, is_postponed && rank_in_group(groups) == 0)};

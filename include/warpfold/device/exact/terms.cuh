@@ -85,23 +85,28 @@ constexpr dtype_set exact_types_with(dtype type) {
   return size_of(type) == 2 ? float_types & types_of_size<2> : set_of(type);
 }
 
+// The types that a float64 holds. Pairs of two types, and those of a weighted mean, are widened to that.
+inline constexpr dtype_set exact_mixed_types = every_type & ~(integer_types & types_of_size<8>);
+
 // What one thread adds to the table. Types is one of those sets. Products that are not Paired are squares.
+// Paired moments are those of a weighted mean: the weights, and their products with the values.
 template <dtype_set Types, exact_kind Kind, bool Paired>
 class exact_terms {
   using Value = std::conditional_t<Types == integer_types, std::int64_t,
-                                   std::conditional_t<Types == set_of(dtype::float64), double, float>>;
+                                   std::conditional_t<contains(Types, dtype::float64), double, float>>;
   // 16-bit floats are read as floats, but take fewer digits.
   static constexpr bool is_short = Types == (float_types & types_of_size<2>);
   static constexpr pairing pairs = Paired ? pairing::partner : pairing::none;
 
  public:
   static constexpr exact_kind kind = Kind;
+  static constexpr bool is_weighted = Paired && Kind == exact_kind::moments;
   static constexpr int widest_bytes = is_short ? 2 : sizeof(Value);
   static constexpr exact_batch_shape batch = exact_batch_shape_for(widest_bytes, Paired);
   static constexpr exact::format format = exact::format_of(Kind, dtype_of<Value>);
   using table = exact_table<format.words()>;
   using element = Value;
-  using elements = any_elements<Value, Types>;
+  using elements = any_elements<Value, Types, Types == exact_mixed_types ? set_of(dtype::float32) : Types>;
   using input = source<elements, pairs, masking::by_state>;
   using value = typename input::value;
 
@@ -197,15 +202,17 @@ class exact_terms {
     }
   }
 
+  WARPFOLD_DEVICE void add_to_values(const float_parts<double>& x) const {
+    const auto [low, high] = parts_of(x.magnitude).word;
+    const int shift = x.position & 15;
+    const std::uint32_t shifted[] = {low << shift, __funnelshift_l(low, high, shift),
+                                     __funnelshift_l(high, 0, shift)};
+    cells_.template add<4>(values_word, x.position >> 4, shifted, sign_of(x.top));
+  }
+
   WARPFOLD_DEVICE void add_one(double number) const {
     const float_parts x(number);
-    if constexpr (Kind != exact_kind::products) {
-      const auto [low, high] = parts_of(x.magnitude).word;
-      const int shift = x.position & 15;
-      const std::uint32_t shifted[] = {low << shift, __funnelshift_l(low, high, shift),
-                                       __funnelshift_l(high, 0, shift)};
-      cells_.template add<4>(values_word, x.position >> 4, shifted, sign_of(x.top));
-    }
+    if constexpr (Kind != exact_kind::products) add_to_values(x);
     if constexpr (Kind != exact_kind::sums) {
       const std::uint64_t root = x.magnitude << (x.position & 7);
       cells_.template add<8>(products_word, x.position >> 3, parts_of(uint128{root} * root).word);
@@ -216,6 +223,7 @@ class exact_terms {
   WARPFOLD_DEVICE void add_one(const value_pair<Float>& pair) const {
     const float_parts x(pair.first);
     const float_parts y(pair.second);
+    if constexpr (is_weighted) add_to_values(y);
     const int position = x.position + y.position;
     const int sign = sign_of(x.top ^ y.top);
     // Each factor has room for half of the shift.
@@ -268,6 +276,7 @@ class exact_terms {
     for (const value& each : values) {
       if constexpr (Paired) {
         words |= 1U << exact::product_of(each.first, each.second).special;
+        if constexpr (is_weighted) words |= is_finite(each.second) ? 0 : 1U << exact::word::nan;
       } else {
         words |= 1U << exact::term_of(Kind == exact_kind::products ? fabs(each) : each).special;
       }

@@ -24,10 +24,10 @@ class any_elements {
                types_of_size<4>)&(sizeof(Value) == 8 || std::integral<Value> ? every_type : 0);
 
   // `flipped_bits` are flipped in each 64-bit integer before it is converted.
-  explicit any_elements(dtype type, std::uint64_t flipped_bits = 0)
+  WARPFOLD_INLINE explicit any_elements(dtype type, std::uint64_t flipped_bits = 0)
       : type_(type),
         max_byte_(type == dtype::boolean ? 1 : 255),
-        sign_bit_(contains(narrow_signed_types, type) ? 1U << (8 * size_of(type) - 1) : 0),
+        sign_bit_(contains(narrow_signed_types, type) ? 1U << (8 * traits_of(type).bytes - 1) : 0),
         flipped_bits_(flipped_bits) {}
 
   [[nodiscard]] WARPFOLD_INLINE dtype type() const { return type_; }

@@ -75,6 +75,15 @@ struct global_run {
   [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j) const { return ptx::advance(first, j, step); }
 };
 
+// Elements that each have an offset of their own, in bytes.
+struct located_run {
+  static constexpr bool packed = false;
+  const unsigned char* data;
+  const std::int64_t* offsets;
+
+  [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j, int /*k*/) const { return data + offsets[j]; }
+};
+
 // A run that ends with element `last`. Reading past the end gives that element again.
 template <class Run>
 struct clamped_run {

@@ -50,6 +50,11 @@ enum class masking : std::uint8_t {
   by_value,  // It is replaced by a value that changes no result, so the same kernel takes calls with no mask.
 };
 
+struct no_partner {
+  template <class Elements>
+  WARPFOLD_INLINE no_partner(const Elements& /*elements*/) {}  // NOLINT(google-explicit-constructor)
+};
+
 // A call's arrays.
 template <class Elements, pairing Pairing = pairing::none, masking Masking = masking::none>
 struct source {
@@ -64,6 +69,7 @@ struct source {
   Elements elements;
   bool skip_nan = false;
   std::conditional_t<Masking == masking::by_value, element, bool> substitute = {};
+  std::conditional_t<is_paired, Elements, no_partner> partner_elements = elements;
 
   WARPFOLD_INLINE static constexpr bool may_read(operand which) {
     switch (which) {
@@ -88,7 +94,7 @@ struct source {
     elements.template read<N, Runs>(x.item, run_in(operand::input));
     if constexpr (is_paired) {
       if (Pairing == pairing::partner || arrays[operand::partner].exists()) {
-        elements.template read<N, Runs>(y.item, run_in(operand::partner));
+        partner_elements.template read<N, Runs>(y.item, run_in(operand::partner));
       } else {
         WARPFOLD_UNROLL
         for (int j = 0; j < count; ++j) y.item[j] = x.item[j];

@@ -17,6 +17,8 @@ struct exact_target {
   exact::request wanted;
   void* output;
   std::int64_t* accumulator;
+  bool has_empty = false;  // Whether an output with no values gets `empty` in place of the usual result.
+  element_bits empty = {};
 };
 
 struct exact_call {
@@ -26,6 +28,8 @@ struct exact_call {
   dtype input_type;
   bool skip_nan;
   exact_target target;
+  segment_map map = {};
+  dtype partner_type = input_type;
 
   [[nodiscard]] bool leaves_values_out() const { return skip_nan || arrays[operand::mask].exists(); }
 };
@@ -46,16 +50,16 @@ struct gpu_exact_plan : kernel_plan {
   workspace_array any_undecided;
 };
 
-// Tables are slow for short outputs. They are slow for several reduced axes too, where they locate each value
-// on its own, and for 16-bit floats along an axis. A small call is not worth the second launch,
-// unless it has several variances to round.
+// Tables are slow for short outputs. They are slow for several reduced axes and for groups too, where they
+// locate each value on its own, and for 16-bit floats along an axis. A small call is not worth the second
+// launch, unless it has several variances to round.
 inline bool suits_intervals(const exact_problem& exact, const target_gpu& gpu) {
   const reduce_problem& problem = exact.values;
   if (problem.kernels.kinds == 0) return false;
   const std::int64_t min_outputs =
       exact.is_variance ? gpu.tuning.min_interval_variances : gpu.tuning.min_interval_outputs;
-  const bool is_slow_to_read =
-      problem.shape.reduced.size() > 1 || (problem.element_bytes() == 2 && problem.outputs() > 1);
+  const bool is_slow_to_read = problem.shape.reduced.size() > 1 || problem.map.order.exists() ||
+                               (problem.element_bytes() == 2 && problem.outputs() > 1);
   if (is_slow_to_read && problem.outputs() * problem.length() / warp_size >= min_outputs) return true;
   const std::int64_t segments = problem.segments != nullptr ? problem.segments->count : 1;
   return problem.length() / segments < gpu.tuning.max_interval_length &&

@@ -112,7 +112,8 @@ class exact_table_planner {
   }
 
  private:
-  // With no more values than this in a range, no limb in shared memory passes 2^61.
+  // With no more values than this in a range, no limb in shared memory passes 2^61. Only windows can have
+  // more.
   static constexpr std::int64_t max_range_length = std::int64_t{1} << 25;
 
   [[nodiscard]] std::int64_t partial_bytes() const { return table_.words * 8; }
@@ -152,21 +153,24 @@ class exact_table_planner {
     std::int64_t& window = work_.range_length;
     window = tuning_.exact_window_bytes / problem_.element_bytes() / (by_columns ? work_.groups.count() : 1);
     while (length / window * outputs * partial_bytes() > budget && window < max_range_length) window *= 2;
-    work_.segments.subtree_shift = log2_of(window);
+    const std::int64_t window_slots =
+        lesser(budget / partial_bytes(), tuning_.exact_unsplit_waves * full_gpu_blocks_) / outputs;
+    work_.segments = problem_.segments_in(window, window_slots);
+    const std::int64_t slots = work_.segments.length / window;
 
     const int column_shift = lane_groups::whole_warp().shift - log2_of(outputs);
     work_.window_groups =
         by_columns ? lane_groups{greater(work_.groups.shift, column_shift)} : lane_groups::whole_warp();
     work_.blocks_per_window =
         divider<std::int64_t>(ceil_div<std::int64_t>(outputs, work_.window_groups.count()));
-    work_.window_blocks = (length < window ? 0 : ceil_div(length, window)) * work_.blocks_per_window.value();
+    work_.window_blocks = (slots == 0 ? 0 : slots + 1) * work_.blocks_per_window.value();
     work_.blocks = work_.window_blocks + work_.output_blocks.value();
 
     // The other groups of a round wait for its longest segment.
     const auto bearable = greater<std::int64_t>(tuning_.exact_longest_over_mean * mean_length,
                                                 32 * batch_ * work_.groups.size());
     work_.max_group_length = work_.window_groups.shift == work_.groups.shift ? window : bearable;
-    return length / window * outputs;
+    return slots * outputs;
   }
 
   // A warp takes a few batches, or fewer where that would leave multiprocessors idle.

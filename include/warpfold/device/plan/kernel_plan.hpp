@@ -34,6 +34,9 @@ enum class kernel_kind : std::uint8_t {
   select,
   exact_table,
   exact_interval,
+  exact_groups,
+  count_labels,
+  sort_labels,
 };
 
 constexpr std::string_view kernel_name(kernel_kind kind) {
@@ -56,6 +59,9 @@ constexpr std::string_view kernel_name(kernel_kind kind) {
     case kernel_kind::select: return "select";
     case kernel_kind::exact_table: return "exact_table";
     case kernel_kind::exact_interval: return "exact_interval";
+    case kernel_kind::exact_groups: return "exact_groups";
+    case kernel_kind::count_labels: return "count_labels";
+    case kernel_kind::sort_labels: return "sort_labels";
   }
   return "unknown";
 }

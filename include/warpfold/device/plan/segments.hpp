@@ -6,8 +6,8 @@
 // the subtree's total, found without counting or sorting, and the subtrees of one segment have neighbouring
 // slots.
 //
-// Offsets on the device are unchecked. Whatever is read through them is clamped, so bad ones cause no stray
-// access.
+// Offsets, orders and windows on the device are unchecked. Whatever is read through them is clamped, so bad
+// ones cause no stray access.
 #pragma once
 
 #include <cstdint>
@@ -30,11 +30,43 @@ struct index_range {
   }
 };
 
+// Groups and windows are segments too, whose positions lead to the input's through one of these two arrays.
+struct segment_map {
+  index_array order = {};  // The segments cut this list of positions. They need not cover it.
+  index_array begins =
+      {};  // The segments are windows laid end to end, and these are their places in the input.
+
+  [[nodiscard]] WARPFOLD_INLINE bool exists() const { return order.exists() || begins.exists(); }
+};
+
 // The segments of `length` values, seen as subtrees of 2^subtree_shift.
 struct segmented_axis {
   segment_offsets offsets;
   std::int64_t length;
   int subtree_shift;
+  segment_map map = {};
+  std::int64_t input_length = 0;  // Only for a map.
+
+  // Only the device knows the total length of windows, so the planner gives the most that it has slots for.
+  // This finds the true length, and makes the subtrees large enough for the same slots.
+  WARPFOLD_INLINE void measure_windows() {
+    if (!map.begins.exists()) return;
+    const std::int64_t slots = length >> subtree_shift;
+    length = greater<std::int64_t>(offsets[offsets.count], 0);
+    WARPFOLD_ROLLED
+    while ((length >> subtree_shift) > slots) ++subtree_shift;
+  }
+
+  // How far a window lies from its segment.
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t window_shift(std::int64_t segment) const {
+    return map.begins.exists() ? clamp<std::int64_t>(map.begins[segment], 0, input_length) - offsets[segment]
+                               : 0;
+  }
+
+  // The input's position for one of a group's.
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t ordered(std::int64_t position) const {
+    return clamp<std::int64_t>(map.order[position], 0, input_length - 1);
+  }
 
   [[nodiscard]] WARPFOLD_INLINE std::int64_t subtree() const { return std::int64_t{1} << subtree_shift; }
   [[nodiscard]] WARPFOLD_INLINE std::int64_t offset(std::int64_t index) const {

@@ -35,6 +35,12 @@ class workspace_layout {
     return array;
   }
 
+  // Makes room for kernels that run after this layout's own, and that use only the data region.
+  void share_data_with(const workspace_layout& later) {
+    constexpr int data = static_cast<int>(workspace_region::data);
+    bytes_[data] = greater(bytes_[data], later.bytes_[data]);
+  }
+
   // For kernels that may not restore the zeroed region, which then cannot be used again without a memset.
   void leave_dirty() { is_left_dirty_ = true; }
   [[nodiscard]] bool is_left_dirty() const { return is_left_dirty_; }

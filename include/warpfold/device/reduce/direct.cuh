@@ -23,14 +23,6 @@ struct direct_split {
   int rank;
 };
 
-struct located_run {
-  static constexpr bool packed = false;
-  const unsigned char* data;
-  const std::int64_t* offsets;
-
-  [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j, int /*k*/) const { return data + offsets[j]; }
-};
-
 // A thread takes one subtree, and locates each of its values.
 struct value_fold {
   WARPFOLD_DEVICE static int busy_threads(const direct_work& work, int items) {

@@ -22,19 +22,19 @@ constexpr reduce_kernels reduce_kernels_for(kernel_set kinds) {
   return {kinds, sizeof(state_of<Op>), sizeof(typename Source::value), order_free<Op>, ignores_positions<Op>};
 }
 
-template <class Source, class Op, class Writer>
+template <kernel_set Kinds, class Source, class Op, class Writer>
 void launch_reduce_segments(const gpu_reduce_plan& plan, const Source& from, const Op& op,
                             const Writer& write, const indexer& index, const bound_workspace& memory) {
   const auto& work = std::get<segment_work>(plan.work);
   const segment_partials<state_of<Op>> partials(work, memory);
-  if (plan.kind == kernel_kind::reduce_segment_tiles) {
+  if (plan.kind == kernel_kind::reduce_segment_columns) {
+    launch<reduce_segment_columns_kernel<Source, Op, Writer>>(plan.grid, memory.stream, from, op, write,
+                                                              partials, index, work.columns);
+  } else if constexpr (contains(Kinds, kernel_kind::reduce_segment_tiles)) {
     auto* const starts = memory.get<tile_start>(work.tile_starts);
     launch_merge_path_search(work.levels, work.tiles.path, starts, memory.stream);
     launch<reduce_segment_tiles_kernel<Source, Op, Writer>>(plan.grid, memory.stream, from, op, write,
                                                             partials, work.tiles, index, starts);
-  } else {
-    launch<reduce_segment_columns_kernel<Source, Op, Writer>>(plan.grid, memory.stream, from, op, write,
-                                                              partials, index, work.threads_per_row);
   }
   launch_finish_long_segments(op, write, partials, index, memory.stream);
 }
@@ -56,7 +56,7 @@ void launch_reduce(const gpu_reduce_plan& plan, const Source& from, const Op& op
   }
   if constexpr ((Kinds & segment_kernels) != 0) {
     if (contains(segment_kernels, plan.kind))
-      return launch_reduce_segments(plan, from, op, write, indexer(shape), memory);
+      return launch_reduce_segments<Kinds>(plan, from, op, write, indexer(shape), memory);
   }
 
   // The other kernels may leave partials for a second step.

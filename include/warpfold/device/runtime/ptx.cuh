@@ -61,6 +61,11 @@ WARPFOLD_DEVICE void prefetch([[maybe_unused]] const void* global, [[maybe_unuse
 #endif
 }
 
+// Starts bringing the sector at an address into L1.
+WARPFOLD_DEVICE void prefetch_line(const void* global) {
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(global));
+}
+
 // Hides a value's origin from the compiler, which then keeps it in a register instead of computing it again
 // at every use.
 WARPFOLD_DEVICE int keep(int value) {

@@ -24,6 +24,12 @@ struct segment_partials : segment_levels {
         tails(memory.get<State>(work.tails)),
         nodes(memory.get<State>(work.nodes)) {}
 
+  [[nodiscard]] WARPFOLD_DEVICE segment_partials measured() const {
+    segment_partials own = *this;
+    own.measure_windows();
+    return own;
+  }
+
   [[nodiscard]] WARPFOLD_DEVICE std::int64_t segment_of(std::int64_t slot) const {
     return lesser(slot_segments[slot], offsets.count - 1);
   }
@@ -42,10 +48,11 @@ struct segment_partials : segment_levels {
 // A thread makes one column of one node of `level` from its 32 children.
 template <class Op>
 __global__ void fold_segment_level_kernel(const __grid_constant__ Op op,
-                                          const __grid_constant__ segment_partials<state_of<Op>> partials,
+                                          const __grid_constant__ segment_partials<state_of<Op>> planned,
                                           int level) {
-  const auto [slot, column] = partials.columns.divide(grid_rank());
+  const auto [slot, column] = planned.columns.divide(grid_rank());
   ptx::follow_previous_kernel();
+  const auto partials = planned.measured();
   if (slot >= partials.slots(level)) return;
   const std::int64_t size = std::int64_t{1} << partials.shift(level);
   const std::int64_t last = (slot + 1) * size - 1;
@@ -60,11 +67,12 @@ __global__ void fold_segment_level_kernel(const __grid_constant__ Op op,
 template <class Op, class Writer>
 __global__ void finish_long_segments_kernel(const __grid_constant__ Op op,
                                             const __grid_constant__ Writer write,
-                                            const __grid_constant__ segment_partials<state_of<Op>> partials,
+                                            const __grid_constant__ segment_partials<state_of<Op>> planned,
                                             const __grid_constant__ indexer index) {
   constexpr int radix = segment_levels::radix;
-  const auto [slot, column] = partials.columns.divide(grid_rank());
+  const auto [slot, column] = planned.columns.divide(grid_rank());
   ptx::follow_previous_kernel();
+  const auto partials = planned.measured();
   if (slot >= partials.slots(0)) return;
   const std::int64_t segment = partials.segment_of(slot);
   if (segment < 0) return;

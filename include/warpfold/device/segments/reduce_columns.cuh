@@ -1,4 +1,5 @@
-// The first step of a reduction of segments with any number of columns, at any strides. Nothing is staged.
+// The first step of a reduction of segments with any number of columns, at any strides, and of groups and
+// windows. Nothing is staged: a thread reads a few columns of each row from wherever the row lies.
 #pragma once
 
 #include <cstdint>
@@ -10,77 +11,188 @@
 
 namespace warpfold::detail {
 
-template <class Source, class Op>
-struct segment_column_shape {
-  static constexpr int columns =
-      segment_columns_per_thread(sizeof(typename Source::value), sizeof(state_of<Op>));
-  static constexpr int batch = lesser(Source::batch, 8);
-  // The stack holds the batches of the largest subtree that the planner can choose.
-  static constexpr int stack_depth = log2_of(max_segment_subtree(sizeof(state_of<Op>)) / batch) + 1;
+// A thread's columns of some rows. Past its last column, it reads that one again.
+template <int Rows>
+struct located_rows {
+  const unsigned char* first[Rows];
+  std::int64_t gap;  // From one column to the next, in bytes.
+  int last;
+  bool packed;
+
+  [[nodiscard]] WARPFOLD_DEVICE const unsigned char* at(int j, int k) const {
+    return j == 0 ? first[k] : first[k] + lesser(j, last) * gap;
+  }
 };
 
-// Neighbouring threads take neighbouring columns. The first groups of threads each fold the subtree of one
-// slot. The later ones each fold the tail of one segment, which is all of a short one.
+// Only groups over several axes need this, so it is not inlined.
+__device__ __noinline__ inline std::int64_t locate_position(const indexer& index, operand which,
+                                                            std::int64_t position) {
+  return component(index.position(position), which);
+}
+
+// One thread's columns.
+template <class Source, class Op>
+class segment_columns {
+  using value = typename Source::value;
+  static constexpr int state_bytes = sizeof(state_of<Op>);
+  static constexpr int rows = segment_rows_per_batch(sizeof(value));
+
+ public:
+  static constexpr int width = segment_columns_per_thread(sizeof(value), state_bytes);
+  using totals = items<state_of<Op>, width>;
+
+  WARPFOLD_DEVICE segment_columns(const Source& from, const Op& op, const segment_column_work& work,
+                                  const indexer& index, std::int64_t thread)
+      : from_(from), op_(op), work_(work), index_(index) {
+    const division<std::int64_t> run = work.threads_per_run.divide(thread);
+    const std::int64_t column = work.takes_neighbours ? run.remainder * width : run.remainder;
+    gap = work.takes_neighbours ? 1 : work.threads_per_run.value();
+    first = run.quotient * work.columns.extent + column;
+    count = 1;
+    WARPFOLD_UNROLL
+    for (int j = 1; j < width; ++j) count += column + j * gap < work.columns.extent ? 1 : 0;
+    origin = index.output(first);
+  }
+
+  // The tree over some of a segment's positions. In a window, `shift` leads from those to the input's.
+  [[nodiscard]] WARPFOLD_DEVICE totals fold(const segmented_axis& segments, index_range<std::int64_t> range,
+                                            std::int64_t segment_start, std::int64_t shift) const {
+    // The stack holds the largest subtree that the planner can choose. Windows may need larger ones, but only
+    // the built-in operators take those.
+    constexpr int depth = state_bytes <= 40 ? 28 : log2_of(max_segment_subtree(state_bytes) / rows) + 1;
+    const side_by_side<Op, width> together{op_};
+    const index_array& order = segments.map.order;
+    tree_stack<side_by_side<Op, width>, depth> stack;
+    WARPFOLD_ROLLED
+    for (std::int64_t start = range.start; start < range.stop; start += rows) {
+      // A short batch reads its last row several times, so that all its loads are in flight together.
+      const auto length = static_cast<int>(lesser<std::int64_t>(range.stop - start, rows));
+      std::int64_t positions[rows];
+      WARPFOLD_UNROLL
+      for (int k = 0; k < rows; ++k) positions[k] = start + shift + lesser(k, length - 1);
+      if (order.exists()) {
+        WARPFOLD_UNROLL
+        for (std::int64_t& position : positions) position = segments.ordered(position);
+        if (start + 2 * rows < range.stop)
+          ptx::prefetch_line(static_cast<const char*>(order.data) +
+                             (start + 2 * rows) * order.stride * (order.wide ? 8 : 4));
+      }
+      items<value, rows * width> values;
+      const std::uint32_t kept = read(values.item, positions);
+
+      // A value's index counts from the start of its segment or window, and in a group from that of the
+      // input.
+      const std::int64_t index_origin = order.exists() ? 0 : segment_start + shift;
+      const totals subtree = fold_first<rows>(together, length, [&](int k) {
+        return together.each([&](int j) {
+          const int item = k * width + j;
+          return Source::template fold<1>(op_, values.item + item, kept >> item, positions[k] - index_origin);
+        });
+      });
+      if (range.length() <= rows) return subtree;
+      stack.push(together, subtree);
+    }
+    return stack.total(together);
+  }
+
+  std::int64_t first;  // The first column's number among a segment's outputs.
+  std::int64_t gap;    // From one column's number to the next.
+  int count;           // The columns that exist.
+  offset_set origin;
+
+ private:
+  // Returns a bit for each value that counts.
+  WARPFOLD_DEVICE std::uint32_t read(value* values, const std::int64_t (&positions)[rows]) const {
+    const auto rows_in = [&](operand which) {
+      const operand_array& array = from_.arrays[which];
+      const unsigned char* const column = array.address(component(origin, which));
+      located_rows<rows> found;
+      found.gap = component(work_.columns.stride, which) * gap * array.element_bytes;
+      found.last = count - 1;
+      found.packed = work_.is_packed[which];
+      if (index_.run_length().value() == index_.length()) {
+        const std::int64_t step = component(index_.step(), which) * array.element_bytes;
+        WARPFOLD_UNROLL
+        for (int k = 0; k < rows; ++k) found.first[k] = column + positions[k] * step;
+      } else {
+        WARPFOLD_UNROLL
+        for (int k = 0; k < rows; ++k)
+          found.first[k] = column + locate_position(index_, which, positions[k]) * array.element_bytes;
+      }
+      return found;
+    };
+    if (width == 1 || work_.columns.extent > 1) return from_.template read<width, rows>(values, rows_in);
+
+    // A single column is read once, since scattered loads are slow even when they hit the cache.
+    items<value, rows> single;
+    const std::uint32_t single_kept = from_.template read<1, rows>(single.item, rows_in);
+    std::uint32_t kept = 0;
+    WARPFOLD_UNROLL
+    for (int item = 0; item < rows * width; ++item) {
+      values[item] = single.item[item / width];
+      kept |= (single_kept >> (item / width) & 1) << item;
+    }
+    return kept;
+  }
+
+  const Source& from_;
+  const Op& op_;
+  const segment_column_work& work_;
+  const indexer& index_;
+};
+
+// The first rows of threads each fold the subtree of one slot. The later ones each fold the tail of one
+// segment, which is all of a short one.
 template <class Source, class Op, class Writer>
-__global__ void __launch_bounds__(segment_threads)
+__global__ void __launch_bounds__(segment_threads, sizeof(state_of<Op>) <= 4 && !Source::is_paired ? 6
+                                                   : sizeof(state_of<Op>) <= 16                    ? 4
+                                                                                                   : 3)
     reduce_segment_columns_kernel(const __grid_constant__ Source from, const __grid_constant__ Op op,
                                   const __grid_constant__ Writer write,
-                                  const __grid_constant__ segment_partials<state_of<Op>> partials,
+                                  const __grid_constant__ segment_partials<state_of<Op>> planned,
                                   const __grid_constant__ indexer index,
-                                  const divider<std::int64_t> threads_per_row) {
-  using shape = segment_column_shape<Source, Op>;
-  constexpr int columns = shape::columns;
-  const division<std::int64_t> item = threads_per_row.divide(grid_rank());
-  const bool is_subtree = item.quotient < partials.slots(0);
+                                  const __grid_constant__ segment_column_work work) {
+  const division<std::int64_t> item = work.threads_per_row.divide(grid_rank());
   ptx::follow_previous_kernel();
+  const auto partials = planned.measured();
 
   // Find the values.
-  const std::int64_t last = (item.quotient + 1) * partials.subtree() - 1;
+  const bool is_subtree = item.quotient < partials.slots(0);
+  const std::int64_t last = is_subtree ? (item.quotient + 1) * partials.subtree() - 1 : 0;
   const std::int64_t segment =
       is_subtree ? segment_holding(partials, last) : item.quotient - partials.slots(0);
   if (segment >= partials.offsets.count) return;
   const index_range<std::int64_t> bounds = partials.bounds(segment);
-  const auto count =
-      static_cast<int>(is_subtree ? partials.subtree() : bounds.length() & (partials.subtree() - 1));
-  const std::int64_t first =
-      is_subtree ? bounds.full_subtree_at(last, partials.subtree()) : bounds.stop - count;
+  const std::int64_t count = is_subtree ? partials.subtree() : bounds.length() & (partials.subtree() - 1);
+  const std::int64_t first = is_subtree ? bounds.full_subtree_at(last, count) : bounds.stop - count;
   if (is_subtree && item.remainder == 0) partials.slot_segments[item.quotient] = first < 0 ? -1 : segment;
   if (first < 0) return;
 
-  // Fold them. If threads take two columns and their number is odd, the last thread takes its one column
-  // twice.
-  const std::int64_t column = item.remainder;
-  const std::int64_t column_gap =
-      columns > 1 && column + threads_per_row.value() < index.outputs() ? threads_per_row.value() : 0;
-  const offset_set origin = index.output(column);
-  const offset_set gap = columns > 1 ? index.output(column + column_gap) + origin * -1 : offset_set{};
-  const side_by_side<Op, columns> together{op};
-  right_edge edge(together);
-  prepend_blocks<shape::batch, shape::stack_depth>(together, edge, count, [&](auto n, int i) {
-    constexpr int length = decltype(n)::value;
-    items<typename Source::value, columns * length> values;
-    const std::uint32_t kept = from.template read<length, columns>(values.item, [&](operand which) {
-      strided_run<std::int64_t> run =
-          from.runs_from(origin + index.step() * (first + i), index.step())(which);
-      run.gap = component(gap, which) * from.arrays[which].element_bytes;
-      return run;
-    });
-    return together.each([&](int k) {
-      return Source::template fold<length>(op, values.item + k * length, kept >> (k * length),
-                                           first - bounds.start + i);
-    });
-  });
+  // Fold them.
+  const segment_columns<Source, Op> columns(from, op, work, index, item.remainder);
+  auto totals = columns.fold(partials, {first, first + count}, bounds.start, partials.window_shift(segment));
 
-  WARPFOLD_UNROLL
-  for (int k = 0; k < columns; ++k) {
-    const state_of<Op>& total = edge.total().item[k];
-    if (is_subtree) {
-      *partials.node(0, first, column + k * column_gap) = total;
-    } else if (bounds.length() < partials.subtree()) {
-      write(op, total, count, origin + gap * k + index.step() * segment);
-    } else {
-      partials.tail(first, column + k * column_gap) = total;
+  // Keep the totals as partials, or write the results.
+  if (bounds.length() >= partials.subtree()) {
+    state_of<Op>* const own =
+        is_subtree ? partials.node(0, first, columns.first) : &partials.tail(first, columns.first);
+    WARPFOLD_UNROLL
+    for (int j = 0; j < columns.width; ++j) {
+      if (j < columns.count) own[j * columns.gap] = totals.item[j];
     }
+    return;
+  }
+  offset_set at = columns.origin + index.step() * segment;
+  if constexpr (requires { write.as_vector(op, totals.item, count, at); }) {
+    if (work.takes_neighbours && work.columns.stride.output == 1 &&
+        write.as_vector(op, totals.item, count, at))
+      return;
+  }
+  WARPFOLD_ROLLED
+  for (int left = columns.count; left > 0; --left, at = at + work.columns.stride * columns.gap) {
+    write(op, totals.item[0], count, at);
+    WARPFOLD_UNROLL
+    for (int j = 1; j < columns.width; ++j) totals.item[j - 1] = totals.item[j];
   }
 }
 

@@ -59,8 +59,10 @@ struct staged_segments {
   segment_table table;
   per_operand<int> starts;
   int column;
-  int rank;     // Among the threads of the column.
-  int threads;  // Of the column.
+  std::int64_t output;      // The column's number among all of a segment's outputs.
+  offset_set first_result;  // The column's, of the tile's first segment.
+  int rank;                 // Among the threads of the column.
+  int threads;              // Of the column.
 
   WARPFOLD_DEVICE void fold_small_subtrees() const {
     const int order = quarter_order(rank);
@@ -126,9 +128,9 @@ struct staged_segments {
       const int segment = table.segment_at(last);
       const std::int64_t slot = (tile.start.position + last) >> partials.subtree_shift;
       const int first = table.bounds(segment).full_subtree_at(last, subtree);
-      if (column == 0) partials.slot_segments[slot] = first < 0 ? -1 : tile.start.segment + segment;
+      if (output == 0) partials.slot_segments[slot] = first < 0 ? -1 : tile.start.segment + segment;
       if (first < 0) continue;
-      partials.nodes[slot * work.width.value() + column] =
+      partials.nodes[slot * partials.columns.value() + output] =
           fold_few<1, 2 * segment_tile_radix>(op, subtree / large, totals_from(total_at<large>(first)));
     }
   }
@@ -161,7 +163,7 @@ struct staged_segments {
       if (length < subtree) {
         write(op, edge.total(), length, output_of(segment));
       } else if (tail > 0) {
-        partials.tail(tile.start.position + (bounds.stop - tail), column) = edge.total();
+        partials.tail(tile.start.position + (bounds.stop - tail), output) = edge.total();
       }
     }
   }
@@ -175,7 +177,7 @@ struct staged_segments {
             at.position_step, false};
   }
   [[nodiscard]] WARPFOLD_DEVICE offset_set output_of(int segment) const {
-    return work.columns.stride * column + step * tile.start.segment + step * segment;
+    return first_result + step * segment;
   }
   // The total of the subtree of Size values that starts at `position`.
   template <int Size>
@@ -207,17 +209,19 @@ __global__ void __launch_bounds__(segment_threads, segment_tile_blocks<Source, O
   const int width = work.width.value();
   const int threads_per_column = work.width.divide(segment_threads).quotient;
   const auto [rank, column] = work.width.divide(static_cast<int>(threadIdx.x));
+  const auto [batch, number] = work.tiles.divide(static_cast<int>(blockIdx.x));
+  const offset_set origin = batch == 0 ? offset_set{} : index.output(std::int64_t{batch} * width);
   segment_queue::clear();
   ptx::follow_previous_kernel();
 
   // Stage the tile's values and bounds, and prefetch a later tile.
   auto* const bounds = dynamic_shared<std::uint16_t>(work.bounds_offset);
-  const segment_tile tile(tile_starts[blockIdx.x], tile_starts[blockIdx.x + 1], work.capacity,
-                          work.path.max_bounds(), bounds);
+  const segment_tile tile(tile_starts[number], tile_starts[number + 1], work.capacity, work.path.max_bounds(),
+                          bounds);
   const per_operand<int> starts = start_staging<false>(
-      from, work.staged, index, {{1, tile.positions, width, 30}, {}, tile.start.position});
-  const std::int64_t later = std::int64_t{blockIdx.x} + work.prefetch_distance;
-  if (threadIdx.x == segment_threads - 1 && later < work.path.tiles &&
+      from, work.staged, index, {{1, tile.positions, width, 30}, origin, tile.start.position});
+  const std::int64_t later = std::int64_t{number} + work.prefetch_distance;
+  if (threadIdx.x == segment_threads - 1 && later > number && later < work.path.tiles &&
       work.staged[operand::input].method == copy_method::one_run)
     prefetch_tile(from.arrays[operand::input], width, partials.offsets, tile_starts[later],
                   tile_starts[later + 1]);
@@ -235,6 +239,8 @@ __global__ void __launch_bounds__(segment_threads, segment_tile_blocks<Source, O
                      segment_table(bounds, tile.ended),
                      starts,
                      column,
+                     std::int64_t{batch} * width + column,
+                     origin + work.columns.stride * column + index.step() * tile.start.segment,
                      rank < threads_per_column ? rank : steps::idle,
                      threads_per_column};
   staged.fold_small_subtrees();

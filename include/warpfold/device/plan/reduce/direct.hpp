@@ -51,9 +51,11 @@ struct direct_work {
 // Both kernels locate a value once, and read the partner at the same offset.
 inline bool can_read_directly(const reduce_problem& problem) {
   const layout& shape = problem.shape;
+  const operand_array& partner = problem.arrays[operand::partner];
+  if (partner.exists() && partner.element_bytes != problem.element_bytes()) return false;
   for (const per_axis<axis>* axes : {&shape.kept, &shape.reduced}) {
     for (const axis& each : *axes) {
-      if (problem.arrays[operand::partner].exists() && each.stride.partner != each.stride.input) return false;
+      if (partner.exists() && each.stride.partner != each.stride.input) return false;
     }
   }
   // The last thread's items may reach past the end, and must still be counted in 32 bits.

@@ -6,6 +6,7 @@
 #include "warpfold/device/plan/kernel_plan.hpp"
 #include "warpfold/device/plan/operands.hpp"
 #include "warpfold/device/plan/partials.hpp"
+#include "warpfold/device/plan/segments.hpp"
 
 namespace warpfold::detail {
 
@@ -23,12 +24,21 @@ struct reduce_problem {
   const operands& arrays;
   const segment_offsets* segments;  // Null without segments.
   reduce_kernels kernels;
+  segment_map map = {};
 
   [[nodiscard]] std::int64_t outputs() const { return index_count(shape.kept); }
   [[nodiscard]] std::int64_t length() const { return index_count(shape.reduced); }
   [[nodiscard]] int element_bytes() const { return arrays[operand::input].element_bytes; }
   [[nodiscard]] std::int64_t budget() const {
     return workspace_budget(outputs() * length() * element_bytes());
+  }
+
+  // The segments in subtrees of that size. Windows get no more than `max_slots` of those.
+  [[nodiscard]] segmented_axis segments_in(std::int64_t subtree, std::int64_t max_slots) const {
+    const std::int64_t each = length() < subtree ? 0 : length() / subtree + 1;
+    const std::int64_t slots =
+        lesser(lesser(each, max_slots) * lesser(segments->count, max_slots), max_slots);
+    return {*segments, map.begins.exists() ? slots * subtree : length(), log2_of(subtree), map, length()};
   }
 
   // Whether the workspace's limit allows each output to be split among that many blocks.

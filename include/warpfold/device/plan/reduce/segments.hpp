@@ -28,10 +28,15 @@ constexpr std::int64_t max_segment_subtree(int state_bytes) {
 // Segments of up to this length are folded straight from the staged values.
 constexpr int short_segment_length(int value_bytes) { return lesser(values_per_batch(value_bytes), 6); }
 
-// With one column a thread, a short segment of small values would keep too few bytes in flight.
+// A thread of reduce_segment_columns takes up to 16 bytes of a row, and has up to 128 bytes of rows in
+// flight.
 constexpr int segment_columns_per_thread(int value_bytes, int state_bytes) {
-  return value_bytes <= 4 && state_bytes <= 8 ? 2 : 1;
+  return clamp(floor_power(32 / greater(2 * value_bytes, state_bytes)), 1, 4);
 }
+constexpr int segment_rows_per_batch(int value_bytes) { return clamp(floor_power(128 / value_bytes), 1, 8); }
+
+// The windows' slots together are this many threads at most, which fill any GPU.
+inline constexpr std::int64_t max_window_threads = 1 << 19;
 
 // The slots of the partials. Level 0 has the subtrees, and a node of each higher level has 32 children.
 struct segment_levels : segmented_axis {
@@ -58,7 +63,8 @@ struct segment_tile_work {
   divider<int> width;  // The extent of `columns`.
   int capacity;        // The most positions in a tile.
   merge_path path;
-  int prefetch_distance;  // In tiles.
+  divider<int> tiles;     // A block's index counts the tiles of the path, and then the other kept axes.
+  int prefetch_distance;  // In tiles, or 0 for none.
   int max_queued;
 
   // Shared memory holds the operands, the segments' bounds, a queue of segments, and the totals of the small
@@ -71,6 +77,17 @@ struct segment_tile_work {
   int shared_bytes;
 };
 
+// For segments/reduce_columns.cuh. A thread's columns lie along the innermost kept axis.
+struct segment_column_work {
+  axis columns;
+  divider<std::int64_t> threads_per_row;
+  divider<std::int64_t> threads_per_run;  // Those that share an index of the other kept axes.
+  // A thread's columns are neighbours if it can load them as a vector. Otherwise neighbouring lanes take
+  // neighbouring columns.
+  bool takes_neighbours;
+  per_operand<bool> is_packed;
+};
+
 struct segment_work {
   segment_levels levels;
   workspace_array slot_segments;
@@ -81,8 +98,7 @@ struct segment_work {
   segment_tile_work tiles;
   workspace_array tile_starts;
 
-  // For reduce_segment_columns.
-  divider<std::int64_t> threads_per_row;
+  segment_column_work columns;
 };
 
 // The smallest subtree whose slots stay within the limit on the workspace.
@@ -123,27 +139,51 @@ inline segment_tile_work lay_out_segment_tile(const reduce_problem& problem, con
   return work;
 }
 
-// Tiles take one column or a few packed ones, and must hold one and a half subtrees. Returns whether they
-// can.
+// Tiles take one column or a few packed ones, and must hold one and a half subtrees. Other kept axes get
+// blocks of their own, if that leaves each enough contiguous values. Returns whether tiles suit.
 inline bool fit_segment_tile(segment_tile_work& work, const reduce_problem& problem, std::int64_t subtree,
                              const target_gpu& gpu) {
   const layout& shape = problem.shape;
-  const axis columns = shape.only_kept();
-  const std::int64_t row_bytes = problem.outputs() * problem.element_bytes();
-  const bool is_narrow = problem.outputs() == 1 ||
-                         (shape.kept.size() == 1 && row_bytes <= gpu.tuning.max_staged_segment_row_bytes &&
-                          is_packed(operand::input, shape.reduced[0].stride, columns));
-  if (!is_narrow || subtree > max_staged_subtree) return false;
+  const axis columns = choose_tile_axes(shape).columns;
+  const std::int64_t row_bytes = columns.extent * problem.element_bytes();
+  const bool is_narrow = (columns.extent == 1 || row_bytes <= gpu.tuning.max_staged_segment_row_bytes) &&
+                         is_packed(operand::input, shape.reduced[0].stride, columns);
+  const bool is_whole = columns.extent == problem.outputs();
+  const bool suits =
+      problem.outputs() == 1 || (is_narrow && (is_whole || problem.length() * columns.extent >= 2 * subtree));
+  if (!suits || problem.map.exists() || subtree > max_staged_subtree) return false;
 
   constexpr int step = 64;
   const auto wanted = static_cast<int>(
       clamp<std::int64_t>(gpu.tuning.segment_tile_bytes / row_bytes, 3 * subtree, 3 * max_staged_subtree));
   for (int capacity = wanted & -step; 2 * capacity >= 3 * subtree; capacity -= step) {
     work = lay_out_segment_tile(problem, columns, static_cast<int>(subtree), capacity);
-    work.prefetch_distance = gpu.tuning.segment_prefetch_tiles;
+    work.prefetch_distance = is_whole ? gpu.tuning.segment_prefetch_tiles : 0;
+    work.tiles = block_divider(work.path.tiles);
     if (work.shared_bytes <= max_shared_bytes) return true;
   }
   return false;
+}
+
+inline segment_column_work plan_segment_columns(const reduce_problem& problem) {
+  const layout& shape = problem.shape;
+  const int each = segment_columns_per_thread(problem.kernels.value_bytes, problem.kernels.state_bytes);
+  segment_column_work work{};
+  work.columns = shape.kept.empty() ? axis{1} : shape.kept.back();
+  const auto threads = ceil_div<std::int64_t>(work.columns.extent, each);
+  work.threads_per_run = divider<std::int64_t>(threads);
+  work.threads_per_row = divider<std::int64_t>(problem.outputs() / work.columns.extent * threads);
+  for (const operand which : {operand::input, operand::partner}) {
+    std::int64_t strides = work.columns.extent;
+    for (const axis& along : shape.reduced) strides |= component(along.stride, which);
+    for (int i = 0; i + 1 < shape.kept.size(); ++i) strides |= component(shape.kept[i].stride, which);
+    const operand_array& array = problem.arrays[which];
+    work.is_packed[which] = array.exists() && component(work.columns.stride, which) == 1 &&
+                            array.is_aligned(strides, each * array.element_bytes) &&
+                            (which == operand::input || work.takes_neighbours);
+    work.takes_neighbours |= work.is_packed[which];
+  }
+  return work;
 }
 
 inline segment_work plan_segments(const reduce_problem& problem, const target_gpu& gpu, kernel_plan& plan) {
@@ -151,7 +191,12 @@ inline segment_work plan_segments(const reduce_problem& problem, const target_gp
   const int state_bytes = problem.kernels.state_bytes;
   const std::int64_t subtree = choose_segment_subtree(problem, gpu);
   segment_work work{};
-  work.levels = {{*problem.segments, problem.length(), log2_of(subtree)}, divider<std::int64_t>(columns)};
+  work.columns = plan_segment_columns(problem);
+  const std::int64_t threads_per_row = work.columns.threads_per_row.value();
+  const std::int64_t window_slots =
+      lesser(problem.budget() / 8 * 7 / columns / segment_slot_bytes(state_bytes),
+             max_window_threads / threads_per_row);
+  work.levels = {problem.segments_in(subtree, window_slots), divider<std::int64_t>(columns)};
   const std::int64_t slots = work.levels.slots(0);
   const std::int64_t nodes = slots + slots / (segment_levels::radix - 1);
   work.slot_segments = plan.workspace.reserve(workspace_region::data, slots * 8);
@@ -161,11 +206,9 @@ inline segment_work plan_segments(const reduce_problem& problem, const target_gp
   if (fit_segment_tile(work.tiles, problem, subtree, gpu)) {
     work.tile_starts = reserve_tile_starts(work.tiles.path.tiles, plan.workspace);
     plan.kind = kernel_kind::reduce_segment_tiles;
-    plan.grid = {work.tiles.path.tiles, segment_threads, work.tiles.shared_bytes};
+    plan.grid = {work.tiles.path.tiles * (columns / work.tiles.columns.extent), segment_threads,
+                 work.tiles.shared_bytes};
   } else {
-    const auto threads_per_row =
-        ceil_div<std::int64_t>(columns, segment_columns_per_thread(problem.kernels.value_bytes, state_bytes));
-    work.threads_per_row = divider<std::int64_t>(threads_per_row);
     plan.kind = kernel_kind::reduce_segment_columns;
     plan.grid = thread_for_each((slots + problem.segments->count) * threads_per_row, segment_threads);
   }
