@@ -173,11 +173,12 @@ TEST_P(BadArguments, SecondOperandsThatDiffer) {
   op = WF_DOT;
   input_count = 2;
   inputs[1].shape = keep({3, 5});
-  expect_refused(WF_INVALID_ARGUMENT, {"second input", "(3, 5)", "(3, 4)"});
+  expect_refused(WF_INVALID_ARGUMENT, {"(3, 4) and (3, 5)", "do not broadcast"});
   op = WF_DOT;
   input_count = 2;
-  inputs[1].dtype = WF_FLOAT64;
-  expect_refused(WF_UNSUPPORTED_TYPE, {"second input", "float64", "float32"});
+  inputs[0].dtype = WF_INT32;
+  inputs[1].dtype = WF_INT64;
+  expect_refused(WF_UNSUPPORTED_TYPE, {"int32 and int64", "no common type"});
   op = WF_MINMAX;
   output_count = 2;
   outputs[1].shape = keep({2});
@@ -281,8 +282,8 @@ TEST_P(BadArguments, OffsetsOfTheWrongForm) {
     expect_refused(WF_INVALID_ARGUMENT, {"offsets have shape", "m + 1"});
   }
   add_offsets();
-  set_axes({1});
-  expect_refused(WF_INVALID_AXIS, {"offsets cut axis 0"});
+  set_axes({0, 1});
+  expect_refused(WF_INVALID_AXIS, {"offsets cut one axis"});
   add_offsets();
   inputs[0].rank = 0;
   expect_refused(WF_INVALID_AXIS, {"offsets", "no axes"});

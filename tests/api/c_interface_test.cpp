@@ -88,16 +88,17 @@ TEST_P(CInterface, TheMessageBelongsToItsThreadUntilItsNextFailure) {
 
 TEST_P(CInterface, MessagesUseTheThreadsArgumentNames) {
   const auto message = [] {
-    const wf_array inputs[] = {detail::to_c(input_view(nullptr, dtype::float32, {0}, device())),
-                               detail::to_c(input_view(nullptr, dtype::float64, {0}, device()))};
-    const wf_array output = inputs[0];
-    EXPECT_EQ(wf_reduce(WF_DOT, inputs, 2, &output, 1, nullptr), WF_UNSUPPORTED_TYPE);
-    return std::string(wf_last_error());
+    const extents shape = {0};
+    const wf_array inputs[] = {{nullptr, c_device(), WF_FLOAT32, 1, shape.data(), nullptr},
+                               {nullptr, c_device(), WF_FLOAT32, 0, nullptr, nullptr}};
+    EXPECT_EQ(wf_reduce(WF_DOT, inputs, 2, inputs, 1, nullptr), WF_INVALID_ARGUMENT);
+    const std::string text = wf_last_error();
+    return text.substr(0, text.find(" has null data"));
   };
-  const std::string usual = "the second input is float64 but the first is float32; give both one type";
+  const std::string usual = "the second input";
   const wf_argument_names names = {sizeof(wf_argument_names), "a", "b", nullptr, nullptr};
   ASSERT_EQ(wf_set_argument_names(&names), WF_OK);
-  EXPECT_EQ(message(), "b is float64 but a is float32; give both one type");
+  EXPECT_EQ(message(), "b");
   std::jthread([&] { EXPECT_EQ(message(), usual); }).join();
   ASSERT_EQ(wf_set_argument_names(nullptr), WF_OK);
   EXPECT_EQ(message(), usual);

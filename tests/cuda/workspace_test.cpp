@@ -1,4 +1,5 @@
 // Calls in a workspace of the caller's, and all that a graph of them can then be used for.
+#include "cuda/workspace.hpp"
 #include "cuda/calls.hpp"
 #include "support/refusal.hpp"
 
@@ -7,53 +8,12 @@ namespace {
 
 WARPFOLD_SUITE_ON(Workspace, device_id::cuda());
 
-// Device memory that is full of poison, with guard bytes at both ends. It starts at an odd address.
-class guarded_workspace {
- public:
-  explicit guarded_workspace(std::size_t bytes) : bytes_(bytes), memory_(device_memory(bytes + 2 * guard)) {
-    cuda(cudaMemset(memory_.get(), poison, bytes + 2 * guard));
-    cuda(cudaDeviceSynchronize());
-  }
-
-  [[nodiscard]] workspace_view view() const { return {start() + guard, bytes_}; }
-
-  [[nodiscard]] bool has_its_guards() const {
-    std::vector<std::uint8_t> guards(2 * guard);
-    cuda(cudaMemcpy(guards.data(), start(), guard, cudaMemcpyDeviceToHost));
-    cuda(cudaMemcpy(&guards[guard], start() + guard + bytes_, guard, cudaMemcpyDeviceToHost));
-    return guards == std::vector(2 * guard, poison);
-  }
-
- private:
-  static constexpr std::size_t guard = 1025;
-  [[nodiscard]] char* start() const { return static_cast<char*>(memory_.get()); }
-
-  std::size_t bytes_;
-  owned<void*> memory_;
-};
-
-call_plan dry_run_of(const stage& loaded) {
-  call_plan plan{};
-  loaded.launch_with({.dry_run = &plan});
-  return plan;
-}
-
 TEST_P(Workspace, AnyCallFitsInWhatItsDryRunAsksFor) {
   int needing = 0;
   for (int repeat = 0; repeat < 600; ++repeat) {
-    std::visit(
-        [&](const auto& work) {
-          on_device().load(work);
-          const auto untouched = on_device().collect();
-          const call_plan plan = dry_run_of(on_device());
-          ASSERT_EQ(on_device().collect(), untouched);
-          needing += plan.workspace_bytes > 0 ? 1 : 0;
-          const guarded_workspace memory(plan.workspace_bytes);
-          on_device().launch_with({.workspace = memory.view()});
-          expect(are_right(work, on_device().collect(), on_device()) << "\n  " << plan.text);
-          EXPECT_TRUE(memory.has_its_guards()) << plan.text;
-        },
-        arbitrary_call_of_any_kind(random().bits(), 300'000));
+    std::size_t bytes = 0;
+    expect(fits_its_workspace(arbitrary_call_of_any_kind(random().bits(), 300'000), on_device(), bytes));
+    needing += bytes > 0 ? 1 : 0;
   }
   EXPECT_GT(needing, 60);
 }
@@ -100,7 +60,8 @@ TEST_P(Workspace, ABadOneIsRefusedByName) {
 
 std::vector<any_call> calls_of_every_kind(random_source& random) {
   std::vector<any_call> calls = {random_call(float32_sum, {.input = dense({1 << 20})}, random)};
-  for (const auto draw : {sums_with_scratch, scans_with_scratch, exact_calls_with_scratch})
+  for (const auto draw :
+       {sums_with_scratch, scans_with_scratch, exact_calls_with_scratch, groups_with_scratch})
     std::ranges::move(draw(random), std::back_inserter(calls));
   return calls;
 }

@@ -20,8 +20,11 @@ for tool; do
   for size in medium large; do
     WARPFOLD_TEST_PLANS=$size check "$tool" warpfold_tests 'Tour.Rows/cuda:Tour.Columns/cuda:Tour.*Axes/cuda'
   done
-  # Bad offsets give meaningless results, so they promise only to stay in bounds.
-  [[ $tool != memcheck ]] || check memcheck warpfold_tests 'Unchecked*/cuda'
+  check "$tool" warpfold_group_tests 'GroupTour.*/cuda'
+  # Bad offsets, windows, groups and edges give meaningless results, so they promise only to stay in bounds.
+  for program in warpfold_tests warpfold_group_tests; do
+    [[ $tool != memcheck ]] || check memcheck "$program" 'Unchecked*/cuda'
+  done
   check "$tool" warpfold_exact_tests 'ExactAccumulator.Adds*/cuda:ExactAccumulator.SpecialValues*/cuda'
   check "$tool" warpfold_kernel_tests 'Collectives.Items*:Scans.*:Accumulator.*:Garbage*'
   # One element type is enough for the slow tools, since the others run the same kernels.

@@ -14,6 +14,12 @@ std::vector<uint64_t> array::elements() const {
   return bits;
 }
 
+std::vector<number> array::numbers() const {
+  std::vector<number> values;
+  for (const uint64_t bits : elements()) values.push_back(decode(type_, bits));
+  return values;
+}
+
 output_view array::view_at(void* copy, device_id device) const {
   return {static_cast<std::uint8_t*>(copy) + where_.origin() * width_, type_, where_.shape, where_.strides,
           device};

@@ -37,8 +37,9 @@ class array {
     }
   }
 
-  // The bits of each element, in row-major order.
+  // The bits, or the value, of each element in row-major order.
   [[nodiscard]] std::vector<uint64_t> elements() const;
+  [[nodiscard]] std::vector<number> numbers() const;
 
   // This array as the library takes it, given a copy of its bytes on some device.
   [[nodiscard]] output_view view_at(void* copy, device_id device) const;

@@ -15,12 +15,6 @@ constexpr int64_t most_bins = 200'000;
 
 number held_by(dtype type, number value) { return std::clamp(value, lowest_of(type), highest_of(type)); }
 
-std::vector<number> numbers_in(const array& values) {
-  std::vector<number> all;
-  for (const uint64_t bits : values.elements()) all.push_back(decode(values.type(), bits));
-  return all;
-}
-
 number largest_finite(dtype type) {
   return is_float(type) ? decode(type, format_of(type).infinity() - 1) : highest_of(type);
 }
@@ -52,7 +46,7 @@ std::pair<number, number> random_range(dtype type, int64_t bins, random_source& 
 array random_edges(dtype value_type, int64_t bins, random_source& random) {
   const dtype type = random.pick({value_type, value_type, dtype::float64, random.pick(all_dtypes)});
   const auto [low, high] = random_range(value_type, bins, random);
-  std::vector<number> edges = numbers_in(uniform_edges(type, bins, low, high));
+  std::vector<number> edges = uniform_edges(type, bins, low, high).numbers();
   // The edges stay uniform, or one moves, or all do.
   const int64_t moves = random.pick({int64_t{0}, int64_t{0}, int64_t{1}, bins + 1});
   const double skew = random.pick({1.0, 1.0, 8.0});
@@ -98,7 +92,7 @@ array uniform_edges(dtype type, int64_t bins, number low, number high) {
 }
 
 array values_around(const array& edges, dtype type, const layout& where, random_source& random) {
-  std::vector<number> bounds = numbers_in(edges);
+  std::vector<number> bounds = edges.numbers();
   for (number& bound : bounds)
     bound = std::clamp(bound, -largest_finite(dtype::float64), largest_finite(dtype::float64));
   const int64_t bins = std::ssize(bounds) - 1;

@@ -1,6 +1,7 @@
 // The suite's own instruments: the reference is the contract's tree, and the checks can fail.
 #include <algorithm>
 
+#include "support/any_call.hpp"
 #include "support/fixture.hpp"
 #include "support/random_scan.hpp"
 #include "support/random_values.hpp"
@@ -86,6 +87,21 @@ TEST(Support, TheReferenceScanIsTheTreeOverEachPrefix) {
           << to_string(work) << ", at " << last;
     }
   }
+}
+
+TEST(Support, AGroupOrABinThatIsOffByOneBitIsCaught) {
+  stage cpu(device_id::cpu());
+  const auto expect_caught = [&](const auto& work) {
+    const std::vector<std::vector<uint64_t>> results = cpu.run(work);
+    for (std::size_t output = 0; output < results.size(); ++output) {
+      if (results[output].empty()) continue;
+      auto spoiled = results;
+      spoiled[output].back() ^= 1;
+      EXPECT_FALSE(are_right(work, spoiled, cpu)) << to_string(work);
+    }
+  };
+  for (uint64_t seed = 0; seed < 300; ++seed)
+    std::visit(expect_caught, arbitrary_call_with_groups(seed, 200));
 }
 
 TEST(Support, AScanOrACountThatIsOffByOneBitIsCaught) {
