@@ -74,11 +74,9 @@ impl<T: Element> Buffer<T> {
 
     /// The crate writes every element before it reads one.
     pub(crate) fn uninitialized(length: usize, device: Device, stream: Stream) -> Result<Self> {
-        let mut data = null_mut();
+        let (bytes, mut data) = (length.saturating_mul(size_of::<T>()), null_mut());
         // SAFETY: A `Stream` is valid.
-        check(unsafe {
-            ffi::wf_allocate(device.raw(), length * size_of::<T>(), stream.as_raw(), &mut data)
-        })?;
+        check(unsafe { ffi::wf_allocate(device.raw(), bytes, stream.as_raw(), &mut data) })?;
         Ok(Self { data: data.cast(), length, device, stream })
     }
 }

@@ -45,9 +45,17 @@ mirror! {
         data: *mut c_void, device: wf_device, dtype: i32, rank: i32, shape: *const i64, strides: *const i64
     }
     struct wf_workspace { data: *mut c_void, bytes: usize }
+    struct wf_groups { order: *const wf_array, offsets: *const wf_array }
     struct wf_reduce_options {
         size: usize, stream: *mut c_void, axes: *const i32, axis_count: i64, offsets: *const wf_array,
-        r#where: *const wf_array, correction: f64, flags: u64, workspace: wf_workspace, dry_run: *mut c_void
+        r#where: *const wf_array, correction: f64, flags: u64, workspace: wf_workspace, dry_run: *mut c_void,
+        by: *const wf_array, group_count: i64, groups: *const wf_groups, begins: *const wf_array,
+        ends: *const wf_array, weights: *const wf_array, empty: *const wf_array
+    }
+    struct wf_group_options { size: usize, stream: *mut c_void, workspace: wf_workspace, dry_run: *mut c_void }
+    struct wf_bin_options {
+        size: usize, stream: *mut c_void, weights: *const wf_array, flags: u64, workspace: wf_workspace,
+        dry_run: *mut c_void
     }
     struct wf_scan_options {
         size: usize, stream: *mut c_void, axis: *const i32, offsets: *const wf_array, keys: *const wf_array,
@@ -70,6 +78,14 @@ extern "C" {
     pub fn wf_run_offsets(keys: &wf_array, offsets: &wf_array, count: &wf_array,
                           options: &wf_select_options) -> i32;
     pub fn wf_check_offsets(offsets: &wf_array, length: i64, stream: *mut c_void) -> i32;
+    pub fn wf_check_windows(begins: &wf_array, ends: &wf_array, length: i64, stream: *mut c_void) -> i32;
+
+    pub fn wf_group(labels: &wf_array, order: &wf_array, offsets: &wf_array, counts: &wf_array,
+                    options: &wf_group_options) -> i32;
+    pub fn wf_group_count(labels: &wf_array, count: &mut i64, stream: *mut c_void) -> i32;
+    pub fn wf_bincount(labels: &wf_array, output: &wf_array, options: &wf_bin_options) -> i32;
+    pub fn wf_histogram(input: &wf_array, edges: &wf_array, output: &wf_array, options: &wf_bin_options) -> i32;
+    pub fn wf_check_edges(edges: &wf_array, stream: *mut c_void) -> i32;
 
     pub fn wf_exact_word_count(kind: i32, dtype: i32, count: &mut i64) -> i32;
     pub fn wf_exact_reset(sum: &wf_exact_sum, stream: *mut c_void) -> i32;

@@ -15,24 +15,28 @@
 //! Data is reduced where it lives, and all the arrays of a call must be on one [`Device`]. A call that
 //! returns a value waits for it. On CUDA, one that writes to an output does not.
 
+mod bins;
 mod buffer;
 mod device;
 mod element;
 mod error;
 mod exact;
 mod ffi;
+mod groups;
 mod reduce;
 mod scan;
 mod select;
 mod values;
 mod view;
 
+pub use bins::{bincount, check_edges, histogram, Bins};
 pub use buffer::Buffer;
 pub use device::{devices, set_thread_count, version, Device, DeviceInfo, Stream};
 pub use element::{Bf16, Element, F16};
 pub use error::{Error, ErrorKind, Result};
 pub use exact::{ExactKind, ExactSum};
-pub use reduce::{check_offsets, Reduce, Reduction};
+pub use groups::{group, group_count, Groups};
+pub use reduce::{check_offsets, check_windows, Reduce, Reduction};
 pub use scan::{Scan, ScanOp};
 pub use select::{run_offsets, run_offsets_on, select, select_on};
 pub use values::*;

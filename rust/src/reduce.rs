@@ -2,8 +2,8 @@ use std::ptr::null;
 
 use crate::buffer::fetch;
 use crate::error::check;
-use crate::view::Array;
-use crate::{ffi, Element, Result, Stream, View, ViewMut};
+use crate::view::{Array, Scalar};
+use crate::{ffi, Element, Groups, Result, Stream, View, ViewMut};
 
 /// What a [`Reduce`] works out. Each is described at the function of its name.
 #[allow(missing_docs)]
@@ -37,7 +37,14 @@ pub struct Reduce<'a> {
     axes: Option<&'a [i32]>,
     partner: Option<Array>,
     offsets: Option<Array>,
+    begins: Option<Array>,
+    ends: Option<Array>,
+    by: Option<Array>,
+    group_count: usize,
+    groups: Option<&'a Groups>,
+    weights: Option<Array>,
     mask: Option<Array>,
+    empty: Option<Scalar>,
     correction: f64,
     flags: u64,
     stream: Stream,
@@ -51,7 +58,14 @@ impl<'a> Reduce<'a> {
             axes: None,
             partner: None,
             offsets: None,
+            begins: None,
+            ends: None,
+            by: None,
+            group_count: 0,
+            groups: None,
+            weights: None,
             mask: None,
+            empty: None,
             correction: 0.0,
             flags: 0,
             stream: Stream::default(),
@@ -63,14 +77,49 @@ impl<'a> Reduce<'a> {
         Self { axes: Some(axes), ..self }
     }
 
-    /// The second input of [`Reduction::Dot`].
+    /// The second input of [`Reduction::Dot`]. The two broadcast together, and their types may differ if one
+    /// is a float.
     pub fn with<T: Element>(self, partner: impl Into<View<'a, T>>) -> Self {
         Self { partner: Some(partner.into().0), ..self }
     }
 
-    /// m + 1 values of `i32` or `i64` that cut axis 0 into m segments.
+    /// m + 1 values of `i32` or `i64` that cut one axis, by default 0, into m segments.
     pub fn offsets<I: Element>(self, offsets: impl Into<View<'a, I>>) -> Self {
         Self { offsets: Some(offsets.into().0), ..self }
+    }
+
+    /// In place of offsets, m values each. Window i is the indices from `begins[i]` up to, but without,
+    /// `ends[i]`. Windows may overlap and leave gaps.
+    pub fn windows<I: Element>(self, begins: impl Into<View<'a, I>>, ends: impl Into<View<'a, I>>) -> Self {
+        Self { begins: Some(begins.into().0), ends: Some(ends.into().0), ..self }
+    }
+
+    /// Integer labels with the shape of the reduced axes, which by default are the leading ones. Result k
+    /// reduces the values with label k, in their order. A label that has no result leaves its value out.
+    pub fn by<L: Element>(self, labels: impl Into<View<'a, L>>) -> Self {
+        Self { by: Some(labels.into().0), ..self }
+    }
+
+    /// The number of groups for [`by`](Self::by), which the output must match. The default, 0, takes it from
+    /// the output.
+    pub fn group_count(self, group_count: usize) -> Self {
+        Self { group_count, ..self }
+    }
+
+    /// In place of [`by`](Self::by), labels that are sorted already. The axes default to 0.
+    pub fn groups(self, groups: &'a Groups) -> Self {
+        Self { groups: Some(groups), ..self }
+    }
+
+    /// Weights for [`Reduction::Sum`] and [`Reduction::Mean`]. They broadcast to the input, and may be of
+    /// another float type.
+    pub fn weights<W: Element>(self, weights: impl Into<View<'a, W>>) -> Self {
+        Self { weights: Some(weights.into().0), ..self }
+    }
+
+    /// The result for an output that has no values. It is converted to the result type.
+    pub fn empty<T: Element>(self, value: T) -> Self {
+        Self { empty: Some(Scalar::new(value)), ..self }
     }
 
     /// Leaves out the values at which `mask`, broadcast to the input, is false. Other languages say `where`.
@@ -99,7 +148,7 @@ impl<'a> Reduce<'a> {
     }
 
     /// Writes to `output`, whose type is the result type. It has the input's shape, with the reduced axes
-    /// removed or kept as 1.
+    /// removed or kept as 1. With segments, windows or groups, the first of those axes has an entry for each.
     pub fn run<'b, T: Element, R: Element>(
         &self,
         input: impl Into<View<'b, T>>,
@@ -134,13 +183,27 @@ impl<'a> Reduce<'a> {
         call: impl FnOnce(&[ffi::wf_array], &ffi::wf_reduce_options) -> i32,
     ) -> Result<()> {
         let inputs = [input, self.partner.as_ref().unwrap_or(input)].map(Array::raw);
-        let [offsets, mask] = [&self.offsets, &self.mask].map(|array| array.as_ref().map(Array::raw));
+        let [offsets, begins, ends, by, weights, mask] =
+            [&self.offsets, &self.begins, &self.ends, &self.by, &self.weights, &self.mask]
+                .map(|array| array.as_ref().map(Array::raw));
+        let sorted =
+            self.groups.map(|groups| [groups.order(), groups.offsets()].map(|part| View::from(part).0));
+        let sorted = sorted.as_ref().map(|arrays| arrays.each_ref().map(Array::raw));
+        let groups = sorted.as_ref().map(|[order, offsets]| ffi::wf_groups { order, offsets });
+        let empty = self.empty.as_ref().map(Scalar::raw);
         let options = ffi::wf_reduce_options {
             axes: self.axes.map_or(null(), <[i32]>::as_ptr),
             axis_count: self.axes.map_or(0, |axes| axes.len() as i64),
             offsets: ffi::pointer(&offsets),
             r#where: ffi::pointer(&mask),
             flags: self.flags,
+            by: ffi::pointer(&by),
+            group_count: self.group_count.try_into().unwrap_or(i64::MAX),
+            groups: ffi::pointer(&groups),
+            begins: ffi::pointer(&begins),
+            ends: ffi::pointer(&ends),
+            weights: ffi::pointer(&weights),
+            empty: ffi::pointer(&empty),
             ..plain_options(self.correction, self.stream)
         };
         check(call(&inputs[..1 + usize::from(self.partner.is_some())], &options))
@@ -174,6 +237,13 @@ pub(crate) fn plain_options(correction: f64, stream: Stream) -> ffi::wf_reduce_o
         flags: 0,
         workspace: ffi::NO_WORKSPACE,
         dry_run: std::ptr::null_mut(),
+        by: null(),
+        group_count: 0,
+        groups: null(),
+        begins: null(),
+        ends: null(),
+        weights: null(),
+        empty: null(),
     }
 }
 
@@ -187,4 +257,16 @@ pub fn check_offsets<'a, I: Element>(
     let offsets = offsets.into();
     // SAFETY: The array is borrowed.
     check(unsafe { ffi::wf_check_offsets(&offsets.0.raw(), length as i64, stream.as_raw()) })
+}
+
+/// The same for windows, which must lie between 0 and `length` and not end before they begin.
+pub fn check_windows<'a, I: Element>(
+    begins: impl Into<View<'a, I>>,
+    ends: impl Into<View<'a, I>>,
+    length: usize,
+    stream: Stream,
+) -> Result<()> {
+    let (begins, ends) = (begins.into().0, ends.into().0);
+    // SAFETY: The arrays are borrowed.
+    check(unsafe { ffi::wf_check_windows(&begins.raw(), &ends.raw(), length as i64, stream.as_raw()) })
 }

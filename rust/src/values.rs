@@ -49,7 +49,8 @@ pub fn minmax<'a, T: Element>(input: impl Into<View<'a, T>>) -> Result<(T, T)> {
     Reduce::new(Reduction::Minmax).values(&input.into().0).map(|[least, greatest]| (least, greatest))
 }
 
-/// The sum of the element-wise products of two arrays of one shape.
+/// The sum of the element-wise products of two arrays that broadcast together. For arrays of two types, see
+/// [`Reduce::with`].
 pub fn dot<'a, T: Element>(x: impl Into<View<'a, T>>, y: impl Into<View<'a, T>>) -> Result<T::Sum> {
     Reduce::new(Reduction::Dot).with(y).value(x)
 }

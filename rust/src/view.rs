@@ -31,6 +31,11 @@ impl Array {
         Self { rank: 0, ..self }
     }
 
+    /// The number of elements, or `usize::MAX` if that overflows.
+    pub fn size(&self) -> usize {
+        self.shape[..self.rank].iter().fold(1, |size, &extent| size.saturating_mul(extent as usize))
+    }
+
     fn strided<T: Element>(
         data: *const T,
         shape: &[usize],
@@ -109,6 +114,34 @@ impl Array {
             rank: self.rank as i32,
             shape: self.shape.as_ptr(),
             strides: self.strides.as_ptr(),
+        }
+    }
+}
+
+/// One value of any element type, in the CPU's memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Scalar {
+    bits: u64,
+    dtype: i32,
+}
+
+impl Scalar {
+    pub fn new<T: Element>(value: T) -> Self {
+        let mut bits = 0u64;
+        // SAFETY: No element is larger or more strictly aligned than a `u64`, and none has padding.
+        unsafe { std::ptr::from_mut(&mut bits).cast::<T>().write(value) };
+        Self { bits, dtype: T::DTYPE }
+    }
+
+    /// An array of no axes, which points into `self`.
+    pub fn raw(&self) -> ffi::wf_array {
+        ffi::wf_array {
+            data: std::ptr::from_ref(&self.bits).cast_mut().cast(),
+            device: Device::Cpu.raw(),
+            dtype: self.dtype,
+            rank: 0,
+            shape: std::ptr::null(),
+            strides: std::ptr::null(),
         }
     }
 }

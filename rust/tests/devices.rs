@@ -1,5 +1,8 @@
 //! Buffers, pointers and streams, on every device that is present.
 
+mod common;
+
+use common::refused;
 use warpfold::*;
 
 fn on_each(test: impl Fn(Device, Stream) -> Result<()>) -> Result<()> {
@@ -36,6 +39,59 @@ fn reductions_and_scans_have_the_bits_of_slices() -> Result<()> {
         device.synchronize(stream)?;
         assert_eq!(input.to_vec()?, sums);
         device.release_scratch()
+    })
+}
+
+#[test]
+fn a_group_has_the_bits_of_its_values_alone() -> Result<()> {
+    let values = noise(50_000);
+    let labels: Vec<i32> = (0..50_000i64).map(|i| (i * i % 1009 % 14) as i32 - 1).collect();
+    let members = |label| -> Vec<f32> {
+        values.iter().zip(&labels).filter(|(_, &own)| own == label).map(|(&value, _)| value).collect()
+    };
+    let sums = (0..12).map(|label| sum(&members(label))).collect::<Result<Vec<_>>>()?;
+    let counts: Vec<i64> = (0..12).map(|label| members(label).len() as i64).collect();
+    on_each(|device, stream| {
+        let input = Buffer::from_slice(&values, device, stream)?;
+        let labels = Buffer::from_slice(&labels, device, stream)?;
+        let groups = group(&labels, 12, stream)?;
+        assert_eq!((group_count(&labels, stream)?, groups.counts().to_vec()?), (13, counts.clone()));
+        let total = Reduce::new(Reduction::Sum).stream(stream);
+        for how in [total.by(&labels), total.groups(&groups)] {
+            let mut output = Buffer::from_slice(&[0f32; 12], device, stream)?;
+            how.run(&input, &mut output)?;
+            assert_eq!(output.to_vec()?, sums);
+        }
+        let mut counted = Buffer::from_slice(&[-1i64; 12], device, stream)?;
+        let mut summed = Buffer::from_slice(&[0f32; 12], device, stream)?;
+        Bins::new().stream(stream).bincount(&labels, &mut counted)?;
+        Bins::new().stream(stream).weights(&input).bincount(&labels, &mut summed)?;
+        assert_eq!((&counted.to_vec()?, &summed.to_vec()?), (&counts, &sums));
+        Ok(())
+    })
+}
+
+#[test]
+fn windows_weights_and_edges_work_and_can_be_checked() -> Result<()> {
+    on_each(|device, stream| {
+        let input = Buffer::from_slice(&[1f32, 2.0, 4.0, 8.0], device, stream)?;
+        let weights = Buffer::from_slice(&[3f64, 1.0, 1.0, 2.0], device, stream)?;
+        let begins = Buffer::from_slice(&[0, 1, 4], device, stream)?;
+        let ends = Buffer::from_slice(&[2, 4, 4], device, stream)?;
+        let mut means = Buffer::from_slice(&[0f64; 3], device, stream)?;
+        let mean = Reduce::new(Reduction::Mean).stream(stream);
+        mean.windows(&begins, &ends).weights(&weights).empty(-1).run(&input, &mut means)?;
+        assert_eq!(means.to_vec()?, [1.25, 5.5, -1.0]);
+        check_windows(&begins, &ends, 4, stream)?;
+        refused(check_windows(&begins, &ends, 3, stream), ErrorKind::InvalidArgument, "window 1");
+
+        let edges = Buffer::from_slice(&[1f32, 2.0, 4.0], device, stream)?;
+        let mut counts = Buffer::from_slice(&[-1i64; 2], device, stream)?;
+        Bins::new().stream(stream).histogram(&input, &edges, &mut counts)?;
+        assert_eq!(counts.to_vec()?, [1, 2]);
+        check_edges(&edges, stream)?;
+        refused(check_edges(&weights, stream), ErrorKind::InvalidArgument, "edges[1]");
+        Ok(())
     })
 }
 

@@ -1,11 +1,9 @@
 //! Slices on the CPU.
 
-use warpfold::*;
+mod common;
 
-fn refused<T: std::fmt::Debug>(outcome: Result<T>, kind: ErrorKind, word: &str) {
-    let error = outcome.unwrap_err();
-    assert!(error.kind() == kind && error.to_string().contains(word), "{error:?}");
-}
+use common::refused;
+use warpfold::*;
 
 #[test]
 fn each_name_gives_its_value() -> Result<()> {
