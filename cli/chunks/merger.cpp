@@ -17,10 +17,12 @@ class running_merger final : public merger {
     options.axes = input.reduced_axes();
     const host_array result = compute(stage_, task_.op, task_.result, input.values, options);
     const std::vector<input_view> partials = unstack(task_.op, result.values);
+    const reduce_options skipping_empty = {.skip_nan = options.empty.has_value(), .empty = options.empty};
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
       const output_view total = slice(outputs_[i], input.outputs);
       const reduction op = i == 0 ? combining_op(task_.op) : reduction::max;
-      input.first == 0 ? copy_values(partials[i], total) : combine(op, total, partials[i], total);
+      input.first == 0 ? copy_values(partials[i], total)
+                       : combine(op, total, partials[i], total, skipping_empty);
     }
   }
   void finish() override {}
@@ -117,14 +119,16 @@ reduction combining_op(reduction op) {
   }
 }
 
-void combine(reduction op, const input_view& left, const input_view& right, const output_view& result) {
+void combine(reduction op, const input_view& left, const input_view& right, const output_view& result,
+             reduce_options options) {
   extents shape = {2};
   for (const std::int64_t extent : left.shape()) shape.push_back(extent);
   const writable_array pair(left.dtype(), shape);
   copy_values(left, row(pair.values, 0));
   copy_values(right, row(pair.values, 1));
   const input_view both = pair.values;
-  reduce(op, {&both, 1}, {&result, 1}, {.axes = {0}});
+  options.axes = {0};
+  reduce(op, {&both, 1}, {&result, 1}, options);
 }
 
 std::unique_ptr<merger> make_merger(const reduce_task& task, const std::vector<output_view>& outputs,

@@ -24,7 +24,7 @@ struct reduce_task {
   reduction op;
   dtype input;
   dtype result;
-  reduce_options options;
+  reduce_options options;  // `empty` may only be NaN, with `skip_nan`, for min, max and minmax.
 };
 
 enum class merge_rule : std::uint8_t {
@@ -45,7 +45,8 @@ constexpr bool needs_order(merge_rule rule) { return rule == merge_rule::index |
 reduction combining_op(reduction op);
 
 // `result` becomes `left` combined with `right`, and may be either. All are on the CPU.
-void combine(reduction op, const input_view& left, const input_view& right, const output_view& result);
+void combine(reduction op, const input_view& left, const input_view& right, const output_view& result,
+             reduce_options options = {});
 
 class merger {
  public:

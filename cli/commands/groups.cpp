@@ -1,7 +1,6 @@
 #include "commands/groups.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 #include <numeric>
 #include <optional>
@@ -9,6 +8,7 @@
 #include <stdexcept>
 #include <tuple>
 #include <utility>
+#include <warpfold/warpfold.hpp>
 
 #include "table/number.hpp"
 
@@ -36,36 +36,28 @@ std::vector<std::uint32_t> key_order(const std::vector<std::string>& keys) {
   return order;
 }
 
-// Sorts a block of rows by key with a counting sort, and writes each key's rows at that key's next row in the
-// file, which `next_rows` holds. Rows that are adjacent in the file go in one write.
+// Groups a block of rows by key, and writes each key's rows at that key's next row in the file, which
+// `next_rows` holds. Rows that are adjacent in the file go in one write.
 void scatter(std::span<const std::uint32_t> keys, const std::byte* rows, std::size_t row_bytes,
              const std::vector<std::uint32_t>& order, std::vector<std::int64_t>& next_rows,
              temporary_file& to) {
-  std::vector<std::uint32_t> ends(order.size());
-  for (const std::uint32_t key : keys) ++ends[key];
-  std::uint32_t total = 0;
-  for (const std::uint32_t key : order) total += std::exchange(ends[key], total);
-  std::string sorted(keys.size() * row_bytes, '\0');
-  for (std::size_t i = 0; i < keys.size(); ++i)
-    std::memcpy(&sorted[ends[keys[i]]++ * row_bytes], rows + i * row_bytes, row_bytes);
+  std::vector<std::int32_t> positions(keys.size());
+  std::vector<std::int32_t> offsets(order.size() + 1);
+  group(keys, positions, offsets);
 
-  std::int64_t place = 0;  // In the file, of the rows from `begin` to `end`.
-  std::uint32_t begin = 0;
-  std::uint32_t end = 0;
-  const auto write = [&] {
-    to.write_at(place * row_bytes, {sorted.data() + begin * row_bytes, (end - begin) * row_bytes});
-    begin = end;
-  };
+  std::string pending;
+  pending.reserve(keys.size() * row_bytes);
+  std::size_t place = 0;  // Of the pending bytes, in the file.
   for (const std::uint32_t key : order) {
-    if (ends[key] == end) continue;
-    if (next_rows[key] != place + (end - begin)) {
-      write();
-      place = next_rows[key];
+    for (std::int32_t i = offsets[key]; i < offsets[key + 1]; ++i) {
+      if (const std::size_t next = next_rows[key]++ * row_bytes; next != place + pending.size()) {
+        to.write_at(std::exchange(place, next), pending);
+        pending.clear();
+      }
+      pending.append(reinterpret_cast<const char*>(rows) + positions[i] * row_bytes, row_bytes);
     }
-    next_rows[key] += ends[key] - end;
-    end = ends[key];
   }
-  write();
+  to.write_at(place, pending);
 }
 
 }  // namespace

@@ -4,13 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <iterator>
 #include <limits>
 
 #include "chunks/reduce_chunks.hpp"
 #include "commands/rounding.hpp"
-#include "commands/table_results.hpp"
 #include "io/failure.hpp"
 #include "io/offsets.hpp"
 #include "output/progress.hpp"
@@ -72,19 +70,10 @@ host_array reduce_data(const reduce_request& request, const reduce_task& task, c
   return compute(stage, task.op, task.result, place(stage, data.read_all()), options);
 }
 
-// The library gives an infinity for the minimum or maximum of no values, and a table gives NaN. Unlike an
-// infinity in the data, such an output has a minimum above its maximum.
-host_array nan_where_no_values(const host_array& extremes, reduce_request request, const data_set& data,
-                               const std::optional<host_array>& offsets, staging& stage) {
-  if (std::ranges::none_of(doubles_of(extremes.values), [](double value) { return std::isinf(value); }))
-    return extremes;
-  stage.clear();
-  request.op = reduction::minmax;
-  const host_array both = reduce_set(request, data, offsets, stage);
-  const std::span minima = doubles_of(row(both.values, 0));
-  const std::span maxima = doubles_of(row(both.values, 1));
-  return replace_where(extremes.values, std::numeric_limits<double>::quiet_NaN(),
-                       [&](std::int64_t i) { return minima[i % minima.size()] > maxima[i % minima.size()]; });
+// The library can cut any axis, but chunks and joined files are cut only along axis 0.
+void require_first_axis(const axis_list& axes, int rank) {
+  if (axes.is_all() || (axes.size() == 1 && (axes[0] == 0 || axes[0] == -rank))) return;
+  fail("--offsets cut axis 0; leave --axis out, or give only 0");
 }
 
 // A reduction with its files open. `request` is adjusted to what they hold.
@@ -93,6 +82,7 @@ struct opened_request {
     const std::size_t operands = input_count(request.op);
     const std::size_t files_per_operand = request.inputs.size() / operands;
     const std::optional<dtype> dtype_option = request.result_type;
+    bool has_missing = false;
     for (std::size_t operand = 0; operand < operands; ++operand) {
       input_request format = request.format;
       std::vector<std::string>& names = format.table.columns;
@@ -108,19 +98,23 @@ struct opened_request {
       columns = std::move(files.columns);
     }
     request.options.skip_nan |= has_missing;
+    // The minimum or maximum of a table's values that are all missing is NaN, not an infinity.
+    const reduction op = request.op;
+    if (has_missing && (op == reduction::min || op == reduction::max || op == reduction::minmax))
+      request.options.empty = std::numeric_limits<double>::quiet_NaN();
     if (grouping) request.options.axes = {0};
   }
 
   host_array reduce(staging& stage) {
     const data_set data(request, std::move(sources));
     std::optional<host_array> offsets;
-    if (request.offsets) offsets = read_offsets(*request.offsets, {nullptr, data.type(), data.shape()});
+    if (request.offsets) {
+      require_first_axis(request.options.axes, data.shape().size());
+      offsets = read_offsets(*request.offsets, {nullptr, data.type(), data.shape()});
+    }
     if (grouping) offsets = {grouping->offsets, nullptr};
     host_array result = reduce_set(request, data, offsets, stage);
     if (has_integer_column) note_rounded_integers(request, data, offsets, result.values, magnitude, stage);
-    const reduction op = request.op;
-    if (has_missing && (op == reduction::min || op == reduction::max || op == reduction::minmax))
-      return nan_where_no_values(result, request, data, offsets, stage);
     return result;
   }
 
@@ -128,7 +122,6 @@ struct opened_request {
   std::vector<std::unique_ptr<source>> sources;
   std::optional<groups> grouping;
   std::vector<table::column> columns;
-  bool has_missing = false;
   bool has_integer_column = false;
   double magnitude = 0;
 };

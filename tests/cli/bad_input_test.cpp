@@ -59,7 +59,8 @@ TEST_F(bad_input, arrays_must_fit_the_operation) {
   expect_error("warpfold sum a.npy --dtype float16", "wider float");
   expect_error("warpfold sum a.npy --where a.npy", "use bool");
   expect_error("warpfold sum a.npy --where mask.npy", "does not broadcast");
-  expect_error("warpfold sum a.npy --offsets ints.npy --axis 1", "offsets cut axis 0");
+  for (const std::string axes : {"1", "-1", "0,1", "''", "1 --memory 16"})
+    expect_error("warpfold sum a.npy --offsets ints.npy --axis " + axes, "offsets cut axis 0");
   expect_error("warpfold dot a.npy pair.npy", "one shape");
   expect_error("warpfold dot ints.npy pair.npy", "one type");
   expect_error("warpfold logsumexp ints.npy", "floats only");

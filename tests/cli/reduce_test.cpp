@@ -41,7 +41,8 @@ TEST_F(command, counts_in_logical_order_in_a_column_major_file) {
 
 TEST_F(command, reduces_segments) {
   write("offsets.npy", npy<std::int32_t>("<i4", "(4,)", {0, 1, 1, 2}));
-  EXPECT_EQ(output("warpfold sum a.npy --offsets offsets.npy"), "1 2 3\n0 0 0\n4 5 6\n");
+  for (const std::string axis : {"", " --axis 0", " --axis -2"})
+    EXPECT_EQ(output("warpfold sum a.npy --offsets offsets.npy" + axis), "1 2 3\n0 0 0\n4 5 6\n");
 }
 
 TEST_F(command, leaves_values_out) {

@@ -135,6 +135,9 @@ TEST_F(tables, the_extreme_of_values_that_are_all_missing_is_nan) {
   expect(text, "min --by k --csv --memory 32", "k,min\na,nan\nb,4\nc,-inf\nd,inf\n", "missing");
   expect(text, "minmax --by k --csv", "k,min,max\na,nan,nan\nb,4,4\nc,-inf,-inf\nd,inf,inf\n", "missing");
   expect("v\nNA\n", "max", "nan\n", "missing");
+  // Each value is a chunk of its own.
+  expect("k,v\na,NA\na,NA\nb,NA\nb,4\nb,NA\nb,3\n", "minmax --by k --csv --memory 32",
+         "k,min,max\na,nan,nan\nb,3,4\n", "missing");
   expect("v,w\n1,NA\n", "min --column v --column w --axis 0 --keepdims", "1 nan\n", "missing");
   expect("v\nNA\n-inf\nNA\n2\n", "cumulative_max", "nan\n-inf\n-inf\n2\n", "missing");
   expect("v\nNA\n3\n2\n", "cumulative_min --exclusive", "inf\nnan\n3\n", "missing");
