@@ -12,7 +12,7 @@ function(warpfold_example source)
   endif()
 endfunction()
 
-foreach(source basics.cpp basics_in_c.c exact_sums.cpp)
+foreach(source basics.cpp basics_in_c.c exact_sums.cpp groups.cpp)
   warpfold_example(${source} warpfold::warpfold)
 endforeach()
 
