@@ -54,8 +54,7 @@ class workbench {
   [[nodiscard]] workload reduction_of(const extents& shape, const reduce_options& options,
                                       bool transposed = false, reduction op = reduction::sum) const {
     const auto run = [=, this](const float* data, const tuning_table& tuning) {
-      const input_view packed(data, dtype::float32, shape, gpu);
-      const input_view input = transposed ? packed.permute({1, 0}) : packed;
+      const input_view input = view_of(data, shape, transposed);
       const output_view output(output_, dtype::float32, result_shape(input.shape(), options), gpu);
       const auto plan = detail::plan_reduction(op, {&input, 1}, {&output, 1}, options);
       detail::gpu::reduce(plan, tuning);
@@ -63,11 +62,12 @@ class workbench {
     return {to_string(shape), detail::checked_size(shape, "shape"), run};
   }
 
-  [[nodiscard]] workload scan_of(const extents& shape, const scan_options& options) const {
+  [[nodiscard]] workload scan_of(const extents& shape, const scan_options& options,
+                                 bool transposed = false) const {
     const auto run = [=, this](const float* data, const tuning_table& tuning) {
-      detail::gpu::scan(detail::plan_scan(scan_op::sum, {data, dtype::float32, shape, gpu},
-                                          {output_, dtype::float32, shape, gpu}, options),
-                        tuning);
+      const input_view input = view_of(data, shape, transposed);
+      detail::gpu::scan(
+          detail::plan_scan(scan_op::sum, input, {output_, dtype::float32, input.shape(), gpu}, options), tuning);
     };
     return {to_string(shape), detail::checked_size(shape, "shape"), run};
   }
@@ -125,6 +125,13 @@ class workbench {
   }
 
  private:
+  // A transposed view has its first two axes swapped.
+  static input_view view_of(const float* data, const extents& shape, bool transposed) {
+    const input_view packed(data, dtype::float32, shape, gpu);
+    if (!transposed) return packed;
+    return shape.size() == 2 ? packed.permute({1, 0}) : packed.permute({1, 0, 2});
+  }
+
   template <class Run>
   static workload typed_workload(dtype type, const extents& shape, const Run& run) {
     return {fmt::format("{} {}", name(type), to_string(shape)),
@@ -220,6 +227,11 @@ void vary_reductions(workbench& bench) {
        {NUMBER(tile_bytes), NUMBER(tile_threads), NUMBER(tile_blocks_per_sm),
         NUMBER(input_bytes_per_partial_byte), NUMBER(negligible_partial_bytes)});
 
+  workloads reordered;
+  for (const std::int64_t length : {2, 3, 8, 16, 24})
+    reordered.push_back(bench.reduction_of({1440, 64 * mega / 1440 / length, length}, {.axes = {2}}, true));
+  vary(bench, reordered, {NUMBER(max_transposing_output_bytes), NUMBER(transposing_run_bytes)});
+
   workloads transposed;
   for (const std::int64_t height : {40, 100, 1000, 16'384, 50'257})
     transposed.push_back(bench.reduction_of({height, 64 * mega / height}, {}, true));
@@ -278,6 +290,13 @@ void vary_staged_scans(workbench& bench) {
        {NUMBER(staged_scan_bytes), NUMBER(staged_scan_blocks_per_sm), NUMBER(partial_store_bytes),
         NUMBER(staged_scan_cost), NUMBER(strided_scan_cost)});
 
+  workloads transposed;
+  for (const std::int64_t width : {24, 197, 4555, 110'819}) {
+    for (const int axis : {0, 1})
+      transposed.push_back(bench.scan_of({64 * mega / width, width}, {.axis = axis}, true));
+  }
+  vary(bench, transposed, {NUMBER(staged_tree_cost), NUMBER(staged_chunk_cost), NUMBER(staged_tile_cost)});
+
   workloads small;
   for (const std::int64_t length : {100, 200}) {
     for (const int axis : {0, 1}) small.push_back(bench.scan_of({length, length}, {.axis = axis}));
@@ -332,7 +351,7 @@ void vary_exact_sums(workbench& bench) {
     return bench.reduction_of(shape, {.offsets = offsets, .exact = true});
   });
   vary(bench, short_sums,
-       {NUMBER(exact_window_bytes), NUMBER(exact_longest_over_mean), NUMBER(max_interval_length),
+       {NUMBER(exact_slot_bytes), NUMBER(exact_longest_over_mean), NUMBER(max_interval_length),
         NUMBER(min_interval_outputs), NUMBER(fallback_partial_bytes), NUMBER(fallback_blocks_per_sm)});
 
   workloads variances;

@@ -61,8 +61,8 @@ class sorted_reduction {
     advance(call_.results.output, step.output);
     advance(call_.results.second_output, step.second_output);
     if (payload.rows == nullptr) {
-      map_.order = {items != nullptr ? items : offsets.data, 1,
-                    payload.bytes == 8};  // Without labels it is never read.
+      // Without labels there are no items, and the order is never read.
+      map_.order = {items != nullptr ? items : offsets.data, 1, payload.bytes == 8};
     } else {
       call_.input = items;
       step.input = payload.bytes / size_of(call.input_type);
@@ -116,8 +116,8 @@ void reduce_by_labels(const reduction_plan& call, const target_gpu& gpu) {
   run_plan(whole, call.shape, context_of(call.launch), [&](const bound_workspace& memory) {
     const sorted_labels sorted = launch_label_sort(sorting, labels, label_shape, memory);
     for (std::int64_t done = 0; done < labels.groups; done += batch) {
-      const std::int64_t first =
-          lesser(done, labels.groups - batch);  // The last batch overlaps the one before.
+      // The last batch overlaps the one before.
+      const std::int64_t first = lesser(done, labels.groups - batch);
       launch_find_offsets(sorted, first, batch, {memory.get<void>(offsets), 1, is_wide}, memory.stream);
       sorted_reduction(call, payload, sorted.items, {memory.get<void>(offsets), 1, batch, is_wide}, first)
           .plan(gpu)

@@ -29,8 +29,8 @@ class planned_reduction {
   segment_map map_;
   operands arrays_;
   kernel_plan plan_;
-  std::optional<reduction_plan>
-      in_integers_;  // The call with another operator, which gives the same results.
+  // The call with another operator, which gives the same results.
+  std::optional<reduction_plan> in_integers_;
   std::optional<pass> ordinary_;
   std::optional<pass> empty_;  // It writes `empty`, if the ordinary kernels cannot.
   std::optional<gpu_exact_plan> exact_;

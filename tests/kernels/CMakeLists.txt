@@ -9,7 +9,7 @@ target_compile_options(warpfold_kernel_test_main PUBLIC "$<$<COMPILE_LANGUAGE:CU
 
 # warpfold.cuh, with nothing but its headers.
 add_executable(warpfold_kernel_tests accumulator_test.cu collective_test.cu device_reduce_test.cu garbage_test.cu
-  launch_options_test.cu per_thread_stream.cu scan_test.cu)
+  group_test.cu launch_options_test.cu per_thread_stream.cu scan_test.cu)
 target_link_libraries(warpfold_kernel_tests PRIVATE warpfold_kernel_test_main)
 set_source_files_properties(per_thread_stream.cu PROPERTIES COMPILE_OPTIONS --default-stream=per-thread)
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "unit/random_problem.hpp"
+#include "warpfold/device/plan/groups.hpp"
 #include "warpfold/device/plan/select.hpp"
 
 namespace warpfold::detail {
@@ -91,7 +92,14 @@ void expect_covered(const transposed_work& work, const gpu_reduce_plan& /*plan*/
 
 void expect_covered(const segment_work& work, const gpu_reduce_plan& plan, const reduce_problem& problem) {
   EXPECT_LE(work.levels.subtree(), max_segment_subtree(problem.kernels.state_bytes));
-  if (plan.kind != reduce_segment_tiles) return;
+  if (plan.kind == reduce_segment_columns) {
+    const std::int64_t threads = work.columns.threads_per_row.value();
+    const int each = segment_columns_per_thread(problem.kernels.value_bytes, problem.kernels.state_bytes);
+    EXPECT_GE(threads * each, problem.outputs());
+    EXPECT_GE(plan.grid.blocks * plan.grid.threads, (work.levels.slots(0) + problem.segments->count) * threads);
+    return;
+  }
+  EXPECT_FALSE(problem.map.exists()) << "groups and windows cannot be staged";
   const merge_path& path = work.tiles.path;
   EXPECT_GT(path.tiles * path.tile_length, problem.length() + segment_end_weight * problem.segments->count);
   EXPECT_LT(path.tile_length + work.levels.subtree(), work.tiles.capacity);
@@ -200,6 +208,36 @@ TEST(GpuPlan, ExactReductions) {
     EXPECT_LE(plan.tables.work.groups.count(), problem.table.max_outputs());
   }
   EXPECT_EQ(reached, (std::set{exact_table, exact_interval}));
+}
+
+TEST(GpuPlan, ASortKeeps24BytesForEachLabel) {
+  for (int seed = 0; seed < problems && !HasFailure(); ++seed) {
+    random_problem random(seed, 1);
+    const std::int64_t length = random.below(std::int64_t{1} << random.below(size_bits));
+    const auto groups = static_cast<std::uint32_t>(random.below(std::int64_t{1} << random.below(32)));
+    const label_source labels = {nullptr, dtype::int64, length, true, groups};
+    workspace_layout workspace;
+    const sort_plan plan = plan_sort(
+        labels, sort_payload::positions(length), [](const sort_plan&) { return 0; }, any_gpu(random), workspace);
+    EXPECT_LE(workspace.caller_bytes(), 24 * length + 4096);
+    EXPECT_GT(std::int64_t{1} << plan.key_bits, groups) << "the labels outside the groups need a key too";
+    EXPECT_LE(plan.key_bits, 8 * plan.key_bytes);
+  }
+}
+
+TEST(GpuPlan, CountersAndEdgesFitSharedMemory) {
+  const unsigned char edge = 0;
+  for (const dtype type : {dtype::uint8, dtype::float64}) {
+    for (const unsigned char* edges : {&edge, static_cast<const unsigned char*>(nullptr)}) {
+      for (std::uint32_t groups = 1; groups < 1 << 30; groups += groups / 8 + 1) {
+        const label_source labels = {nullptr, type, std::int64_t{1} << 40, true, groups, edges};
+        const gpu_count_plan plan = plan_gpu_count(labels, {2});
+        EXPECT_LE(plan.grid.shared_bytes, max_opt_in_shared_bytes) << groups;
+        EXPECT_TRUE(plan.copies > 0 || groups > 4096) << groups;
+        EXPECT_LT(labels.length / plan.grid.blocks, UINT32_MAX) << "a block counts in 32 bits";
+      }
+    }
+  }
 }
 
 TEST(GpuPlan, SelectCoversItsInputWithAWorkspaceFarUnderTheLimit) {

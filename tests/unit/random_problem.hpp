@@ -36,7 +36,8 @@ class random_problem {
     return {shape,
             arrays,
             segments ? &*segments : nullptr,
-            {kinds, state_bytes, value_bytes, is_order_free, is_order_free}};
+            {kinds, state_bytes, value_bytes, is_order_free, is_order_free},
+            map};
   }
 
   // The documented limit on the workspace. The offsets are an input too.
@@ -48,6 +49,7 @@ class random_problem {
   layout shape;
   operands arrays;
   std::optional<segment_offsets> segments;
+  segment_map map;
   int element_bytes;
   int state_bytes;
   int value_bytes;
@@ -110,6 +112,7 @@ class random_problem {
     if (shape.reduced.empty())
       shape.reduced.push_back({1, {.input = 1, .partner = 1, .mask = 1, .output = 1}});
     if (is_segmented) segments = {.data = address(4), .count = extent(log2_of(shape.reduced[0].extent))};
+    if (is_segmented && !is_scan && chance(2)) (chance(2) ? map.order : map.begins) = {address(4), 1, false};
     arrays = {describe_operand(address(element_bytes), element_bytes, operand::input, shape),
               describe_operand(has_partner ? address(element_bytes) : nullptr, element_bytes,
                                operand::partner, shape),

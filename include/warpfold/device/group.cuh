@@ -11,13 +11,13 @@
 namespace warpfold::device {
 inline namespace WARPFOLD_STREAM_NAMESPACE {
 
-// A stable sort of `count` positions by their labels. Group k is order[offsets[k]] up to order[offsets[k +
-// 1]], so `offsets` gets group_count + 1 values. The positions whose labels are outside 0 to group_count - 1
-// come last.
+// A stable sort of `count` positions by their labels. `offsets` gets group_count + 1 values, which cut
+// `order` into the groups. The positions whose labels are outside 0 to group_count - 1 come last.
 template <std::integral Label, class Index, class Options = launch_options>
 void group(const Label* labels, std::int64_t count, std::int64_t group_count, Index* order, Index* offsets,
            Options&& options = {}) {
   const auto context = detail::context_of_argument(options);
+  if (group_count < 0) detail::fail(status::invalid_argument, "group_count is ", group_count, "; use 0 or more");
   const detail::argument_span read = detail::checked_span(labels, {count}, "labels");
   const detail::argument_span positions = detail::checked_span(order, {count}, "order");
   const detail::segment_offsets bounds = detail::checked_offsets(offsets, group_count, positions, context);

@@ -9,6 +9,7 @@
 #include "warpfold/device/exact/reader.cuh"
 #include "warpfold/device/exact/schedule.cuh"
 #include "warpfold/device/plan/exact.hpp"
+#include "warpfold/exact/weighted_mean.hpp"
 
 namespace warpfold::detail {
 

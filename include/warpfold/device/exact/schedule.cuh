@@ -35,9 +35,9 @@ class exact_schedule {
     segmented_axis segments = work_.segments;
     segments.measure_windows();
     const assignment own = !work_.has_segments() ? split(block, round)
-                           : block < work_.window_blocks
-                               ? window(segments, block, round)
-                               : short_segments(segments, block - work_.window_blocks, round);
+                           : block < work_.slot_blocks
+                               ? long_segments(segments, block, round)
+                               : short_segments(segments, block - work_.slot_blocks, round);
     constexpr exact_task idle = {{}, {}, -1, 0};
     if (!own.is_active) return idle;
     offset_set origin = index.output(own.output);
@@ -71,20 +71,20 @@ class exact_schedule {
             output};
   }
 
-  // Segments at least as long as a window. A window meets at most two of them, one at each end, and each gets
-  // a round. At most one starts in a window, whose number is then that of the segment's partial.
-  WARPFOLD_DEVICE assignment window(const segmented_axis& segments, std::int64_t number,
+  // Segments at least as long as a slot's range. A range meets at most two of them, one at each end, and each
+  // gets a round. At most one starts in a range, and its partial is in that slot.
+  WARPFOLD_DEVICE assignment long_segments(const segmented_axis& segments, std::int64_t number,
                                     exact_round& round) const {
     const bool is_first = round.later_rounds == 0;
-    const auto [window, block] = work_.blocks_per_window.divide(number);
-    const std::int64_t start = lesser(window * segments.subtree(), segments.length);
+    const auto [slot, block] = work_.blocks_per_slot.divide(number);
+    const std::int64_t start = lesser(slot * segments.subtree(), segments.length);
     const std::int64_t stop = lesser(start + segments.subtree(), segments.length);
     const std::int64_t segment = segment_holding(segments, is_first ? start : stop - 1);
     const index_range<std::int64_t> bounds = segments.bounds(segment);
     const index_range<std::int64_t> overlap = {greater(start, bounds.start), lesser(stop, bounds.stop)};
-    const std::int64_t output = block * work_.window_groups.count() + own_group(work_.window_groups);
+    const std::int64_t output = block * work_.slot_groups.count() + own_group(work_.slot_groups);
     // Groups may stop short of the end, so the last segment has no other after it.
-    round = {work_.window_groups,
+    round = {work_.slot_groups,
              is_first && bounds.stop < stop && segment + 1 < segments.offsets.count ? 1U : 0U};
     return {output < work_.outputs.value() && bounds.length() >= segments.subtree() && overlap.length() > 0,
             output,

@@ -55,13 +55,13 @@ struct exact_work {
   segmented_axis segments;        // Without offsets, its count is 0.
   lane_groups groups;
   divider<std::int64_t> output_blocks;  // As many as give every output of every segment a group.
-  std::int64_t range_length;            // Of a split, or with segments of a window.
+  std::int64_t range_length;            // Of a split, or with segments of a slot.
   std::int64_t blocks;
 
-  // With segments, the first blocks take the windows that long segments cover. The rest take short segments.
-  lane_groups window_groups;
-  divider<std::int64_t> blocks_per_window;
-  std::int64_t window_blocks;
+  // With segments, the first blocks take the slots that long segments cover. The rest take short segments.
+  lane_groups slot_groups;
+  divider<std::int64_t> blocks_per_slot;
+  std::int64_t slot_blocks;
   std::int64_t max_group_length;  // A longer short segment gets a round to itself.
 
   [[nodiscard]] WARPFOLD_INLINE bool has_segments() const { return segments.offsets.count != 0; }
@@ -103,7 +103,7 @@ class exact_table_planner {
 
     choose_groups(by_columns, results, mean_length, block_values);
     const std::int64_t partials =
-        has_segments ? choose_windows(by_columns, mean_length) : choose_splits(block_values);
+        has_segments ? choose_slots(by_columns, mean_length) : choose_splits(block_values);
     // Bad offsets could leave a partial unfinished, and so not zero.
     if (has_segments) workspace.leave_dirty();
     return {{work_.blocks, choose_warps(mean_length) * warp_size, table_.shared_bytes(work_.groups.count())},
@@ -145,31 +145,31 @@ class exact_table_planner {
   }
 
   // Returns the number of partials. They are cleared in every call, so they stay under 2% of the input.
-  std::int64_t choose_windows(bool by_columns, std::int64_t mean_length) {
+  std::int64_t choose_slots(bool by_columns, std::int64_t mean_length) {
     const std::int64_t length = problem_.length();
     const std::int64_t outputs = problem_.outputs();
     const std::int64_t budget =
         lesser(budget_, outputs * length * problem_.element_bytes() / input_bytes_per_workspace_byte);
-    std::int64_t& window = work_.range_length;
-    window = tuning_.exact_window_bytes / problem_.element_bytes() / (by_columns ? work_.groups.count() : 1);
-    while (length / window * outputs * partial_bytes() > budget && window < max_range_length) window *= 2;
+    std::int64_t& range = work_.range_length;
+    range = tuning_.exact_slot_bytes / problem_.element_bytes() / (by_columns ? work_.groups.count() : 1);
+    while (length / range * outputs * partial_bytes() > budget && range < max_range_length) range *= 2;
     const std::int64_t window_slots =
         lesser(budget / partial_bytes(), tuning_.exact_unsplit_waves * full_gpu_blocks_) / outputs;
-    work_.segments = problem_.segments_in(window, window_slots);
-    const std::int64_t slots = work_.segments.length / window;
+    work_.segments = problem_.segments_in(range, window_slots);
+    const std::int64_t slots = work_.segments.length / range;
 
     const int column_shift = lane_groups::whole_warp().shift - log2_of(outputs);
-    work_.window_groups =
+    work_.slot_groups =
         by_columns ? lane_groups{greater(work_.groups.shift, column_shift)} : lane_groups::whole_warp();
-    work_.blocks_per_window =
-        divider<std::int64_t>(ceil_div<std::int64_t>(outputs, work_.window_groups.count()));
-    work_.window_blocks = (slots == 0 ? 0 : slots + 1) * work_.blocks_per_window.value();
-    work_.blocks = work_.window_blocks + work_.output_blocks.value();
+    work_.blocks_per_slot =
+        divider<std::int64_t>(ceil_div<std::int64_t>(outputs, work_.slot_groups.count()));
+    work_.slot_blocks = (slots == 0 ? 0 : slots + 1) * work_.blocks_per_slot.value();
+    work_.blocks = work_.slot_blocks + work_.output_blocks.value();
 
     // The other groups of a round wait for its longest segment.
     const auto bearable = greater<std::int64_t>(tuning_.exact_longest_over_mean * mean_length,
                                                 32 * batch_ * work_.groups.size());
-    work_.max_group_length = work_.window_groups.shift == work_.groups.shift ? window : bearable;
+    work_.max_group_length = work_.slot_groups.shift == work_.groups.shift ? range : bearable;
     return slots * outputs;
   }
 

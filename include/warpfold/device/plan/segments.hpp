@@ -1,8 +1,8 @@
 // What the reductions and scans of segments share: subtrees, and the merge path.
 //
 // The tree counts from the start of a segment, so a segment's full subtrees of 2^k values may start anywhere
-// in the array. Divide the array into windows of the same size. At most one full subtree starts in each
-// window, and it is the one that holds the window's last value. The window's number is therefore a slot for
+// in the array. Divide the array into ranges of the same size. At most one full subtree starts in each
+// range, and it is the one that holds the range's last value. The range's number is therefore a slot for
 // the subtree's total, found without counting or sorting, and the subtrees of one segment have neighbouring
 // slots.
 //
@@ -32,9 +32,10 @@ struct index_range {
 
 // Groups and windows are segments too, whose positions lead to the input's through one of these two arrays.
 struct segment_map {
-  index_array order = {};  // The segments cut this list of positions. They need not cover it.
-  index_array begins =
-      {};  // The segments are windows laid end to end, and these are their places in the input.
+  // The segments cut this list of positions. They need not cover it.
+  index_array order = {};
+  // The segments are windows laid end to end, and these are their places in the input.
+  index_array begins = {};
 
   [[nodiscard]] WARPFOLD_INLINE bool exists() const { return order.exists() || begins.exists(); }
 };

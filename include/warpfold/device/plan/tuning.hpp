@@ -134,7 +134,7 @@ struct tuning_table {
   // A segment that is longer than this many mean lengths gets a round to itself.
   int exact_longest_over_mean = 4;  // Halved 0.96-1.00, doubled 0.96-1.00.
   // The part of a long segment that a block takes.
-  int exact_window_bytes = 64 << 10;  // Halved 0.96-1.11, doubled 0.95-1.00.
+  int exact_slot_bytes = 64 << 10;  // Halved 0.96-1.11, doubled 0.95-1.00.
 
   // == exact_interval
   // Longer outputs go to tables.

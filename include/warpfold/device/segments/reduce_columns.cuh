@@ -36,6 +36,9 @@ class segment_columns {
   using value = typename Source::value;
   static constexpr int state_bytes = sizeof(state_of<Op>);
   static constexpr int rows = segment_rows_per_batch(sizeof(value));
+  // The stack holds the largest subtree that the planner can choose. Windows may need larger ones, but only
+  // the built-in operators take those.
+  static constexpr int depth = state_bytes <= 40 ? 28 : log2_of(max_segment_subtree(state_bytes) / rows) + 1;
 
  public:
   static constexpr int width = segment_columns_per_thread(sizeof(value), state_bytes);
@@ -57,9 +60,6 @@ class segment_columns {
   // The tree over some of a segment's positions. In a window, `shift` leads from those to the input's.
   [[nodiscard]] WARPFOLD_DEVICE totals fold(const segmented_axis& segments, index_range<std::int64_t> range,
                                             std::int64_t segment_start, std::int64_t shift) const {
-    // The stack holds the largest subtree that the planner can choose. Windows may need larger ones, but only
-    // the built-in operators take those.
-    constexpr int depth = state_bytes <= 40 ? 28 : log2_of(max_segment_subtree(state_bytes) / rows) + 1;
     const side_by_side<Op, width> together{op_};
     const index_array& order = segments.map.order;
     tree_stack<side_by_side<Op, width>, depth> stack;

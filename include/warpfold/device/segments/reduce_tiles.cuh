@@ -117,13 +117,13 @@ struct staged_segments {
     }
   }
 
-  // The slots of the partials are windows of the whole array. The last threads take them, because the first
+  // The slots of the partials are ranges of the whole array. The last threads take them, because the first
   // ones have queued segments to finish.
   WARPFOLD_DEVICE void write_partials() const {
     const auto subtree = static_cast<int>(partials.subtree());
-    const int first_window_end = subtree - 1 - static_cast<int>(tile.start.position & (subtree - 1));
+    const int first_range_end = subtree - 1 - static_cast<int>(tile.start.position & (subtree - 1));
     WARPFOLD_ROLLED
-    for (int last = first_window_end + (threads - 1 - rank) * subtree;
+    for (int last = first_range_end + (threads - 1 - rank) * subtree;
          rank < threads && last < tile.positions; last += threads * subtree) {
       const int segment = table.segment_at(last);
       const std::int64_t slot = (tile.start.position + last) >> partials.subtree_shift;
