@@ -96,7 +96,8 @@ void expect_covered(const segment_work& work, const gpu_reduce_plan& plan, const
     const std::int64_t threads = work.columns.threads_per_row.value();
     const int each = segment_columns_per_thread(problem.kernels.value_bytes, problem.kernels.state_bytes);
     EXPECT_GE(threads * each, problem.outputs());
-    EXPECT_GE(plan.grid.blocks * plan.grid.threads, (work.levels.slots(0) + problem.segments->count) * threads);
+    const std::int64_t later_rows = plan.grid.blocks * plan.grid.threads / threads - work.levels.slots(0);
+    EXPECT_GE(later_rows * work.columns.segments_per_thread, problem.segments->count);
     return;
   }
   EXPECT_FALSE(problem.map.exists()) << "groups and windows cannot be staged";
@@ -212,7 +213,7 @@ TEST(GpuPlan, ExactReductions) {
 
 TEST(GpuPlan, ASortKeeps24BytesForEachLabel) {
   for (int seed = 0; seed < problems && !HasFailure(); ++seed) {
-    random_problem random(seed, 1);
+    random_problem random(seed, size_bits);
     const std::int64_t length = random.below(std::int64_t{1} << random.below(size_bits));
     const auto groups = static_cast<std::uint32_t>(random.below(std::int64_t{1} << random.below(32)));
     const label_source labels = {nullptr, dtype::int64, length, true, groups};

@@ -1,7 +1,8 @@
 // The kernels that are compiled for each family of built-in reductions.
 //
 // Kernels take most of the build's time, so types and operators share them where that costs little speed:
-//  - Only long rows and long columns get a kernel for each input type. The others widen what they read.
+//  - Only long rows, long columns and sums of segments of float rows get a kernel for each input type. The others
+//    widen what they read.
 //  - An operator has separate kernels for masks only if no value can stand in for those that are left out.
 //  - The widening kernels take a sum of squares as the dot product of an array with itself.
 //  - A weighted mean has only the kernels for masks.
@@ -12,6 +13,7 @@
 #include "cuda/kernels/result_writer.cuh"
 #include "warpfold/device/load/any_elements.cuh"
 #include "warpfold/device/reduce/launch.cuh"
+#include "warpfold/device/segments/sum_vectors.cuh"
 
 namespace warpfold::detail::gpu {
 
@@ -143,6 +145,13 @@ constexpr kernel_set typed_kinds() {
          (has_packed_columns ? kernels_of<reduce_packed_columns> : 0);
 }
 
+// Whether sum_segment_vectors can write a call's results.
+template <class Op>
+bool writes_vectors(const reduction_plan& call) {
+  return std::same_as<Op, ops::sum<float>> && call.results.type == call.input_type &&
+         reinterpret_cast<std::uintptr_t>(call.results.output) % 16 == 0;
+}
+
 template <class Family, class T>
 auto typed_input(const reduction_plan& call, const operands& arrays) {
   if constexpr (compares_values<Family> && std::same_as<T, std::int64_t>) {
@@ -159,6 +168,12 @@ void launch_family(const gpu_reduce_plan& plan, const reduction_plan& call, cons
   const Op op = make_operator<Family, Op, T>(call.results.op, call.correction);
   if (call.leaves_values_out())
     return widening_kernels<Family, Op, true>::launch(plan, call, arrays, op, memory);
+  if constexpr (std::same_as<Op, ops::sum<float>>) {
+    if (plan.kind == kernel_kind::sum_segment_vectors) {
+      return launch_sum_segment_vectors(plan.grid, std::get<segment_work>(plan.work), static_cast<const T*>(call.input),
+                                        result_writer<Family, true>{call.results}, indexer(call.shape), memory);
+    }
+  }
   if constexpr (constexpr kernel_set typed = typed_kinds<Family, Op, T>(); typed != 0) {
     if (contains(typed, plan.kind)) {
       return launch_reduce<typed>(plan, typed_input<Family, T>(call, arrays), op,
@@ -190,7 +205,8 @@ reduce_entry entry_of(const reduction_plan& call) {
     return masked_entry<Family, Op>();
   } else {
     using with_mask = widening_kernels<Family, Op, true>;
-    const kernel_set typed = call.partner_type == call.input_type ? typed_kinds<Family, Op, T>() : 0;
+    const kernel_set typed = (call.partner_type == call.input_type ? typed_kinds<Family, Op, T>() : 0) |
+ (writes_vectors<Op>(call) ? kernels_of<kernel_kind::sum_segment_vectors> : 0);
     return {call.leaves_values_out() ? with_mask::described()
                                      : widening_kernels<Family, Op, false>::described(typed),
             launch_family<Family, Op, T>, with_mask::method == masking::by_state};

@@ -58,25 +58,24 @@ struct result_writer {
     gpu_family<Family>::write(kept.op, kept.state, kept.count, to, at);
   }
 
-  // Stores four neighbouring sums at once if it can, and says whether it did. The many small groups of an
-  // embedding's gradient would otherwise be bound by their stores.
-  WARPFOLD_DEVICE bool as_vector(const ops::sum<float>& /*op*/, const float (&sums)[4], std::int64_t count,
-                                 const offset_set& at) const
+  // Stores an aligned vector of sums or means, whose type is T.
+  template <class T, int N>
+  WARPFOLD_DEVICE void vector(const float (&sums)[N], int count, std::int64_t offset) const
     requires std::same_as<Family, sum_family>
   {
-    bool is_stored = false;
-    if (to.op != reduction::sum || (count == 0 && to.has_empty)) return false;
-    visit_storage<float_types & ~set_of(dtype::float64)>(to.type, [&]<class T>(std::type_identity<T>) {
-      using vector = std::conditional_t<sizeof(T) == 4, uint4, uint2>;
-      T* const first = static_cast<T*>(to.output) + at.output;
-      if (misalignment(first) % sizeof(vector) != 0) return;
-      raw_vector<T, 4> results{};
+    raw_vector<T, N> results{};
+    const auto fill = [&](const auto& result_of) {
       WARPFOLD_UNROLL
-      for (int j = 0; j < 4; ++j) results.set(j, to_element<T>(sums[j]));
-      ptx::store_vector(reinterpret_cast<vector*>(first), bit_cast<vector>(results));
-      is_stored = true;
-    });
-    return is_stored;
+      for (int j = 0; j < N; ++j) results.set(j, to_element<T>(result_of(sums[j])));
+    };
+    if (count == 0 && to.has_empty) {
+      fill([&](float /*sum*/) { return to.empty; });
+    } else if (to.op == reduction::mean) {
+      fill([&](float sum) { return ops::mean<float>{}.finish(sum, count); });
+    } else {
+      fill([](float sum) { return sum; });
+    }
+    ptx::store_vector(reinterpret_cast<uint4*>(static_cast<T*>(to.output) + offset), bit_cast<uint4>(results));
   }
 
   __device__ __noinline__ void store_empty(std::int64_t index, std::int64_t second_index) const {

@@ -27,16 +27,12 @@ struct count_table {
       cells()[i] = 0;
   }
 
-  template <int N>
-  WARPFOLD_DEVICE void add(const std::uint32_t (&keys)[N]) const {
-    if (copies > 0) {
-      std::uint32_t* const column = cells() + (lane_index() & (copies - 1));
-      WARPFOLD_UNROLL
-      for (const std::uint32_t key : keys) atomicAdd(column + key * copies, 1);
-    } else {
-      WARPFOLD_UNROLL
-      for (const std::uint32_t key : keys) add_through_cache(key);
-    }
+  WARPFOLD_DEVICE void add(std::uint32_t key) const { copies > 0 ? add_to_copy(key) : add_through_cache(key); }
+
+  // In bytes, the counter's address takes one instruction.
+  WARPFOLD_DEVICE void add_to_copy(std::uint32_t key) const {
+    const int own_column = offset + 4 * (lane_index() & (copies - 1));
+    atomicAdd(dynamic_shared<std::uint32_t>(own_column + static_cast<int>(key) * (4 * copies)), 1);
   }
 
   // Every thread must call, after a barrier.
@@ -93,7 +89,8 @@ WARPFOLD_DEVICE void count_vectors(const Labeller& labeller, const count_table& 
         for (int j = 0; j < together; ++j) values[j] = loaded[0][start + j];
         std::uint32_t keys[together];
         labeller.find(values, keys);
-        table.add(keys);
+        WARPFOLD_UNROLL
+        for (const std::uint32_t key : keys) table.add_to_copy(key);
       }
       WARPFOLD_UNROLL
       for (int later = 1; later < at_once; ++later) loaded[later - 1] = loaded[later];
@@ -110,10 +107,10 @@ __global__ void __launch_bounds__(label_threads, 2)
   const Labeller labeller(labels, table.offset);
   __syncthreads();
 
-  // The body is whole vectors. What comes before and after it, and any other layout, is read a label at a
-  // time.
+  // The body is whole vectors. What comes before and after it is read a label at a time, as are other layouts
+  // and the labels that go through the cache.
   index_range<std::int64_t> body = {0, 0};
-  if (labels.is_contiguous && contains(Labeller::common_types, labels.type)) {
+  if (table.copies > 0 && labels.is_contiguous && contains(Labeller::common_types, labels.type)) {
     const any_elements<typename Labeller::value, Labeller::common_types> elements(labels.type);
     elements.visit([&]<class T>(std::type_identity<T>) {
       constexpr int per_vector = 16 / sizeof(T);
@@ -132,8 +129,7 @@ __global__ void __launch_bounds__(label_threads, 2)
                            read_keys(labeller, labels, index, batch, keys);
                            WARPFOLD_UNROLL
                            for (int j = 0; j < labels_per_batch; ++j)
-                             keys[j] = batch.has(j) ? keys[j] : labels.groups;
-                           table.add(keys);
+                             table.add(batch.has(j) ? keys[j] : labels.groups);
                          });
   }
   __syncthreads();

@@ -81,7 +81,6 @@ class bin_labeller {
 
   template <int N, class T>
   WARPFOLD_DEVICE void find(const T (&elements)[N], std::uint32_t (&keys)[N]) const {
-    const std::uint32_t last = labels_.groups - 1;
     Value values[N];
     bool is_inside[N];
     bool are_sure = true;
@@ -96,17 +95,7 @@ class bin_labeller {
       const real from_middle = fabs(place - static_cast<real>(keys[j]) - real{0.5});
       are_sure &= !is_inside[j] | (from_middle < real{0.5} - margin_);
     }
-    if (!are_sure) {
-      // Find the last lower edge that is not above the value. With a margin under 1, it is beside the
-      // estimate.
-      const bool is_near = margin_ < 1;
-      WARPFOLD_UNROLL
-      for (std::uint32_t& key : keys) key = is_near ? lesser(greater(key, 1U) - 1, last) : 0;
-      WARPFOLD_ROLLED
-      for (std::uint32_t step = is_near ? 2 : 0x80000000U >> __clz(static_cast<int>(last | 1)); step > 0;
-           step /= 2)
-        is_shared_ ? search<true>(values, keys, step) : search<false>(values, keys, step);
-    }
+    if (!are_sure) is_shared_ ? settle<true>(values, keys) : settle<false>(values, keys);
     WARPFOLD_UNROLL
     for (int j = 0; j < N; ++j) keys[j] = is_inside[j] ? keys[j] : labels_.groups;
   }
@@ -133,13 +122,39 @@ class bin_labeller {
     return __float_as_uint(static_cast<float>(estimate(edge) - static_cast<real>(index))) & 0x7fffffff;
   }
 
+  template <bool Shared>
+  [[nodiscard]] WARPFOLD_DEVICE Value lower_edge(std::uint32_t bin) const {
+    return Shared ? dynamic_shared<Value>(0)[bin] : read_edge(labels_, bin, true);
+  }
+
+  // Turns each estimate into the last lower edge that is not above the value.
   template <bool Shared, int N>
-  WARPFOLD_DEVICE void search(const Value (&values)[N], std::uint32_t (&keys)[N], std::uint32_t step) const {
+  WARPFOLD_DEVICE void settle(const Value (&values)[N], std::uint32_t (&keys)[N]) const {
+    // With a margin under 1, that edge is beside the estimate. Edges that are not shared have no known margin,
+    // so there the two edges around those three bins are checked.
+    const std::uint32_t last = labels_.groups - 1;
+    bool is_near = !Shared || margin_ < 1;
     WARPFOLD_UNROLL
     for (int j = 0; j < N; ++j) {
-      const std::uint32_t probe = lesser(keys[j] + step, labels_.groups - 1);
-      const Value edge = Shared ? dynamic_shared<Value>(0)[probe] : read_edge(labels_, probe, true);
-      keys[j] = less_equal(edge, values[j]) ? probe : keys[j];
+      keys[j] = lesser(greater(keys[j], 1U) - 1, last);
+      if constexpr (!Shared) {
+        is_near = is_near && (keys[j] == 0 || less_equal(lower_edge<false>(keys[j]), values[j])) &&
+                  (last - keys[j] < 3 || !less_equal(lower_edge<false>(keys[j] + 3), values[j]));
+      }
+    }
+    WARPFOLD_UNROLL
+    for (std::uint32_t& key : keys) key = is_near ? key : 0;
+
+    // A binary search. It starts a third too wide, since a power of two of bins would otherwise send every
+    // lane's probes to one bank.
+    WARPFOLD_ROLLED
+    for (std::uint32_t left = is_near ? 3 : labels_.groups + lesser(last / 3, ~labels_.groups); left > 1;
+         left -= left / 2) {
+      WARPFOLD_UNROLL
+      for (int j = 0; j < N; ++j) {
+        const std::uint32_t probe = keys[j] + lesser(left / 2, last - keys[j]);
+        keys[j] = less_equal(lower_edge<Shared>(probe), values[j]) ? probe : keys[j];
+      }
     }
   }
 

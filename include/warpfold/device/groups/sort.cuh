@@ -56,16 +56,20 @@ __global__ void __launch_bounds__(label_threads, 2)
   });
 }
 
-// Offset i is the number of keys under `first_group` + i. It is a template only so that a header may define
-// it.
+// Offset i is the number of keys under `first_group` + i. This finds every `step`-th of them. If an earlier
+// launch has found every `known_step`-th, the search stays between two of those. It is a template only so that
+// a header may define it.
 template <class Sorted>
-__global__ void find_offsets_kernel(const Sorted sorted, std::int64_t first_group, std::int64_t count,
-                                    const index_output offsets) {
+__global__ void find_offsets_kernel(const Sorted sorted, std::int64_t first_group, std::int64_t count, int step,
+                                    int known_step, const index_output offsets) {
+  const std::int64_t i = grid_rank() * step;
+  const std::int64_t known = i & -known_step;
   ptx::follow_previous_kernel();
-  if (grid_rank() >= count) return;
-  const auto group = static_cast<std::uint32_t>(first_group + grid_rank());
-  std::int64_t before = 0;
-  for (std::int64_t left = sorted.length; left > 0;) {
+  if (i >= count || (known_step > 0 && i == known)) return;
+  const auto group = static_cast<std::uint32_t>(first_group + i);
+  std::int64_t before = known_step > 0 ? offsets[known] : 0;
+  const std::int64_t end = known_step > 0 && known + known_step < count ? offsets[known + known_step] : sorted.length;
+  for (std::int64_t left = end - before; left > 0;) {
     const std::int64_t half = (left + 1) >> 1;
     const std::int64_t probe = before + half - 1;
     const std::uint32_t key = sorted.key_bytes == 2 ? static_cast<const std::uint16_t*>(sorted.keys)[probe]
@@ -73,7 +77,7 @@ __global__ void find_offsets_kernel(const Sorted sorted, std::int64_t first_grou
     before += key < group ? half : 0;
     left = key < group ? left - half : half - 1;
   }
-  offsets.set(grid_rank(), before);
+  offsets.set(i, before);
 }
 
 // Copies the sorted positions to the caller's order, and the sizes of the groups to the counts if there are
@@ -137,8 +141,14 @@ struct label_sorter {
 
   static void find_offsets(const sorted_labels& sorted, std::int64_t first_group, std::int64_t groups,
                            const index_output& offsets, cudaStream_t stream) {
-    launch<find_offsets_kernel<sorted_labels>>(thread_for_each(groups + 1), stream, sorted, first_group,
-                                               groups + 1, offsets);
+    const auto find = [&](int step, int known_step) {
+      launch<find_offsets_kernel<sorted_labels>>(thread_for_each(groups / step + 1), stream, sorted, first_group,
+                                                 groups + 1, step, known_step, offsets);
+    };
+    // More searches than the GPU runs at once are worth shortening.
+    const int known_step = groups > 1 << 18 ? 32 : 0;
+    if (known_step > 0) find(known_step, 0);
+    find(1, known_step);
   }
 
   // The whole of `group`.

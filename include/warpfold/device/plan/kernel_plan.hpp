@@ -25,6 +25,7 @@ enum class kernel_kind : std::uint8_t {
   reduce_transposed,
   reduce_segment_tiles,
   reduce_segment_columns,
+  sum_segment_vectors,
   scan_rows,
   scan_rows_single_wave,
   scan_strided,
@@ -50,6 +51,7 @@ constexpr std::string_view kernel_name(kernel_kind kind) {
     case kernel_kind::reduce_transposed: return "reduce_transposed";
     case kernel_kind::reduce_segment_tiles: return "reduce_segment_tiles";
     case kernel_kind::reduce_segment_columns: return "reduce_segment_columns";
+    case kernel_kind::sum_segment_vectors: return "sum_segment_vectors";
     case kernel_kind::scan_rows: return "scan_rows";
     case kernel_kind::scan_rows_single_wave: return "scan_rows_single_wave";
     case kernel_kind::scan_strided: return "scan_strided";

@@ -64,9 +64,31 @@ struct segmented_axis {
                                : 0;
   }
 
-  // The input's position for one of a group's.
-  [[nodiscard]] WARPFOLD_INLINE std::int64_t ordered(std::int64_t position) const {
-    return clamp<std::int64_t>(map.order[position], 0, input_length - 1);
+  // The input's positions for `count` of the segments' from `start` on. The last of them fills the array.
+  template <int N>
+  WARPFOLD_INLINE void find_positions(std::int64_t (&positions)[N], std::int64_t start, int count) const {
+    const auto read_order = [&](const auto* order) {
+      order += start * map.order.stride;
+      WARPFOLD_UNROLL
+      for (int k = 0; k < N; ++k) {
+        const std::uint64_t position = order[lesser(k, count - 1) * map.order.stride];
+        positions[k] = static_cast<std::int64_t>(lesser<std::uint64_t>(position, input_length - 1));
+      }
+    };
+    if (!map.order.exists()) {
+      WARPFOLD_UNROLL
+      for (int k = 0; k < N; ++k) positions[k] = start + lesser(k, count - 1);
+    } else if (map.order.wide) {
+      read_order(static_cast<const std::uint64_t*>(map.order.data));
+    } else {
+      read_order(static_cast<const std::uint32_t*>(map.order.data));
+    }
+  }
+
+  [[nodiscard]] WARPFOLD_INLINE std::int64_t position_of(std::int64_t own) const {
+    std::int64_t found[1];
+    find_positions(found, own, 1);
+    return found[0];
   }
 
   [[nodiscard]] WARPFOLD_INLINE std::int64_t subtree() const { return std::int64_t{1} << subtree_shift; }

@@ -74,7 +74,7 @@ struct tuning_table {
   // Subtrees are long enough for this ratio.
   int transposed_bytes_per_partial_byte = 64;  // Halved 0.86-1.13, doubled 0.93-1.37.
 
-  // == reduce_segment_tiles and reduce_segment_columns
+  // == reduce_segment_tiles, reduce_segment_columns and sum_segment_vectors
   // The usual size of a staged tile.
   int segment_tile_bytes = 19 << 10;  // Halved 1.00-1.45, doubled 0.98-1.28.
   // How far ahead a block prefetches.
@@ -83,6 +83,14 @@ struct tuning_table {
   int max_staged_segment_row_bytes = 64;  // Halved 0.89-1.34, doubled 0.91-1.30.
   // For segments of one column.
   int min_segment_subtree = 512;  // Halved 0.98-1.06, doubled 0.96-1.06.
+  // Where nothing is staged, subtrees get smaller until they give this many threads.
+  int subtree_threads_per_sm = 1024;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // They get no smaller than this.
+  int min_column_subtree = 32;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // Above this, a thread takes several segments.
+  int segment_threads_per_sm = 2048;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // They have about this many rows in all, if each one's end counts as a row too.
+  int segment_rows_per_thread = 8;  // Halved 1.00-1.00, doubled 1.00-1.00.
 
   // == Scans and select
   // How far ahead a block prefetches.

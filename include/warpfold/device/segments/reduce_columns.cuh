@@ -49,12 +49,12 @@ class segment_columns {
       : from_(from), op_(op), work_(work), index_(index) {
     const division<std::int64_t> run = work.threads_per_run.divide(thread);
     const std::int64_t column = work.takes_neighbours ? run.remainder * width : run.remainder;
-    gap = work.takes_neighbours ? 1 : work.threads_per_run.value();
-    first = run.quotient * work.columns.extent + column;
-    count = 1;
+    gap_ = work.takes_neighbours ? 1 : work.threads_per_run.value();
+    first_ = run.quotient * work.columns.extent + column;
+    count_ = 1;
     WARPFOLD_UNROLL
-    for (int j = 1; j < width; ++j) count += column + j * gap < work.columns.extent ? 1 : 0;
-    origin = index.output(first);
+    for (int j = 1; j < width; ++j) count_ += column + j * gap_ < work.columns.extent ? 1 : 0;
+    origin_ = index.output(first_);
   }
 
   // The tree over some of a segment's positions. In a window, `shift` leads from those to the input's.
@@ -68,14 +68,10 @@ class segment_columns {
       // A short batch reads its last row several times, so that all its loads are in flight together.
       const auto length = static_cast<int>(lesser<std::int64_t>(range.stop - start, rows));
       std::int64_t positions[rows];
-      WARPFOLD_UNROLL
-      for (int k = 0; k < rows; ++k) positions[k] = start + shift + lesser(k, length - 1);
-      if (order.exists()) {
-        WARPFOLD_UNROLL
-        for (std::int64_t& position : positions) position = segments.ordered(position);
-        if (start + 2 * rows < range.stop)
-          ptx::prefetch_line(static_cast<const char*>(order.data) +
-                             (start + 2 * rows) * order.stride * (order.wide ? 8 : 4));
+      segments.find_positions(positions, start + shift, length);
+      if (order.exists() && start + 2 * rows < range.stop) {
+        ptx::prefetch_line(static_cast<const char*>(order.data) +
+                           (start + 2 * rows) * order.stride * (order.wide ? 8 : 4));
       }
       items<value, rows * width> values;
       const std::uint32_t kept = read(values.item, positions);
@@ -95,20 +91,34 @@ class segment_columns {
     return stack.total(together);
   }
 
-  std::int64_t first;  // The first column's number among a segment's outputs.
-  std::int64_t gap;    // From one column's number to the next.
-  int count;           // The columns that exist.
-  offset_set origin;
+  // Keeps totals as partials.
+  WARPFOLD_DEVICE void store(const totals& own, state_of<Op>* row) const {
+    WARPFOLD_UNROLL
+    for (int j = 0; j < width; ++j) {
+      if (j < count_) row[first_ + j * gap_] = own.item[j];
+    }
+  }
+
+  template <class Writer>
+  WARPFOLD_DEVICE void write(const Writer& writer, totals own, std::int64_t segment, std::int64_t length) const {
+    offset_set at = origin_ + index_.step() * segment;
+    WARPFOLD_ROLLED
+    for (int left = count_; left > 0; --left, at = at + work_.columns.stride * gap_) {
+      writer(op_, own.item[0], length, at);
+      WARPFOLD_UNROLL
+      for (int j = 1; j < width; ++j) own.item[j - 1] = own.item[j];
+    }
+  }
 
  private:
   // Returns a bit for each value that counts.
   WARPFOLD_DEVICE std::uint32_t read(value* values, const std::int64_t (&positions)[rows]) const {
     const auto rows_in = [&](operand which) {
       const operand_array& array = from_.arrays[which];
-      const unsigned char* const column = array.address(component(origin, which));
+      const unsigned char* const column = array.address(component(origin_, which));
       located_rows<rows> found;
-      found.gap = component(work_.columns.stride, which) * gap * array.element_bytes;
-      found.last = count - 1;
+      found.gap = component(work_.columns.stride, which) * gap_ * array.element_bytes;
+      found.last = count_ - 1;
       found.packed = work_.is_packed[which];
       if (index_.run_length().value() == index_.length()) {
         const std::int64_t step = component(index_.step(), which) * array.element_bytes;
@@ -139,10 +149,13 @@ class segment_columns {
   const Op& op_;
   const segment_column_work& work_;
   const indexer& index_;
+  std::int64_t first_;  // The first column's number among a segment's outputs.
+  std::int64_t gap_;    // From one column's number to the next.
+  int count_;           // The columns that exist.
+  offset_set origin_;
 };
 
-// The first rows of threads each fold the subtree of one slot. The later ones each fold the tail of one
-// segment, which is all of a short one.
+// plan/reduce/segments.hpp says how the work is divided among the rows of threads.
 template <class Source, class Op, class Writer>
 __global__ void __launch_bounds__(segment_threads, sizeof(state_of<Op>) <= 4 && !Source::is_paired ? 6
                                                    : sizeof(state_of<Op>) <= 16                    ? 4
@@ -153,46 +166,34 @@ __global__ void __launch_bounds__(segment_threads, sizeof(state_of<Op>) <= 4 && 
                                   const __grid_constant__ indexer index,
                                   const __grid_constant__ segment_column_work work) {
   const division<std::int64_t> item = work.threads_per_row.divide(grid_rank());
+  const segment_columns<Source, Op> columns(from, op, work, index, item.remainder);
   ptx::follow_previous_kernel();
   const auto partials = planned.measured();
 
-  // Find the values.
-  const bool is_subtree = item.quotient < partials.slots(0);
-  const std::int64_t last = is_subtree ? (item.quotient + 1) * partials.subtree() - 1 : 0;
-  const std::int64_t segment =
-      is_subtree ? segment_holding(partials, last) : item.quotient - partials.slots(0);
-  if (segment >= partials.offsets.count) return;
-  const index_range<std::int64_t> bounds = partials.bounds(segment);
-  const std::int64_t count = is_subtree ? partials.subtree() : bounds.length() & (partials.subtree() - 1);
-  const std::int64_t first = is_subtree ? bounds.full_subtree_at(last, count) : bounds.stop - count;
-  if (is_subtree && item.remainder == 0) partials.slot_segments[item.quotient] = first < 0 ? -1 : segment;
-  if (first < 0) return;
-
-  // Fold them.
-  const segment_columns<Source, Op> columns(from, op, work, index, item.remainder);
-  auto totals = columns.fold(partials, {first, first + count}, bounds.start, partials.window_shift(segment));
-
-  // Keep the totals as partials, or write the results.
-  if (bounds.length() >= partials.subtree()) {
-    state_of<Op>* const own =
-        is_subtree ? partials.node(0, first, columns.first) : &partials.tail(first, columns.first);
-    WARPFOLD_UNROLL
-    for (int j = 0; j < columns.width; ++j) {
-      if (j < columns.count) own[j * columns.gap] = totals.item[j];
-    }
-    return;
-  }
-  offset_set at = columns.origin + index.step() * segment;
-  if constexpr (requires { write.as_vector(op, totals.item, count, at); }) {
-    if (work.takes_neighbours && work.columns.stride.output == 1 &&
-        write.as_vector(op, totals.item, count, at))
-      return;
-  }
+  // Find the segments.
+  const std::int64_t slot = item.quotient - work.tail_rows;
+  if (slot >= partials.slots(0)) return;
+  const bool is_subtree = slot >= 0;
+  const std::int64_t last = (slot + 1) * partials.subtree() - 1;
+  std::int64_t segment = is_subtree ? segment_holding(partials, last) : item.quotient * work.segments_per_thread;
+  int left = static_cast<int>(
+      lesser<std::int64_t>(is_subtree ? 1 : work.segments_per_thread, partials.offsets.count - segment));
   WARPFOLD_ROLLED
-  for (int left = columns.count; left > 0; --left, at = at + work.columns.stride * columns.gap) {
-    write(op, totals.item[0], count, at);
-    WARPFOLD_UNROLL
-    for (int j = 1; j < columns.width; ++j) totals.item[j - 1] = totals.item[j];
+  for (; left > 0; --left, ++segment) {
+    // Find the values.
+    const index_range<std::int64_t> bounds = partials.bounds(segment);
+    const std::int64_t count = is_subtree ? partials.subtree() : bounds.length() & (partials.subtree() - 1);
+    const std::int64_t first = is_subtree ? bounds.full_subtree_at(last, count) : bounds.stop - count;
+    if (is_subtree && item.remainder == 0) partials.slot_segments[slot] = first < 0 ? -1 : segment;
+    if (first < 0) return;
+
+    // Fold them, and write the results unless the segment has other partials.
+    const auto totals = columns.fold(partials, {first, first + count}, bounds.start, partials.window_shift(segment));
+    if (bounds.length() < partials.subtree()) {
+      columns.write(write, totals, segment, count);
+    } else {
+      columns.store(totals, is_subtree ? partials.node(0, first, 0) : &partials.tail(first, 0));
+    }
   }
 }
 

@@ -2,7 +2,9 @@
 // and writes a partial for each subtree of the others. segments/partials.cuh folds those.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 
 #include "warpfold/device/plan/reduce/problem.hpp"
 #include "warpfold/device/plan/segments.hpp"
@@ -77,15 +79,38 @@ struct segment_tile_work {
   int shared_bytes;
 };
 
-// For segments/reduce_columns.cuh. A thread's columns lie along the innermost kept axis.
-struct segment_column_work {
-  axis columns;
+// The kernels that stage nothing have rows of threads, which each cover all the columns. The first rows each
+// take a few neighbouring segments, and fold the tail of each, which is all of a short one. The later rows
+// each fold the subtree of one slot. The tails come first because their lengths are uneven.
+struct segment_thread_rows {
   divider<std::int64_t> threads_per_row;
+  std::int64_t tail_rows;
+  int segments_per_thread;
+};
+
+// For segments/reduce_columns.cuh. A thread's columns lie along the innermost kept axis.
+struct segment_column_work : segment_thread_rows {
+  axis columns;
   divider<std::int64_t> threads_per_run;  // Those that share an index of the other kept axes.
   // A thread's columns are neighbours if it can load them as a vector. Otherwise neighbouring lanes take
   // neighbouring columns.
   bool takes_neighbours;
   per_operand<bool> is_packed;
+};
+
+// Contiguous int32 or int64 values, seen as their low words.
+struct narrow_indices {
+  const std::uint32_t* data;
+  int stride_bytes;
+};
+
+// For segments/sum_vectors.cuh.
+struct segment_vector_work : segment_thread_rows {
+  narrow_indices offsets;
+  narrow_indices order;
+  int length;
+  int row_bytes;  // From one row to the next.
+  std::int64_t output_stride;
 };
 
 struct segment_work {
@@ -99,24 +124,30 @@ struct segment_work {
   workspace_array tile_starts;
 
   segment_column_work columns;
+  segment_vector_work vectors;
 };
 
-// The smallest subtree whose slots stay within the limit on the workspace.
-inline std::int64_t choose_segment_subtree(const reduce_problem& problem, const target_gpu& gpu) {
+// The smallest subtree from `subtree` on whose slots stay within the limit on the workspace.
+inline std::int64_t fit_segment_subtree(const reduce_problem& problem, std::int64_t subtree) {
   const std::int64_t slot_bytes = segment_slot_bytes(problem.kernels.state_bytes);
   const std::int64_t values = problem.outputs() * problem.length();
-  // The slots may be 2% of the input, less a sixteenth of that for the higher levels.
-  constexpr int input_bytes_per_slot_byte = ceil_div(input_bytes_per_workspace_byte * 16, 15);
-  const std::int64_t least = problem.outputs() == 1 ? gpu.tuning.min_segment_subtree : min_segment_subtree;
-  std::int64_t subtree = greater(
-      ceil_power(ceil_div<std::int64_t>(input_bytes_per_slot_byte * slot_bytes, problem.element_bytes())),
-      least);
   // The higher levels and the tile starts take up to an eighth of the budget.
   while (subtree < max_segment_subtree(problem.kernels.state_bytes) &&
          values / subtree * slot_bytes > problem.budget() / 8 * 7) {
     subtree *= 2;
   }
   return subtree;
+}
+
+inline std::int64_t choose_segment_subtree(const reduce_problem& problem, const target_gpu& gpu) {
+  const std::int64_t slot_bytes = segment_slot_bytes(problem.kernels.state_bytes);
+  // The slots may be 2% of the input, less a sixteenth of that for the higher levels.
+  constexpr int input_bytes_per_slot_byte = ceil_div(input_bytes_per_workspace_byte * 16, 15);
+  const std::int64_t least = problem.outputs() == 1 ? gpu.tuning.min_segment_subtree : min_segment_subtree;
+  return fit_segment_subtree(
+      problem,
+      greater(ceil_power(ceil_div<std::int64_t>(input_bytes_per_slot_byte * slot_bytes, problem.element_bytes())),
+              least));
 }
 
 inline segment_tile_work lay_out_segment_tile(const reduce_problem& problem, const axis& columns, int subtree,
@@ -165,14 +196,51 @@ inline bool fit_segment_tile(segment_tile_work& work, const reduce_problem& prob
   return false;
 }
 
-inline segment_column_work plan_segment_columns(const reduce_problem& problem) {
+// A thread takes several segments if they are short on average, and enough to fill the GPU even so.
+inline segment_thread_rows plan_thread_rows(const reduce_problem& problem, std::int64_t threads_per_row,
+                                            const target_gpu& gpu) {
+  const std::int64_t segments = problem.segments->count;
+  const std::int64_t to_fill = segments * threads_per_row / (gpu.tuning.segment_threads_per_sm * gpu.multiprocessors);
+  const std::int64_t mean_length = problem.map.begins.exists() ? problem.length() : problem.length() / segments;
+  const auto each = static_cast<int>(
+      greater<std::int64_t>(lesser(gpu.tuning.segment_rows_per_thread / (mean_length + 1), to_fill), 1));
+  return {divider<std::int64_t>(threads_per_row), ceil_div<std::int64_t>(segments, each), each};
+}
+
+// The caller has checked the type and the alignment of the output.
+inline bool suits_segment_vectors(const reduce_problem& problem) {
+  const layout& shape = problem.shape;
+  if (shape.kept.size() != 1 || shape.reduced.size() != 1 || problem.map.begins.exists()) return false;
+  const axis& columns = shape.kept[0];
+  const offset_set& step = shape.reduced[0].stride;
+  const std::int64_t largest = std::max({problem.length(), problem.segments->count, columns.extent,
+                                         std::abs(step.input) * problem.element_bytes()});
+  return columns.stride.input == 1 && columns.stride.output == 1 && problem.segments->stride == 1 &&
+         problem.map.order.stride == 1 && largest <= 1 << 30 &&
+         problem.arrays[operand::input].is_aligned(columns.extent | step.input | step.output, 16);
+}
+
+inline segment_vector_work plan_segment_vectors(const reduce_problem& problem, const target_gpu& gpu) {
+  const auto narrow = [](const auto& indices) {
+    return narrow_indices{static_cast<const std::uint32_t*>(indices.data), indices.wide ? 8 : 4};
+  };
+  const offset_set& step = problem.shape.reduced[0].stride;
+  return {plan_thread_rows(problem, problem.outputs() * problem.element_bytes() / 16, gpu),
+          narrow(*problem.segments),
+          narrow(problem.map.order),
+          static_cast<int>(problem.length()),
+          static_cast<int>(step.input * problem.element_bytes()),
+          step.output};
+}
+
+inline segment_column_work plan_segment_columns(const reduce_problem& problem, const target_gpu& gpu) {
   const layout& shape = problem.shape;
   const int each = segment_columns_per_thread(problem.kernels.value_bytes, problem.kernels.state_bytes);
   segment_column_work work{};
   work.columns = shape.kept.empty() ? axis{1} : shape.kept.back();
   const auto threads = ceil_div<std::int64_t>(work.columns.extent, each);
   work.threads_per_run = divider<std::int64_t>(threads);
-  work.threads_per_row = divider<std::int64_t>(problem.outputs() / work.columns.extent * threads);
+  static_cast<segment_thread_rows&>(work) = plan_thread_rows(problem, problem.outputs() / work.columns.extent * threads, gpu);
   for (const operand which : {operand::input, operand::partner}) {
     std::int64_t strides = work.columns.extent;
     for (const axis& along : shape.reduced) strides |= component(along.stride, which);
@@ -189,10 +257,20 @@ inline segment_column_work plan_segment_columns(const reduce_problem& problem) {
 inline segment_work plan_segments(const reduce_problem& problem, const target_gpu& gpu, kernel_plan& plan) {
   const std::int64_t columns = problem.outputs();
   const int state_bytes = problem.kernels.state_bytes;
-  const std::int64_t subtree = choose_segment_subtree(problem, gpu);
+  std::int64_t subtree = choose_segment_subtree(problem, gpu);
   segment_work work{};
-  work.columns = plan_segment_columns(problem);
-  const std::int64_t threads_per_row = work.columns.threads_per_row.value();
+  const bool has_tiles = fit_segment_tile(work.tiles, problem, subtree, gpu);
+  const bool has_vectors =
+      contains(problem.kernels.kinds, kernel_kind::sum_segment_vectors) && suits_segment_vectors(problem);
+  work.columns = plan_segment_columns(problem, gpu);
+  if (has_vectors) work.vectors = plan_segment_vectors(problem, gpu);
+  const segment_thread_rows& rows = has_vectors ? static_cast<segment_thread_rows&>(work.vectors) : work.columns;
+  const std::int64_t threads_per_row = rows.threads_per_row.value();
+  if (!has_tiles) {
+    // One thread folds a whole subtree, so a small call needs small ones to fill the GPU.
+    const std::int64_t share = problem.length() * threads_per_row / (gpu.tuning.subtree_threads_per_sm * gpu.multiprocessors);
+    subtree = fit_segment_subtree(problem, clamp<std::int64_t>(ceil_power(share), gpu.tuning.min_column_subtree, subtree));
+  }
   const std::int64_t window_slots =
       lesser(problem.budget() / 8 * 7 / columns / segment_slot_bytes(state_bytes),
              max_window_threads / threads_per_row);
@@ -203,14 +281,14 @@ inline segment_work plan_segments(const reduce_problem& problem, const target_gp
   work.tails = plan.workspace.reserve(workspace_region::data, slots * columns * state_bytes);
   work.nodes = plan.workspace.reserve(workspace_region::data, nodes * columns * state_bytes);
 
-  if (fit_segment_tile(work.tiles, problem, subtree, gpu)) {
+  if (has_tiles) {
     work.tile_starts = reserve_tile_starts(work.tiles.path.tiles, plan.workspace);
     plan.kind = kernel_kind::reduce_segment_tiles;
     plan.grid = {work.tiles.path.tiles * (columns / work.tiles.columns.extent), segment_threads,
                  work.tiles.shared_bytes};
   } else {
-    plan.kind = kernel_kind::reduce_segment_columns;
-    plan.grid = thread_for_each((slots + problem.segments->count) * threads_per_row, segment_threads);
+    plan.kind = has_vectors ? kernel_kind::sum_segment_vectors : kernel_kind::reduce_segment_columns;
+    plan.grid = thread_for_each((rows.tail_rows + slots) * threads_per_row, segment_threads);
   }
   return work;
 }
