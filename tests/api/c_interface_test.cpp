@@ -93,7 +93,7 @@ TEST_P(CInterface, MessagesUseTheThreadsArgumentNames) {
                                {nullptr, c_device(), WF_FLOAT32, 0, nullptr, nullptr}};
     EXPECT_EQ(wf_reduce(WF_DOT, inputs, 2, inputs, 1, nullptr), WF_INVALID_ARGUMENT);
     const std::string text = wf_last_error();
-    return text.substr(0, text.find(" has null data"));
+    return text.substr(0, text.find(" has a null data pointer"));
   };
   const std::string usual = "the second input";
   const wf_argument_names names = {sizeof(wf_argument_names), "a", "b", nullptr, nullptr};
