@@ -6,7 +6,7 @@ warpfold_part(warpfold_cpu
   copy/gather.cpp copy/reader.cpp copy/scatter.cpp copy/subarrays.cpp
   reduce/axes.cpp reduce/chunks.cpp reduce/reduce.cpp reduce/segments.cpp reduce/skewed.cpp reduce/tiling.cpp
   reduce/writer.cpp
-  groups/count.cpp groups/groups.cpp groups/labels.cpp groups/sort.cpp
+  groups/count.cpp groups/groups.cpp groups/labels.cpp groups/payload.cpp groups/sort.cpp
   scan/kernels.cpp scan/restarts.cpp scan/scan.cpp scan/select.cpp scan/tiling.cpp scan/true_places.cpp
   exact/exact.cpp)
 target_link_libraries(warpfold_cpu PRIVATE Threads::Threads)

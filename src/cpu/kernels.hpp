@@ -51,6 +51,9 @@ struct tile {
   plane mask;
   bool stops_at_ends = false;  // Nothing past the end of a row may be read. Then rows fill the widest vector.
   bool in_streams = false;     // Whether rows are best prefetched as several streams at once.
+  // If set, the offset in `values` of each row, in place of a pitch. It lists `rows_ahead` more, to prefetch.
+  const std::int64_t* row_offsets = nullptr;
+  std::int64_t rows_ahead = 0;
 
   // The part that starts at this value.
   [[nodiscard]] tile from(std::int64_t row, std::int64_t column, int value_bytes) const {
@@ -68,7 +71,8 @@ struct fold_shape {
   std::int64_t outputs;      // The number of rows, or of columns.
   std::int64_t length;       // Values for each output.
   std::int64_t first_index;  // The logical index of the first of them.
-  // If set, the length holds segments, each with outputs of its own. They may overlap.
+  // If set, the length holds segments, each with outputs of its own. They may overlap. A tile of rows then
+  // has one row, and a vector may be read at any start.
   const std::int64_t* starts = nullptr;
   const std::int64_t* lengths = nullptr;
   std::int64_t segments = 1;
@@ -148,10 +152,16 @@ struct reduction_kernels {
   // Only where the state is one float. The second is `fold_rows` for a tile of states.
   void (*fold_skewed)(const skewed_group&) = nullptr;
   fold_function* fold_subtrees = nullptr;
+  // Only for sums of floats: `fold_columns` for a tile with `row_offsets`.
+  fold_function* fold_listed_rows = nullptr;
   // If set, it tells whether no further value could change any of these outputs.
   bool (*are_final)(const kernel_options&, const std::byte* columns, std::int64_t outputs) = nullptr;
   // Only where values are left out: how many each lane of a column pack has kept.
   const std::int64_t* (*kept_counts)(const std::byte* pack) = nullptr;
+
+  [[nodiscard]] fold_function* column_fold_for(const tile& input) const {
+    return input.row_offsets != nullptr ? fold_listed_rows : fold_columns;
+  }
 
   // The bytes of `packs` packs, rounded up to whole cache lines.
   [[nodiscard]] std::int64_t bytes_for(std::int64_t packs) const {

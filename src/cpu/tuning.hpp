@@ -116,11 +116,12 @@ inline constexpr std::int64_t gather_block_length = 256;
 inline constexpr std::int64_t gather_prefetch_bytes = 4 << 10;
 // A block of labels, their places and one payload stay in the first-level cache.
 inline constexpr std::int64_t label_block_length = 512;
-// A sort takes one pass for up to the first number of groups. More are divided among about the second number
-// of buckets.
-inline constexpr std::int64_t max_buckets = 2048;
-inline constexpr std::int64_t buckets = 256;
-// Up to the first number of groups are each counted in the second number of counters, a power of two.
+inline constexpr std::int64_t label_prefetch_bytes = 2 << 10;
+// A sort takes one pass for up to the first number of groups. With more, the second pass takes half the bits
+// of a label and the second number more, since it writes to cache.
+inline constexpr std::int64_t max_buckets = 64 << 10;
+inline constexpr int extra_bucket_bits = 1;
+// Up to the first number of keys are each counted in the second number of counters, a power of two.
 inline constexpr std::int64_t max_copied_counters = 1024;
 inline constexpr std::int64_t counter_copies = 4;
 

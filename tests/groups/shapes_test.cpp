@@ -36,6 +36,20 @@ TEST_P(GroupShapes, RowsOfEachWidth) {
   }
 }
 
+// Runs of empty groups lie before, between and after the others, and some are longer than a batch.
+TEST_P(GroupShapes, RowsOfMostlyEmptyGroups) {
+  std::vector<int64_t> sizes(400);
+  for (const int group : {3, 4, 6, 150, 151, 152, 390}) sizes[group] = random().pick({1, 2, 9});
+  sizes[7] = 130;
+  for (const int64_t width : {1, 2, 16, 100, 1024, 1025}) {
+    const geometry shape = labelled(labels_of_sizes(sizes, random()), {width});
+    check(float32_sum, shape);
+    check(float32_sum, with_values_left_out(shape, random()));
+    check({reduction::sum, dtype::float16, dtype::float16}, shape);
+    check(float32_sum, windowed(140, sizes, {width}, random()));
+  }
+}
+
 TEST_P(GroupShapes, EverySignature) {
   const labelling by = labels_of_sizes({0, 1, 9, 300, 40}, random());
   for (const signature types : all_signatures()) {
@@ -45,7 +59,7 @@ TEST_P(GroupShapes, EverySignature) {
 }
 
 TEST_P(GroupShapes, EachSpreadOverFewAndManyGroups) {
-  for (const int64_t count : {1, 12, 255, 256, 257, 4096, 65'536, 1'000'003}) {
+  for (const int64_t count : {1, 12, 255, 256, 257, 4096, 65'536, 65'537, 1'000'003}) {
     for (const label_spread spread : label_spreads) {
       const labelling by = random_labels(random().pick({dtype::int32, dtype::int64}), dense({70'001}), count,
                                          spread, random(), random().pick({0.0, 0.1}));
@@ -88,7 +102,7 @@ TEST_P(GroupShapes, HistogramsOfFewAndManyBins) {
 WARPFOLD_SUITE_ON(GroupThreads, device_id::cpu());
 
 TEST_P(GroupThreads, TheirNumberChangesNoBit) {
-  for (const int64_t count : {12, 100'000}) {
+  for (const int64_t count : {12, 30'000, 100'000}) {
     const labelling by =
         random_labels(dtype::int32, dense({400'003}), count, label_spread::zipf, random(), 0.1);
     check_on_any_threads(random_call(float32_sum, labelled(by), random()));

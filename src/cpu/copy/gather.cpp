@@ -1,10 +1,12 @@
 #include "cpu/copy/gather.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
-#include "cpu/tuning.hpp"
+#include "cpu/runtime/batches.hpp"
 
 namespace warpfold::detail::cpu {
 namespace {
@@ -38,25 +40,31 @@ void gather_rows(const gather_block block) {
   }
 }
 
-// The inner loop goes along whichever of the runs and the entries lies closer together in the array.
-template <int Size>
-void gather_elements(const gather_block block, bool runs_are_closer) {
-  const auto [from, to, offsets, count, ahead, entry_step, run] = block;
-  if (runs_are_closer) {
-    for (std::int64_t entry = 0; entry < count; ++entry) {
-      prefetch(address_of(from), offsets[entry + ahead]);
-      prefetch(address_of(from), offsets[entry + ahead] + (run.extent - 1) * run.from);
-      for (std::int64_t i = 0; i < run.extent; ++i)
-        std::memcpy(to + entry * entry_step + i * run.to, from + offsets[entry] + i * run.from, Size);
+// Takes a few entries at a time, and all of their runs.
+template <class T>
+void gather_elements(const gather_block& block) {
+  for_each_batch(0, block.count, [block](auto entries) {
+    const copy_axis& run = block.run;
+    const std::int64_t last = (run.extent - 1) * run.from;
+    entries.each(
+        [&](std::int64_t later) {
+          prefetch(address_of(block.from), later);
+          if (last != 0) prefetch(address_of(block.from), later + last);
+        },
+        entries.map([&](std::int64_t entry) { return block.offsets[entry + block.ahead]; }));
+    const auto offsets = entries.map([&](std::int64_t entry) { return block.offsets[entry]; });
+    for (std::int64_t i = 0; i < run.extent; ++i) {
+      const auto elements = entries.map(offsets, [&](std::int64_t offset) {
+        T element;
+        std::memcpy(&element, block.from + offset + i * run.from, sizeof(T));
+        return element;
+      });
+      std::byte* to = block.to + entries.first * block.entry_step + i * run.to;
+      entries.each(
+          [&](T element) { std::memcpy(std::exchange(to, to + block.entry_step), &element, sizeof(T)); },
+          elements);
     }
-    return;
-  }
-  for (std::int64_t i = 0; i < run.extent; ++i) {
-    for (std::int64_t entry = 0; entry < count; ++entry) {
-      prefetch(address_of(from), offsets[entry + ahead] + i * run.from);
-      std::memcpy(to + entry * entry_step + i * run.to, from + offsets[entry] + i * run.from, Size);
-    }
-  }
+  });
 }
 
 void gather_runs(const gather_block& block, int size, std::int64_t position_stride) {
@@ -64,31 +72,45 @@ void gather_runs(const gather_block& block, int size, std::int64_t position_stri
   if (run.from == size && run.to == size && run.extent * size >= 16)
     return run.extent * size >= cache_line_bytes ? gather_rows<cache_line_bytes>(block)
                                                  : gather_rows<16>(block);
-  constexpr void (*by_size[])(gather_block, bool) = {gather_elements<1>, gather_elements<2>,
-                                                     gather_elements<4>, gather_elements<8>};
-  by_size[log2_of(size)](block, run.extent > 1 && std::abs(run.from) < std::abs(position_stride));
+  constexpr std::array by_size = {gather_elements<std::uint8_t>, gather_elements<std::uint16_t>,
+                                  gather_elements<std::uint32_t>, gather_elements<std::uint64_t>};
+  const auto gather_all = by_size[log2_of(size)];
+  if (std::abs(run.from) < std::abs(position_stride)) return gather_all(block);
+  // The positions lie closer together than a run's elements, so each of those goes by itself.
+  gather_block one = block;
+  one.run.extent = 1;
+  for (std::int64_t i = 0; i < run.extent; ++i) {
+    one.from = block.from + i * run.from;
+    one.to = block.to + i * run.to;
+    gather_all(one);
+  }
 }
 
 }  // namespace
 
+void position_list::list_offsets(std::int64_t first, std::int64_t count, array_choice array,
+                                 std::int64_t scale, std::int64_t* offsets) const {
+  const std::int64_t listed = std::min(count, length - first);
+  const index_array list = positions;
+  if (axes.size() == 1) {
+    const std::int64_t stride = axes[0].stride.*array * scale;
+    for (std::int64_t i = 0; i < listed; ++i) offsets[i] = list[first + i] * stride;
+  } else {
+    for (std::int64_t i = 0; i < listed; ++i)
+      offsets[i] = index_range{axes, list[first + i], 1}.start().*array * scale;
+  }
+  std::fill(offsets + listed, offsets + count, offsets[listed - 1]);
+}
+
 void gather(const position_list& order, const gather_request& wanted, std::byte* to) {
   const int size = wanted.element_bytes;
   const std::int64_t stride = order.axes.back().stride.*wanted.array * size;
-  const std::int64_t ahead = std::clamp<std::int64_t>(
-      tuning::gather_prefetch_bytes / (wanted.outputs.count * size), 1, tuning::rows_to_prefetch);
+  const std::int64_t ahead = rows_ahead_for(wanted.outputs.count * size);
   std::int64_t offsets[tuning::gather_block_length + tuning::rows_to_prefetch];
   for (std::int64_t done = 0; done < wanted.count; done += tuning::gather_block_length) {
     const std::int64_t first = wanted.first + done;
     const std::int64_t count = std::min(tuning::gather_block_length, wanted.count - done);
-    const std::int64_t listed = std::min(count + ahead, order.length - first);
-    const index_array positions = order.positions;
-    if (order.axes.size() == 1) {
-      for (std::int64_t i = 0; i < listed; ++i) offsets[i] = positions[first + i] * stride;
-    } else {
-      for (std::int64_t i = 0; i < listed; ++i)
-        offsets[i] = index_range{order.axes, positions[first + i], 1}.start().*wanted.array * size;
-    }
-    std::fill(offsets + listed, offsets + count + ahead, offsets[listed - 1]);
+    order.list_offsets(first, count + ahead, wanted.array, size, offsets);
 
     const std::int64_t output_step = wanted.output_step * size;
     const std::int64_t entry_step = wanted.entry_step * size;

@@ -52,7 +52,7 @@ std::int64_t with_padding(std::int64_t values) { return values + values / 16 + c
 
 }  // namespace
 
-reader::reader(const reduction_plan& plan, const target& simd, dtype value_type)
+reader::reader(const reduction_plan& plan, const target& simd, dtype value_type, bool lists_rows)
     : segmented_(plan.segments || plan.windows), can_stop_at_ends_(true), value_bytes_(size_of(value_type)) {
   values_ = make_source(plan.input, plan.input_type, value_type, &offset_set::input, plan.shape, simd);
   if (plan.partner != nullptr)
@@ -62,6 +62,7 @@ reader::reader(const reduction_plan& plan, const target& simd, dtype value_type)
     mask_ = make_source(plan.mask, dtype::boolean, dtype::boolean, &offset_set::mask, plan.shape, simd);
   if (plan.order.exists() && plan.segments)
     order_ = {plan.order, (*plan.segments)[plan.segments->count], plan.shape.reduced};
+  lists_rows_ = lists_rows && order_.positions.exists() && values_.convert == nullptr;
 }
 
 reader::reader(const void* data, dtype type, dtype value_type, array_choice array, const layout& shape,
@@ -99,10 +100,31 @@ std::int64_t reader::buffer_bytes(std::int64_t values) const {
   const int staged_bytes = std::max(values_.convert != nullptr ? values_.element_bytes : 0,
                                     partner_.convert != nullptr ? partner_.element_bytes : 0);
   return planes() * plane_bytes(values) + round_up(with_padding(values) * staged_bytes, widest_vector_bytes) +
-         widest_vector_bytes;
+         widest_vector_bytes + (lists_rows_ ? tuning::rows_to_prefetch * 8 : 0);
+}
+
+// The rows stay where they lie, and the buffer takes their offsets.
+tile reader::list_rows(const window& wanted, std::byte* buffer) const {
+  auto* offsets = reinterpret_cast<std::int64_t*>(buffer);
+  const std::int64_t ahead =
+      std::max(rows_ahead_for(wanted.columns.count * value_bytes_), tuning::min_column_tile_height);
+  order_.list_offsets(wanted.first_entry + wanted.rows.first, wanted.rows.count + ahead, &offset_set::input,
+                      1, offsets);
+  const plane values{values_.data + (wanted.origin.input + wanted.columns.start().input) * value_bytes_, 0,
+                     0};
+  return {.values = values,
+          .partner = values,
+          .mask = values,
+          .stops_at_ends = true,
+          .row_offsets = offsets,
+          .rows_ahead = ahead};
 }
 
 tile reader::read(const window& wanted, std::byte* buffer) const {
+  if (lists_rows_ && wanted.orientation == direction::columns && wanted.rows.count > 0 &&
+      wanted.columns.count * value_bytes_ >= widest_vector_bytes &&
+      wanted.columns.is_contiguous(&offset_set::input))
+    return list_rows(wanted, buffer);
   const std::int64_t bytes = plane_bytes(wanted.rows.count * wanted.columns.count);
   std::byte* staging = buffer + planes() * bytes;
   tile read{};

@@ -26,7 +26,8 @@ struct window {
 
 class reader {
  public:
-  reader(const reduction_plan& plan, const target& simd, dtype value_type);
+  // With `lists_rows`, a tile of columns may have `row_offsets`.
+  reader(const reduction_plan& plan, const target& simd, dtype value_type, bool lists_rows = false);
   reader(const scan_plan& plan, const target& simd, dtype value_type);
   // Of one array alone.
   reader(const void* data, dtype type, dtype value_type, array_choice array, const layout& shape,
@@ -67,6 +68,7 @@ class reader {
   [[nodiscard]] std::int64_t plane_bytes(std::int64_t values) const;
   [[nodiscard]] std::optional<plane> in_place(const source& from, const window& wanted,
                                               bool& stops_at_ends) const;
+  [[nodiscard]] tile list_rows(const window& wanted, std::byte* buffer) const;
   [[nodiscard]] plane copy(const source& from, const window& wanted, std::byte* to, std::byte* staging) const;
 
   bool segmented_;
@@ -76,6 +78,7 @@ class reader {
   source partner_;
   source mask_;
   position_list order_;
+  bool lists_rows_ = false;
 };
 
 }  // namespace warpfold::detail::cpu

@@ -1,6 +1,7 @@
 // Exact reductions and accumulators. Any order gives the same words, so threads may split the values
 // anywhere.
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <new>
@@ -196,7 +197,7 @@ class exact_job {
   axis_span kept_;
   std::int64_t outputs_;  // Of one segment.
   std::int64_t length_;   // Of all segments together.
-  axis along_order_[1];
+  std::array<axis, 1> along_order_;
   axis_span reduced_;
   std::optional<window_plan> parts_;
   std::int64_t width_;  // Outputs in a panel.

@@ -19,44 +19,15 @@ void in_parallel(std::int64_t count, std::int64_t values, const Visit& visit) {
   });
 }
 
-// Single values move with their labels, which spares reading them later at scattered positions. Returns the
-// number of payloads, or 0 if the positions have to be sorted instead.
-int list_operands(const reduction_plan& plan, const target& simd, payload* payloads) {
-  if (index_count(plan.shape.kept) > 1 || gives_indices(plan.results.op)) return 0;
-  int count = 0;
-  int bytes = 0;
-  const auto add = [&](const void* data, dtype type, array_choice array) {
-    if (data == nullptr) return;
-    payloads[count++] = {block_reader(data, type, type, array, plan.shape, simd), size_of(type)};
-    bytes += size_of(type);
-  };
-  add(plan.input, plan.input_type, &offset_set::input);
-  add(plan.partner, plan.partner_type, &offset_set::partner);
-  add(plan.mask, dtype::boolean, &offset_set::mask);
-  return plan.input != nullptr && bytes <= label_sort::max_payload_bytes ? count : 0;
-}
-
-// Has the plan read the sort's copies of its operands.
-void use_sorted_operands(reduction_plan& plan, const label_sort& sort) {
-  offset_set stride = plan.shape.reduced.back().stride;
-  int next = 0;
-  plan.input = sort.sorted(next++);
-  if (plan.partner != nullptr) plan.partner = sort.sorted(next++);
-  if (plan.mask != nullptr) plan.mask = static_cast<const std::uint8_t*>(sort.sorted(next));
-  stride.input = 1;
-  stride.partner = plan.partner != nullptr ? 1 : 0;
-  stride.mask = plan.mask != nullptr ? 1 : 0;
-  plan.shape.reduced = {{index_count(plan.shape.reduced), stride}};
-}
-
 }  // namespace
 
 void reduce_by_labels(const reduction_plan& plan, const target& simd, reduce_function* reduce_sorted) {
   const label_plan& labels = plan.labels.value();
-  payload payloads[label_sort::max_payloads];
-  const int operands = list_operands(plan, simd, payloads);
-  if (operands == 0) payloads[0] = label_sort::positions(labels);
-  label_sort sort(labels, std::span(payloads, std::max(operands, 1)), simd);
+  // Single values move with their labels, which spares reading them later at scattered positions.
+  const bool needs_positions = index_count(plan.shape.kept) > 1 || gives_indices(plan.results.op);
+  const payload words =
+      (needs_positions ? std::nullopt : payload::operands_of(plan, simd)).value_or(payload(labels));
+  label_sort sort(labels, words, simd);
   // No range after the first may run out of memory, since results have been written by then.
   if (sort.capacity() < labels.group_count)
     thread_scratch(
@@ -64,15 +35,11 @@ void reduce_by_labels(const reduction_plan& plan, const target& simd, reduce_fun
 
   reduction_plan sorted = plan;
   sorted.labels.reset();
-  if (operands == 0) {
-    sorted.order = sort.order();
-  } else {
-    use_sorted_operands(sorted, sort);
-  }
+  words.substitute(sort.words(), sorted);
   const offset_set step = plan.shape.reduced.back().stride * size_of(plan.results.type);
   for (std::int64_t first = 0; first < labels.group_count; first += sort.capacity()) {
     const std::int64_t count = std::min(sort.capacity(), labels.group_count - first);
-    sort.run({first, count});
+    sort.run(first, count);
     sorted.segments = segment_offsets{.data = sort.offsets(), .count = count, .wide = true};
     sorted.results.output = static_cast<std::byte*>(plan.results.output) + first * step.output;
     sorted.results.second_output =
@@ -102,13 +69,13 @@ void indices_to_positions(const reduction_plan& plan) {
 
 void group(const group_plan& plan) {
   const label_plan& labels = plan.labels;
-  const payload positions = label_sort::positions(labels);
-  label_sort sort(labels, {&positions, 1}, active_target());
+  const payload positions(labels);
+  label_sort sort(labels, positions, active_target());
   std::int64_t kept = 0;
   plan.offsets.set(0, 0);
   for (std::int64_t first = 0; first < labels.group_count; first += sort.capacity()) {
     const std::int64_t count = std::min(sort.capacity(), labels.group_count - first);
-    sort.run({first, count});
+    sort.run(first, count);
     const std::int64_t* offsets = sort.offsets();
     in_parallel(count, count, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t i = begin; i < end; ++i) {
@@ -117,7 +84,7 @@ void group(const group_plan& plan) {
       }
     });
     in_parallel(offsets[count], offsets[count], [&](std::int64_t begin, std::int64_t end) {
-      const index_array from = sort.order();
+      const index_array from = positions.as_order(sort.words());
       const index_output to = plan.order;
       for (std::int64_t i = begin, shift = kept; i < end; ++i) to.set(shift + i, from[i]);
     });

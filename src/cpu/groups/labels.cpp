@@ -1,8 +1,10 @@
 #include "cpu/groups/labels.hpp"
 
 #include <type_traits>
+#include <utility>
 
 #include "builtin/table.hpp"
+#include "cpu/runtime/batches.hpp"
 
 namespace warpfold::detail::cpu {
 namespace {
@@ -21,22 +23,38 @@ void find_bins(const label_plan& plan, const void* values, std::int64_t count, s
   const auto last_bin = static_cast<double>(bin_count - 1);
   const double scale =
       static_cast<double>(bin_count) / (static_cast<double>(high) - static_cast<double>(low));
-  for (std::int64_t i = 0; i < count; ++i) {
-    const Number value = static_cast<const Number*>(values)[i];
-    if (!(value >= low && value <= high)) {
-      bins[i] = -1;
-      continue;
+  const auto* const numbers = static_cast<const Number*>(values);
+  int missed[tuning::label_block_length];
+  int misses = 0;
+  for_each_batch(0, count, [&](auto items) {
+    const auto guesses = items.map([&](std::int64_t i) {
+      const Number value = numbers[i];
+      if (!(value >= low && value <= high)) return std::pair(std::int64_t{-1}, false);
+      const double guess = (static_cast<double>(value) - static_cast<double>(low)) * scale;
+      const auto bin = static_cast<std::int64_t>(guess < last_bin ? guess : last_bin);  // It may be NaN.
+      return std::pair<std::int64_t, bool>(bin, (value < edge(bin)) | (value >= edge(bin + 1)));
+    });
+    int i = static_cast<int>(items.first);
+    items.each(
+        [&](std::pair<std::int64_t, bool> guess) {
+          bins[i] = guess.first;
+          missed[misses] = i++;
+          misses += guess.second ? 1 : 0;
+        },
+        guesses);
+  });
+  // Binary searches, side by side, for the last bin that starts at or below each value.
+  for_each_batch(0, misses, [&](auto items) {
+    const auto places = items.map([&](std::int64_t i) { return missed[i]; });
+    auto searches = items.map(places, [&](int i) { return std::pair(numbers[i], std::int64_t{0}); });
+    for (std::int64_t left = bin_count; left > 1; left -= left / 2) {
+      searches = items.map(searches, [&](const auto& search) {
+        const auto [value, bin] = search;
+        return std::pair(value, bin + (left / 2 & -static_cast<std::int64_t>(edge(bin + left / 2) <= value)));
+      });
     }
-    const double guess = (static_cast<double>(value) - static_cast<double>(low)) * scale;
-    auto bin = static_cast<std::int64_t>(guess < last_bin ? guess : last_bin);  // Infinite edges make it NaN.
-    if (value < edge(bin) || value >= edge(bin + 1)) {
-      // The last bin that starts at or below the value.
-      bin = 0;
-      for (std::int64_t left = bin_count; left > 1; left -= left / 2)
-        bin += left / 2 & -static_cast<std::int64_t>(edge(bin + left / 2) <= value);
-    }
-    bins[i] = bin;
-  }
+    items.each([&](int i, const auto& search) { bins[i] = search.second; }, places, searches);
+  });
 }
 
 dtype type_to_read(const label_plan& plan) {

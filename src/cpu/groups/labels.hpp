@@ -58,16 +58,4 @@ class label_reader {
   void (*find_bins_)(const label_plan&, const void* values, std::int64_t count, std::int64_t* bins) = nullptr;
 };
 
-// Some consecutive groups.
-struct group_range {
-  std::int64_t first;
-  std::int64_t count;
-
-  // The place of a label among them, or `count` for any other label.
-  [[nodiscard]] std::uint64_t place_of(std::int64_t label) const {
-    return lesser(static_cast<std::uint64_t>(label) - static_cast<std::uint64_t>(first),
-                  static_cast<std::uint64_t>(count));
-  }
-};
-
 }  // namespace warpfold::detail::cpu

@@ -169,8 +169,8 @@ bool axes_reduction::fold(const job& call, const index_range& outputs, std::int6
       tile input = call.input.read(wanted, own.tile);
       if (by_rows && values.count * call.value_bytes >= 2 * tuning::streams_bytes)
         choose_prefetching(call, input);
-      (by_rows ? kernels.fold_rows : kernels.fold_columns)(call.options, input,
-                                                           {outputs.count, values.count, first}, top);
+      (by_rows ? kernels.fold_rows : kernels.column_fold_for(input))(
+          call.options, input, {outputs.count, values.count, first}, top);
     }
     first += values.count;
     const bool merges_all = first == end || kernels.order != value_order::tree;

@@ -1,6 +1,7 @@
 // What every thread of one call shares.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <utility>
 
@@ -37,7 +38,7 @@ struct job {
         kernels(chosen),
         kept_in_inputs(merged_in_inputs(plan.shape.kept)),
         along_order{divided_axis(plan)},
-        input(plan, simd, kernels.value_type),
+        input(plan, simd, kernels.value_type, kernels.fold_listed_rows != nullptr),
         output(plan, simd, kernels, options),
         whole{{},
               plan.shape.kept.empty() ? axis_span(unit_axis) : axis_span(plan.shape.kept),
@@ -61,7 +62,7 @@ struct job {
   kernel_options options;
   const reduction_kernels& kernels;
   per_axis<axis> kept_in_inputs;
-  axis along_order[1];
+  std::array<axis, 1> along_order;
   reader input;
   writer output;
   region whole;

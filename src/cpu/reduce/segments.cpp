@@ -4,6 +4,7 @@
 #include "cpu/reduce/segments.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <ranges>
 #include <vector>
 
@@ -17,12 +18,22 @@ using std::int64_t;
 
 constexpr int64_t max_batch_lanes = tuning::max_tile_rows * widest_vector_bytes / sizeof(float);
 
+// Whether segments have contiguous rows of results, in which an empty one has zero bytes.
+bool empty_rows_are_zeros(const job& call, const destination& results) {
+  const region& whole = call.whole;
+  return (results.op == reduction::sum || results.op == reduction::dot) && !results.has_empty &&
+         whole.outputs > 1 && index_range{whole.kept, 0, whole.outputs}.is_contiguous(&offset_set::output) &&
+         whole.reduced[0].stride.output == whole.outputs;
+}
+
 class segment_reduction {
  public:
   segment_reduction(const job& call, const reduction_plan& plan)
       : call_(call),
         parts_(parts_of(plan)),
+        results_(plan.results),
         is_ordered_(plan.order.exists()),
+        clears_empty_(empty_rows_are_zeros(call, plan.results)),
         cost_(total_length(plan) + segment_cost * parts_.count),
         features_(call.whole.outputs),
         packs_per_segment_(call.kernels.packs_for(features_)),
@@ -105,32 +116,44 @@ class segment_reduction {
   void reduce_run(int64_t first, int64_t end, std::byte* scratch) const {
     const window_plan parts = parts_;
     const int64_t longest = batch_length_;
-    int64_t starts[tuning::max_tile_rows];
-    int64_t lengths[tuning::max_tile_rows];
+    const int64_t least = clears_empty_ ? 1 : 0;
+    int64_t starts[tuning::max_tile_rows + 1];
+    int64_t lengths[tuning::max_tile_rows + 1];
+    int64_t steps[tuning::max_tile_rows + 1];
     while (first < end) {
       // A batch's tile starts with its first segment, and holds all of each.
-      const int64_t most = std::min(batch_segments_, end - first);
       const int64_t origin = parts.begins[first];
+      int64_t passed = 0;
       int64_t count = 0;
       int64_t span = 0;
-      for (; count < most; ++count) {
-        const int64_t start = parts.begins[first + count] - origin;
-        const int64_t stop = parts.ends[first + count] - origin;
-        if (start < 0 || stop > longest) break;
+      for (; first + passed < end; ++passed) {
+        const int64_t start = parts.begins[first + passed] - origin;
+        const int64_t stop = parts.ends[first + passed] - origin;
+        const int64_t taken = stop - start >= least ? 1 : 0;
+        if ((count == batch_segments_ || start < 0 || stop > longest) && taken != 0) break;
         starts[count] = start;
         lengths[count] = stop - start;
-        span = std::max(span, stop);
+        steps[count] = passed;
+        span = std::max(span, stop * taken);
+        count += taken;
       }
+      if (passed > count) clear(first, passed);
       if (count > 0) {
-        reduce_batch(first, {features_, span, 0, starts, lengths, count}, scratch);
-      } else if (!is_oversized(first)) {
+        reduce_batch(first, passed > count ? steps : nullptr, {features_, span, 0, starts, lengths, count},
+                     scratch);
+      } else if (passed == 0 && !is_oversized(first)) {
         with_region(first, 1, [&](const axes_reduction& alone) { alone.run(scratch); });
       }
-      first += std::max<int64_t>(count, 1);
+      first += std::max<int64_t>(passed, 1);
     }
   }
 
-  void reduce_batch(int64_t first, const fold_shape& shape, std::byte* scratch) const {
+  void clear(int64_t first, int64_t segments) const {
+    const int64_t row_bytes = features_ * size_of(results_.type);
+    std::memset(static_cast<std::byte*>(results_.output) + first * row_bytes, 0, segments * row_bytes);
+  }
+
+  void reduce_batch(int64_t first, const int64_t* steps, const fold_shape& shape, std::byte* scratch) const {
     const int64_t count = shape.segments;
     const reduction_kernels& kernels = call_.kernels;
     std::byte* results = scratch + tile_bytes();
@@ -140,21 +163,18 @@ class segment_reduction {
     const axis segment_axis[] = {{parts_.count, call_.whole.reduced[0].stride}};
     const index_range segments{segment_axis, first, count};
 
-    int64_t counts[max_batch_lanes];  // One for each lane.
     if (features_ == 1) {
       kernels.fold_rows(call_.options, call_.input.read({{}, features, values, direction::rows}, scratch),
                         shape, states);
       if (kernels.rows_to_columns != nullptr) kernels.rows_to_columns(states, count);
+      int64_t counts[tuning::max_tile_rows + widest_vector_bytes];  // One for each lane.
       std::copy_n(shape.lengths, count, counts);
       std::fill_n(counts + count, kernels.lanes, 0);
       call_.output.write(states, {{}, features, segments, 0, counts}, results);
     } else {
-      kernels.fold_columns(call_.options,
-                           call_.input.read({{}, values, features, direction::columns}, scratch), shape,
-                           states);
-      const int64_t pitch = packs_per_segment_ * kernels.lanes;
-      for (int64_t i = 0; i < count; ++i) std::fill_n(counts + i * pitch, pitch, shape.lengths[i]);
-      call_.output.write(states, {{}, segments, features, 0, counts}, results);
+      const tile input = call_.input.read({{}, values, features, direction::columns}, scratch);
+      kernels.column_fold_for(input)(call_.options, input, shape, states);
+      call_.output.write(states, {{}, segments, features, 0, nullptr, shape.lengths, steps}, results);
     }
   }
 
@@ -173,8 +193,10 @@ class segment_reduction {
 
   const job& call_;
   window_plan parts_;
+  const destination& results_;
   bool is_ordered_;
-  int64_t cost_;  // Of all segments, for one feature.
+  bool clears_empty_;  // Then batches pass over empty segments.
+  int64_t cost_;       // Of all segments, for one feature.
   int64_t features_;
   int64_t packs_per_segment_;
   int64_t batch_length_;    // The most values for each feature in a batch.

@@ -41,12 +41,26 @@ void writer::write(const std::byte* columns, output_window outputs, std::byte* b
   const std::int64_t packs_per_row = kernels_.packs_for(outputs.columns.count);
   const std::int64_t packs = outputs.rows.count * packs_per_row;
   const std::int64_t pitch = packs_per_row * kernels_.lanes;
+  const std::int64_t row_bytes = pitch * size_of(finished_type_);
   const std::int64_t part = part_bytes(packs);
-  kernels_.finish(options_, columns, packs, {buffer, buffer + part, outputs.count, outputs.counts});
+  if (outputs.row_counts == nullptr) {
+    kernels_.finish(options_, columns, packs, {buffer, buffer + part, outputs.count, outputs.counts});
+  } else {
+    for (std::int64_t row = 0; row < outputs.rows.count; ++row) {
+      std::byte* const to = buffer + row * row_bytes;
+      kernels_.finish(options_, columns + row * packs_per_row * kernels_.pack_bytes, packs_per_row,
+                      {to, to + part, outputs.row_counts[row], nullptr});
+    }
+  }
   const auto store = [&](std::byte* results, void* output, array_choice array) {
     if (clamps_) clamp_to(to_.type, reinterpret_cast<std::int64_t*>(results), outputs.rows.count * pitch);
-    output_.store({results, pitch, buffer + 2 * part}, outputs.origin, outputs.rows, outputs.columns, output,
-                  array);
+    const auto store_rows = [&](const std::byte* from, const index_range& rows) {
+      output_.store({from, pitch, buffer + 2 * part}, outputs.origin, rows, outputs.columns, output, array);
+    };
+    if (outputs.row_steps == nullptr) return store_rows(results, outputs.rows);
+    for (std::int64_t row = 0; row < outputs.rows.count; ++row)
+      store_rows(results + row * row_bytes,
+                 {outputs.rows.axes, outputs.rows.first + outputs.row_steps[row], 1});
   };
   store(buffer, to_.output, &offset_set::output);
   if (to_.second_output != nullptr) store(buffer + part, to_.second_output, &offset_set::second_output);
@@ -56,10 +70,11 @@ void writer::write(const std::byte* columns, output_window outputs, std::byte* b
 // Replaces the results of the outputs that have no values.
 void writer::store_empty(const std::byte* columns, const output_window& outputs) const {
   const bool is_masked = kernels_.kept_counts != nullptr;
-  if (!is_masked && outputs.counts == nullptr && outputs.count > 0) return;
-  for (std::int64_t row = 0, pack = 0; row < outputs.rows.count; ++row) {
+  for (std::int64_t row = 0; row < outputs.rows.count; ++row) {
+    if (!is_masked && outputs.counts == nullptr && outputs.count_in(row) > 0) continue;
+    std::int64_t pack = row * kernels_.packs_for(outputs.columns.count);
     const offset_set start =
-        outputs.origin + index_range{outputs.rows.axes, outputs.rows.first + row, 1}.start();
+        outputs.origin + index_range{outputs.rows.axes, outputs.rows.first + outputs.step_to(row), 1}.start();
     for (std::int64_t first = 0; first < outputs.columns.count; first += kernels_.lanes, ++pack) {
       const std::int64_t* counts =
           outputs.counts != nullptr ? outputs.counts + pack * kernels_.lanes : nullptr;
@@ -75,20 +90,28 @@ void writer::store_empty(const std::byte* columns, const output_window& outputs)
   }
 }
 
-// Whole packs of results that need no conversion go straight to a contiguous output. Returns how many did.
+// Whole packs of results that need no conversion go straight to contiguous rows of the output. Returns how
+// many of each row did. Of several rows, that is all or none.
 std::int64_t writer::finish_in_place(const std::byte* columns, const output_window& outputs) const {
-  if (output_.converts() || to_.has_empty || outputs.rows.count != 1 || outputs.counts != nullptr ||
+  if (output_.converts() || to_.has_empty || outputs.counts != nullptr ||
       outputs.columns.count < kernels_.lanes || !outputs.columns.is_contiguous(&offset_set::output) ||
       (to_.second_output != nullptr && !outputs.columns.is_contiguous(&offset_set::second_output)))
     return 0;
-  const offset_set at = outputs.origin + outputs.rows.start() + outputs.columns.start();
-  const auto place = [&](void* output, std::int64_t offset) {
-    return static_cast<std::byte*>(output) + offset * size_of(to_.type);
-  };
   const std::int64_t packs = kernels_.packs_for(outputs.columns.count + 1) - 1;
-  kernels_.finish(
-      options_, columns, packs,
-      {place(to_.output, at.output), place(to_.second_output, at.second_output), outputs.count, nullptr});
+  if (outputs.rows.count != 1 &&
+      (packs * kernels_.lanes != outputs.columns.count || !outputs.rows.is_straight()))
+    return 0;
+  const offset_set start = outputs.origin + outputs.rows.start() + outputs.columns.start();
+  const offset_set step = outputs.rows.axes.back().stride;
+  const auto place = [bytes = size_of(to_.type)](void* output, std::int64_t offset) {
+    return static_cast<std::byte*>(output) + offset * bytes;
+  };
+  for (std::int64_t row = 0; row < outputs.rows.count; ++row) {
+    const offset_set at = start + step * outputs.step_to(row);
+    kernels_.finish(options_, columns + row * packs * kernels_.pack_bytes, packs,
+                    {place(to_.output, at.output), place(to_.second_output, at.second_output),
+                     outputs.count_in(row), nullptr});
+  }
   return packs;
 }
 

@@ -15,8 +15,19 @@ struct output_window {
   offset_set origin;
   index_range rows;
   index_range columns;
-  std::int64_t count;                    // The number of values that each output reduced.
-  const std::int64_t* counts = nullptr;  // If set, it replaces `count` with one for each lane.
+  std::int64_t count;                        // The number of values that each output reduced.
+  const std::int64_t* counts = nullptr;      // If set, it replaces `count` with one for each lane.
+  const std::int64_t* row_counts = nullptr;  // Or this does, with one for each row.
+  // If set, the rows are not consecutive, and this has the distance of each from `rows.first`. They then have
+  // one axis and `row_counts`.
+  const std::int64_t* row_steps = nullptr;
+
+  [[nodiscard]] std::int64_t step_to(std::int64_t row) const {
+    return row_steps != nullptr ? row_steps[row] : row;
+  }
+  [[nodiscard]] std::int64_t count_in(std::int64_t row) const {
+    return row_counts != nullptr ? row_counts[row] : count;
+  }
 };
 
 class writer {

@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <new>
 
+#include "cpu/runtime/huge_pages.hpp"
+
 namespace warpfold::detail::cpu {
 namespace {
 
@@ -39,6 +41,8 @@ std::byte* thread_scratch(std::int64_t bytes, scratch_use use) {
     void* memory = std::calloc(static_cast<std::size_t>(bytes) + cache_line, 1);
     if (memory == nullptr) throw std::bad_alloc();
     held = {static_cast<std::byte*>(memory), bytes};
+    // A sort writes to many pages at once, and would miss the TLB at most of them.
+    if (use == scratch_use::groups) ask_for_huge_pages(memory, bytes);
     // This comes after the allocation, since the C library aborts if it lacks the memory to register a
     // destructor.
     thread_local const releaser at_thread_exit;

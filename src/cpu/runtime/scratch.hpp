@@ -6,7 +6,7 @@
 namespace warpfold::detail::cpu {
 
 // A sort's arrays outlast the reductions that read them, so each use has a block of its own.
-enum class scratch_use : std::uint8_t { tiles, sorting };
+enum class scratch_use : std::uint8_t { tiles, groups };
 
 // At least `bytes` of the calling thread's own memory, aligned to a cache line and valid until its next call
 // for that use. The memory stays with the thread, so that only a call larger than all before it allocates.

@@ -99,6 +99,8 @@ constexpr reduction_kernels make_kernels() {
     if constexpr (std::floating_point<V> && !Masked) {
       kernels.fold_skewed = skewed_folder<folding, Stored>::fold;
       kernels.fold_subtrees = vector_folder<typename combined_as<folding>::type, V>::fold_rows;
+      if constexpr (std::same_as<Family, sum_family>)
+        kernels.fold_listed_rows = vector_folder<folding, Stored, true>::fold_columns;
     }
   } else {
     kernels.fold_rows = folder<folding, item, V, direction::rows>::fold;

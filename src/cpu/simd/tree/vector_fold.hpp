@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "cpu/simd/column_sweep.hpp"
 #include "cpu/simd/states/traits.hpp"
@@ -13,10 +14,10 @@
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {
 
-// The tile holds values of type T.
-template <class Whole, class T>
+// The tile holds values of type T. With `Listed` it has `row_offsets`, and only `fold_columns` serves.
+template <class Whole, class T, bool Listed = false>
 class vector_folder {
-  using place = vector_source<Whole, T>;
+  using place = std::conditional_t<Listed, listed_row_source<Whole, T>, vector_source<Whole, T>>;
   using Op = typename place::op;
   using A = state_of<Op>;
   using states = typename place::states;
@@ -34,8 +35,16 @@ class vector_folder {
     const fold_shape shape = shared_shape;
     const place corner = place::corner_of(options, input);
     auto* total = reinterpret_cast<total_pack*>(packs);
+    const states edges[] = {edge_of(0), edge_of(1)};
     for (std::int64_t segment = 0; segment < shape.segments; ++segment) {
       const std::int64_t length = shape.length_of(segment);
+      // Whether a short segment is empty is hard to predict, so these take no branch on it.
+      if (length < lanes && shape.starts != nullptr) {
+        const place first = along(corner, shape.starts[segment]);
+        prefetch_along<1>(input, first);
+        store(pad(first.lift(), 0, static_cast<int>(length), edges[length != 0 ? 1 : 0]), total++);
+        continue;
+      }
       for (std::int64_t row = 0; row < shape.outputs; ++row, ++total) {
         const place first = along(below(input, corner, row), shape.start_of(segment));
         store(fold_row(input, first, length, reinterpret_cast<states*>(total)), total);
@@ -80,8 +89,12 @@ class vector_folder {
   }
 
   WARPFOLD_INLINE static place below(const tile& input, place from, std::int64_t rows) {
-    from.values += rows * input.values.pitch;
-    from.partner += rows * place::partner_plane(input).pitch;
+    if constexpr (Listed) {
+      from.row += rows;
+    } else {
+      from.values += rows * input.values.pitch;
+      from.partner += rows * place::partner_plane(input).pitch;
+    }
     return from;
   }
 
@@ -300,7 +313,11 @@ class vector_folder {
   template <int N>
   WARPFOLD_INLINE static states prefetch_and_fold_down(const tile& input, place from,
                                                        const prefetchers& ahead, std::int64_t index) {
-    ahead.values.template prefetch_for<N>(from.values, index);
+    if constexpr (Listed) {
+      from.template prefetch_down<N>(input.rows_ahead, index);
+    } else {
+      ahead.values.template prefetch_for<N>(from.values, index);
+    }
     if constexpr (place::paired) ahead.partner.template prefetch_for<N>(from.partner, index);
     return fold_down<N>(input, from);
   }

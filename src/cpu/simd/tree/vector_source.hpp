@@ -34,6 +34,30 @@ struct vector_source {
   }
 };
 
+// The same for a tile with `row_offsets`. `values` moves along the rows, and `row` down them.
+template <class Op, class T>
+struct listed_row_source : vector_source<Op, T> {
+  const std::int64_t* row;
+
+  WARPFOLD_INLINE static listed_row_source corner_of(const kernel_options& options, const tile& input) {
+    return {vector_source<Op, T>::corner_of(options, input), input.row_offsets};
+  }
+
+  [[nodiscard]] WARPFOLD_INLINE auto lift() const { return read_as<state_of<Op>>(this->values + *row); }
+
+  // Prefetches vector `index` of N rows, of which the first lies `ahead` below this place.
+  template <int N>
+  WARPFOLD_INLINE void prefetch_down(std::int64_t ahead, std::int64_t index) const {
+    constexpr int bytes = vector_bytes / sizeof(state_of<Op>) * sizeof(T);
+    WARPFOLD_UNROLL
+    for (int k = 0; k < N; ++k) {
+      const std::uintptr_t later = address_of(this->values + row[ahead + k]);
+      if (index == 0) prefetch(later, 0);
+      prefetch(later, bytes - 1);
+    }
+  }
+};
+
 // The states of a masked operator. A tile is short enough for its counts to be as narrow as its values.
 template <class A>
 struct counted_vector {
