@@ -111,6 +111,8 @@ inline constexpr std::int64_t min_binned_length = 8192;
 // Rounding one output takes as long as adding this many values.
 inline constexpr std::int64_t exact_values_per_rounding = 256;
 
+// Allocators map an output of this size afresh, and faulting in its small pages takes longer than the sums.
+inline constexpr std::int64_t fresh_output_bytes = 32 << 20;
 // A gather finds the addresses of this many positions at a time, and prefetches rows this far ahead.
 inline constexpr std::int64_t gather_block_length = 256;
 inline constexpr std::int64_t gather_prefetch_bytes = 4 << 10;

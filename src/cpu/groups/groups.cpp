@@ -4,6 +4,7 @@
 
 #include "cpu/backend.hpp"
 #include "cpu/groups/sort.hpp"
+#include "cpu/runtime/huge_pages.hpp"
 #include "cpu/runtime/thread_budget.hpp"
 
 namespace warpfold::detail::cpu {
@@ -20,6 +21,17 @@ void in_parallel(std::int64_t count, std::int64_t values, const Visit& visit) {
 }
 
 }  // namespace
+
+void prepare_group_output(const reduction_plan& plan) {
+  if (!plan.labels && !plan.order.exists()) return;
+  const auto& [kept, reduced] = plan.shape;
+  const std::int64_t width = index_count(kept);
+  const bool rows_are_contiguous = width == 1 || (kept.size() == 1 && kept[0].stride.output == 1);
+  if (!rows_are_contiguous || reduced.back().stride.output != width) return;
+  const std::int64_t groups = plan.labels ? plan.labels->group_count : plan.segments.value().count;
+  const std::int64_t bytes = groups * width * size_of(plan.results.type);
+  if (bytes >= tuning::fresh_output_bytes) ask_for_huge_pages(plan.results.output, bytes);
+}
 
 void reduce_by_labels(const reduction_plan& plan, const target& simd, reduce_function* reduce_sorted) {
   const label_plan& labels = plan.labels.value();

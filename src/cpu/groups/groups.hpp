@@ -9,6 +9,9 @@ constexpr bool gives_indices(reduction op) { return op == reduction::argmin || o
 
 using reduce_function = void(const reduction_plan&, const target&);
 
+// Asks for huge pages if the plan has groups, and their output is contiguous and likely to be fresh memory.
+void prepare_group_output(const reduction_plan& plan);
+
 // Sorts the plan's labels, and has `reduce_sorted` run plans that have segments in their place.
 void reduce_by_labels(const reduction_plan& plan, const target& simd, reduce_function* reduce_sorted);
 

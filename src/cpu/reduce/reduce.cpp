@@ -71,6 +71,7 @@ void reduce_without_labels(const reduction_plan& plan, const target& simd) {
 
 void reduce(const reduction_plan& plan, const target& simd) {
   const default_float_environment environment;
+  prepare_group_output(plan);
   plan.labels ? reduce_by_labels(plan, simd, reduce_without_labels) : reduce_without_labels(plan, simd);
 }
 
