@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-MAX_INSTRUCTIONS = 1_400_000
+MAX_INSTRUCTIONS = 1_600_000
 INSTRUCTION_BYTES = 16
 
 # The kernels behind the commonest calls, without a mask. One spill can cost them half of their speed.
@@ -21,6 +21,7 @@ HOT = re.compile(
         [
             r"^reduce_(rows|columns|tiles|direct|segment_tiles)_kernel<"
             r".*, (sum|dot|minmax|arg_extreme)<float>, result_writer",
+            r"^sum_segment_vectors_kernel<",
             r"^scan_kernel<row_scan<",
             r"^scan_staged_kernel<.*, (sum|flipped_max)<",
             r"^compact_kernel<.*packed_picker",

@@ -67,7 +67,8 @@ class workbench {
     const auto run = [=, this](const float* data, const tuning_table& tuning) {
       const input_view input = view_of(data, shape, transposed);
       detail::gpu::scan(
-          detail::plan_scan(scan_op::sum, input, {output_, dtype::float32, input.shape(), gpu}, options), tuning);
+          detail::plan_scan(scan_op::sum, input, {output_, dtype::float32, input.shape(), gpu}, options),
+          tuning);
     };
     return {to_string(shape), detail::checked_size(shape, "shape"), run};
   }
@@ -248,6 +249,16 @@ void vary_reductions(workbench& bench) {
   vary(bench, segments,
        {NUMBER(segment_tile_bytes), NUMBER(segment_prefetch_tiles), NUMBER(max_staged_segment_row_bytes),
         NUMBER(min_segment_subtree)});
+
+  workloads wide_segments;
+  for (const std::int64_t width : {64, 1001}) {
+    workbench::add_segments(wide_segments, width, [&](const extents& shape, const input_view& offsets) {
+      return bench.reduction_of(shape, {.offsets = offsets});
+    });
+  }
+  vary(bench, wide_segments,
+       {NUMBER(subtree_threads_per_sm), NUMBER(min_column_subtree), NUMBER(segment_threads_per_sm),
+        NUMBER(segment_rows_per_thread)});
 }
 
 void vary_direct_reductions(workbench& bench) {

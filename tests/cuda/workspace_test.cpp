@@ -27,7 +27,8 @@ TEST_P(Workspace, ThePlanNamesTheKernel) {
       {{.input = dense({12'000, 100}), .axes = {1}}, "reduce_tiles, "},
       {{.input = dense({20, 60'001}).stored_as({1, 0})}, "reduce_transposed, "},
       {segmented({5, 0, 3000}), "reduce_segment_tiles, "},
-      {segmented({5, 0, 3000}, {64}), "reduce_segment_columns, "}};
+      {segmented({5, 0, 3000}, {65}), "reduce_segment_columns, "},
+      {segmented({5, 0, 3000}, {64}), "sum_segment_vectors, "}};
   for (const auto& [shape, kernel] : cases) {
     on_device().load(random_call(float32_sum, shape, random()));
     const std::string text = dry_run_of(on_device()).text;

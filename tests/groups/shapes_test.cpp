@@ -50,6 +50,31 @@ TEST_P(GroupShapes, RowsOfMostlyEmptyGroups) {
   }
 }
 
+// Sums and means of aligned float rows have a kernel of their own. With this many groups, a GPU's threads
+// each take several, and the offsets are found in two rounds.
+TEST_P(GroupShapes, ManyShortGroupsOfAlignedRows) {
+  for (const label_spread spread : {label_spread::even, label_spread::zipf}) {
+    geometry shape =
+        labelled(random_labels(dtype::int32, dense({30'011}), 280'003, spread, random(), 0.1), {16});
+    check(float32_sum, shape);
+    check({reduction::max, dtype::float32, dtype::float32}, with_prepared_groups(shape, random()));
+    shape.gives_empty = spread == label_spread::zipf;
+    check({reduction::mean, dtype::bfloat16, dtype::bfloat16}, shape);
+  }
+}
+
+TEST_P(GroupShapes, AlignedRowsOfEachFloatType) {
+  for (const dtype type : {dtype::float16, dtype::bfloat16, dtype::float32}) {
+    for (const reduction op : {reduction::sum, reduction::mean}) {
+      geometry shape = labelled(labels_of_sizes(sizes_at_tile_edges(), random()), {24});
+      check({op, type, type}, shape);
+      shape.gives_empty = true;
+      check({op, type, type}, with_prepared_groups(shape, random()));
+      check({op, type, type}, segmented(sizes_at_tile_edges(), {40}));
+    }
+  }
+}
+
 TEST_P(GroupShapes, EverySignature) {
   const labelling by = labels_of_sizes({0, 1, 9, 300, 40}, random());
   for (const signature types : all_signatures()) {

@@ -92,12 +92,15 @@ void expect_covered(const transposed_work& work, const gpu_reduce_plan& /*plan*/
 
 void expect_covered(const segment_work& work, const gpu_reduce_plan& plan, const reduce_problem& problem) {
   EXPECT_LE(work.levels.subtree(), max_segment_subtree(problem.kernels.state_bytes));
-  if (plan.kind == reduce_segment_columns) {
-    const std::int64_t threads = work.columns.threads_per_row.value();
+  if (plan.kind != reduce_segment_tiles) {
+    const bool has_vectors = plan.kind == sum_segment_vectors;
+    const segment_thread_rows rows = has_vectors ? segment_thread_rows(work.vectors) : work.columns;
+    const std::int64_t threads = rows.threads_per_row.value();
     const int each = segment_columns_per_thread(problem.kernels.value_bytes, problem.kernels.state_bytes);
     EXPECT_GE(threads * each, problem.outputs());
-    const std::int64_t later_rows = plan.grid.blocks * plan.grid.threads / threads - work.levels.slots(0);
-    EXPECT_GE(later_rows * work.columns.segments_per_thread, problem.segments->count);
+    EXPECT_GE(rows.tail_rows * rows.segments_per_thread, problem.segments->count);
+    EXPECT_GE(plan.grid.blocks * plan.grid.threads, (rows.tail_rows + work.levels.slots(0)) * threads);
+    EXPECT_TRUE(!has_vectors || problem.length() <= 1 << 30) << "it counts in 32 bits";
     return;
   }
   EXPECT_FALSE(problem.map.exists()) << "groups and windows cannot be staged";
@@ -119,7 +122,7 @@ kernel_set kinds_for(const random_problem& random) {
          (is_built_in ? kernels_of<reduce_values> : 0) |
          (is_built_in && random.state_bytes % 8 == 0 ? kernels_of<reduce_vectors> : 0) |
          (fits_column_kernel(random.element_bytes, random.state_bytes) ? kernels_of<reduce_columns> : 0) |
-         (is_float32_sum ? kernels_of<reduce_packed_columns> : 0);
+         (is_float32_sum ? kernels_of<reduce_packed_columns, sum_segment_vectors> : 0);
 }
 
 TEST(GpuPlan, Reductions) {
@@ -135,9 +138,9 @@ TEST(GpuPlan, Reductions) {
     expect_launchable(plan, random);
     std::visit([&](const auto& work) { expect_covered(work, plan, problem); }, plan.work);
   }
-  EXPECT_EQ(reached,
-            (std::set{reduce_rows, reduce_columns, reduce_packed_columns, reduce_values, reduce_vectors,
-                      reduce_tiles, reduce_transposed, reduce_segment_tiles, reduce_segment_columns}));
+  EXPECT_EQ(reached, (std::set{reduce_rows, reduce_columns, reduce_packed_columns, reduce_values,
+                               reduce_vectors, reduce_tiles, reduce_transposed, reduce_segment_tiles,
+                               reduce_segment_columns, sum_segment_vectors}));
 }
 
 TEST(GpuPlan, Scans) {
@@ -219,7 +222,8 @@ TEST(GpuPlan, ASortKeeps24BytesForEachLabel) {
     const label_source labels = {nullptr, dtype::int64, length, true, groups};
     workspace_layout workspace;
     const sort_plan plan = plan_sort(
-        labels, sort_payload::positions(length), [](const sort_plan&) { return 0; }, any_gpu(random), workspace);
+        labels, sort_payload::positions(length), [](const sort_plan&) { return 0; }, any_gpu(random),
+        workspace);
     EXPECT_LE(workspace.caller_bytes(), 24 * length + 4096);
     EXPECT_GT(std::int64_t{1} << plan.key_bits, groups) << "the labels outside the groups need a key too";
     EXPECT_LE(plan.key_bits, 8 * plan.key_bytes);

@@ -17,7 +17,8 @@ template <std::integral Label, class Index, class Options = launch_options>
 void group(const Label* labels, std::int64_t count, std::int64_t group_count, Index* order, Index* offsets,
            Options&& options = {}) {
   const auto context = detail::context_of_argument(options);
-  if (group_count < 0) detail::fail(status::invalid_argument, "group_count is ", group_count, "; use 0 or more");
+  if (group_count < 0)
+    detail::fail(status::invalid_argument, "group_count is ", group_count, "; use 0 or more");
   const detail::argument_span read = detail::checked_span(labels, {count}, "labels");
   const detail::argument_span positions = detail::checked_span(order, {count}, "order");
   const detail::segment_offsets bounds = detail::checked_offsets(offsets, group_count, positions, context);

@@ -1,7 +1,8 @@
 // The kernels that are compiled for each family of built-in reductions.
 //
 // Kernels take most of the build's time, so types and operators share them where that costs little speed:
-//  - Only long rows, long columns and sums of segments of float rows get a kernel for each input type. The others
+//  - Only long rows, long columns and sums of segments of float rows get a kernel for each input type. The
+//  others
 //    widen what they read.
 //  - An operator has separate kernels for masks only if no value can stand in for those that are left out.
 //  - The widening kernels take a sum of squares as the dot product of an array with itself.
@@ -170,8 +171,9 @@ void launch_family(const gpu_reduce_plan& plan, const reduction_plan& call, cons
     return widening_kernels<Family, Op, true>::launch(plan, call, arrays, op, memory);
   if constexpr (std::same_as<Op, ops::sum<float>>) {
     if (plan.kind == kernel_kind::sum_segment_vectors) {
-      return launch_sum_segment_vectors(plan.grid, std::get<segment_work>(plan.work), static_cast<const T*>(call.input),
-                                        result_writer<Family, true>{call.results}, indexer(call.shape), memory);
+      return launch_sum_segment_vectors(
+          plan.grid, std::get<segment_work>(plan.work), static_cast<const T*>(call.input),
+          result_writer<Family, true>{call.results}, indexer(call.shape), memory);
     }
   }
   if constexpr (constexpr kernel_set typed = typed_kinds<Family, Op, T>(); typed != 0) {
@@ -206,7 +208,7 @@ reduce_entry entry_of(const reduction_plan& call) {
   } else {
     using with_mask = widening_kernels<Family, Op, true>;
     const kernel_set typed = (call.partner_type == call.input_type ? typed_kinds<Family, Op, T>() : 0) |
- (writes_vectors<Op>(call) ? kernels_of<kernel_kind::sum_segment_vectors> : 0);
+                             (writes_vectors<Op>(call) ? kernels_of<kernel_kind::sum_segment_vectors> : 0);
     return {call.leaves_values_out() ? with_mask::described()
                                      : widening_kernels<Family, Op, false>::described(typed),
             launch_family<Family, Op, T>, with_mask::method == masking::by_state};

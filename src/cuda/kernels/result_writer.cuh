@@ -75,7 +75,8 @@ struct result_writer {
     } else {
       fill([](float sum) { return sum; });
     }
-    ptx::store_vector(reinterpret_cast<uint4*>(static_cast<T*>(to.output) + offset), bit_cast<uint4>(results));
+    ptx::store_vector(reinterpret_cast<uint4*>(static_cast<T*>(to.output) + offset),
+                      bit_cast<uint4>(results));
   }
 
   __device__ __noinline__ void store_empty(std::int64_t index, std::int64_t second_index) const {

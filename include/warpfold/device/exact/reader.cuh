@@ -124,8 +124,7 @@ class exact_reader {
         const bool exists = at + j * lanes < count;
         const int item = exists ? at + j * lanes : at;
         const std::int64_t position = first_ + (item < head_ ? item : item + body_);
-        const offset_set place =
-            origin_ + index_.position(segments_.position_of(position));
+        const offset_set place = origin_ + index_.position(segments_.position_of(position));
         const std::uint32_t counts =
             from_.template read<1>(values + j, from_.runs_from(place, index_.step()));
         kept |= exists ? (counts & 1) << j : 0;

@@ -74,7 +74,7 @@ class exact_schedule {
   // Segments at least as long as a slot's range. A range meets at most two of them, one at each end, and each
   // gets a round. At most one starts in a range, and its partial is in that slot.
   WARPFOLD_DEVICE assignment long_segments(const segmented_axis& segments, std::int64_t number,
-                                    exact_round& round) const {
+                                           exact_round& round) const {
     const bool is_first = round.later_rounds == 0;
     const auto [slot, block] = work_.blocks_per_slot.divide(number);
     const std::int64_t start = lesser(slot * segments.subtree(), segments.length);

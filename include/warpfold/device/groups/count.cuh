@@ -27,7 +27,9 @@ struct count_table {
       cells()[i] = 0;
   }
 
-  WARPFOLD_DEVICE void add(std::uint32_t key) const { copies > 0 ? add_to_copy(key) : add_through_cache(key); }
+  WARPFOLD_DEVICE void add(std::uint32_t key) const {
+    copies > 0 ? add_to_copy(key) : add_through_cache(key);
+  }
 
   // In bytes, the counter's address takes one instruction.
   WARPFOLD_DEVICE void add_to_copy(std::uint32_t key) const {

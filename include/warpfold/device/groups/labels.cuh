@@ -130,8 +130,8 @@ class bin_labeller {
   // Turns each estimate into the last lower edge that is not above the value.
   template <bool Shared, int N>
   WARPFOLD_DEVICE void settle(const Value (&values)[N], std::uint32_t (&keys)[N]) const {
-    // With a margin under 1, that edge is beside the estimate. Edges that are not shared have no known margin,
-    // so there the two edges around those three bins are checked.
+    // With a margin under 1, that edge is beside the estimate. Edges that are not shared have no known
+    // margin, so there the two edges around those three bins are checked.
     const std::uint32_t last = labels_.groups - 1;
     bool is_near = !Shared || margin_ < 1;
     WARPFOLD_UNROLL

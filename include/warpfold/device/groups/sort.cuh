@@ -57,18 +57,19 @@ __global__ void __launch_bounds__(label_threads, 2)
 }
 
 // Offset i is the number of keys under `first_group` + i. This finds every `step`-th of them. If an earlier
-// launch has found every `known_step`-th, the search stays between two of those. It is a template only so that
-// a header may define it.
+// launch has found every `known_step`-th, the search stays between two of those. It is a template only so
+// that a header may define it.
 template <class Sorted>
-__global__ void find_offsets_kernel(const Sorted sorted, std::int64_t first_group, std::int64_t count, int step,
-                                    int known_step, const index_output offsets) {
+__global__ void find_offsets_kernel(const Sorted sorted, std::int64_t first_group, std::int64_t count,
+                                    int step, int known_step, const index_output offsets) {
   const std::int64_t i = grid_rank() * step;
   const std::int64_t known = i & -known_step;
   ptx::follow_previous_kernel();
   if (i >= count || (known_step > 0 && i == known)) return;
   const auto group = static_cast<std::uint32_t>(first_group + i);
   std::int64_t before = known_step > 0 ? offsets[known] : 0;
-  const std::int64_t end = known_step > 0 && known + known_step < count ? offsets[known + known_step] : sorted.length;
+  const std::int64_t end =
+      known_step > 0 && known + known_step < count ? offsets[known + known_step] : sorted.length;
   for (std::int64_t left = end - before; left > 0;) {
     const std::int64_t half = (left + 1) >> 1;
     const std::int64_t probe = before + half - 1;
@@ -142,8 +143,8 @@ struct label_sorter {
   static void find_offsets(const sorted_labels& sorted, std::int64_t first_group, std::int64_t groups,
                            const index_output& offsets, cudaStream_t stream) {
     const auto find = [&](int step, int known_step) {
-      launch<find_offsets_kernel<sorted_labels>>(thread_for_each(groups / step + 1), stream, sorted, first_group,
-                                                 groups + 1, step, known_step, offsets);
+      launch<find_offsets_kernel<sorted_labels>>(thread_for_each(groups / step + 1), stream, sorted,
+                                                 first_group, groups + 1, step, known_step, offsets);
     };
     // More searches than the GPU runs at once are worth shortening.
     const int known_step = groups > 1 << 18 ? 32 : 0;

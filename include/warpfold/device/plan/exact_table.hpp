@@ -161,8 +161,7 @@ class exact_table_planner {
     const int column_shift = lane_groups::whole_warp().shift - log2_of(outputs);
     work_.slot_groups =
         by_columns ? lane_groups{greater(work_.groups.shift, column_shift)} : lane_groups::whole_warp();
-    work_.blocks_per_slot =
-        divider<std::int64_t>(ceil_div<std::int64_t>(outputs, work_.slot_groups.count()));
+    work_.blocks_per_slot = divider<std::int64_t>(ceil_div<std::int64_t>(outputs, work_.slot_groups.count()));
     work_.slot_blocks = (slots == 0 ? 0 : slots + 1) * work_.blocks_per_slot.value();
     work_.blocks = work_.slot_blocks + work_.output_blocks.value();
 

@@ -100,7 +100,8 @@ class segment_columns {
   }
 
   template <class Writer>
-  WARPFOLD_DEVICE void write(const Writer& writer, totals own, std::int64_t segment, std::int64_t length) const {
+  WARPFOLD_DEVICE void write(const Writer& writer, totals own, std::int64_t segment,
+                             std::int64_t length) const {
     offset_set at = origin_ + index_.step() * segment;
     WARPFOLD_ROLLED
     for (int left = count_; left > 0; --left, at = at + work_.columns.stride * gap_) {
@@ -175,7 +176,8 @@ __global__ void __launch_bounds__(segment_threads, sizeof(state_of<Op>) <= 4 && 
   if (slot >= partials.slots(0)) return;
   const bool is_subtree = slot >= 0;
   const std::int64_t last = (slot + 1) * partials.subtree() - 1;
-  std::int64_t segment = is_subtree ? segment_holding(partials, last) : item.quotient * work.segments_per_thread;
+  std::int64_t segment =
+      is_subtree ? segment_holding(partials, last) : item.quotient * work.segments_per_thread;
   int left = static_cast<int>(
       lesser<std::int64_t>(is_subtree ? 1 : work.segments_per_thread, partials.offsets.count - segment));
   WARPFOLD_ROLLED
@@ -188,7 +190,8 @@ __global__ void __launch_bounds__(segment_threads, sizeof(state_of<Op>) <= 4 && 
     if (first < 0) return;
 
     // Fold them, and write the results unless the segment has other partials.
-    const auto totals = columns.fold(partials, {first, first + count}, bounds.start, partials.window_shift(segment));
+    const auto totals =
+        columns.fold(partials, {first, first + count}, bounds.start, partials.window_shift(segment));
     if (bounds.length() < partials.subtree()) {
       columns.write(write, totals, segment, count);
     } else {

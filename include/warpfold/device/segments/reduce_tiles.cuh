@@ -123,8 +123,8 @@ struct staged_segments {
     const auto subtree = static_cast<int>(partials.subtree());
     const int first_range_end = subtree - 1 - static_cast<int>(tile.start.position & (subtree - 1));
     WARPFOLD_ROLLED
-    for (int last = first_range_end + (threads - 1 - rank) * subtree;
-         rank < threads && last < tile.positions; last += threads * subtree) {
+    for (int last = first_range_end + (threads - 1 - rank) * subtree; rank < threads && last < tile.positions;
+         last += threads * subtree) {
       const int segment = table.segment_at(last);
       const std::int64_t slot = (tile.start.position + last) >> partials.subtree_shift;
       const int first = table.bounds(segment).full_subtree_at(last, subtree);

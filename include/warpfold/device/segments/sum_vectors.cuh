@@ -46,9 +46,11 @@ struct vector_column {
     for (int k = 0; k < Rows; ++k) {
       WARPFOLD_UNROLL
       for (std::uint32_t& word : rows[k].words) word = sizeof(T) == 4 ? 0x80000000 : 0x80008000;
-      if (k == 0 || k < count) ptx::load_16_bytes(rows[k].words, ptx::advance(first, positions[k], work.row_bytes));
+      if (k == 0 || k < count)
+        ptx::load_16_bytes(rows[k].words, ptx::advance(first, positions[k], work.row_bytes));
     }
-    return fold_states<Rows>(add, 0, [&](int k) { return add.each([&](int j) { return convert<float>(rows[k][j]); }); });
+    return fold_states<Rows>(
+        add, 0, [&](int k) { return add.each([&](int j) { return convert<float>(rows[k][j]); }); });
   }
 
   [[nodiscard]] WARPFOLD_DEVICE sums sum(int start, int count) const {
@@ -88,9 +90,10 @@ __global__ void __launch_bounds__(segment_threads, sizeof(T) == 4 ? 9 : 7)
   // Find the segments.
   const bool is_subtree = slot >= 0;
   const int last = is_subtree ? (slot + 1) * subtree - 1 : 0;
-  auto segment =
-      static_cast<int>(is_subtree ? segment_holding(partials, last) : item.quotient * work.segments_per_thread);
-  const int end = lesser(segment + (is_subtree ? 1 : work.segments_per_thread), static_cast<int>(partials.offsets.count));
+  auto segment = static_cast<int>(is_subtree ? segment_holding(partials, last)
+                                             : item.quotient * work.segments_per_thread);
+  const int end =
+      lesser(segment + (is_subtree ? 1 : work.segments_per_thread), static_cast<int>(partials.offsets.count));
   index_range<int> bounds = {0, read_index(work.offsets, segment, work.length)};
   WARPFOLD_ROLLED
   for (; segment < end; ++segment) {
@@ -106,17 +109,19 @@ __global__ void __launch_bounds__(segment_threads, sizeof(T) == 4 ? 9 : 7)
     if (bounds.length() < subtree) {
       write.template vector<T>(sums.item, count, segment * work.output_stride + first_column);
     } else {
-      float* const own = is_subtree ? partials.node(0, first, first_column) : &partials.tail(first, first_column);
+      float* const own =
+          is_subtree ? partials.node(0, first, first_column) : &partials.tail(first, first_column);
       WARPFOLD_UNROLL
       for (int j = 0; j < width; j += 4)
-        *reinterpret_cast<float4*>(own + j) = {sums.item[j], sums.item[j + 1], sums.item[j + 2], sums.item[j + 3]};
+        *reinterpret_cast<float4*>(own + j) = {sums.item[j], sums.item[j + 1], sums.item[j + 2],
+                                               sums.item[j + 3]};
     }
   }
 }
 
 template <class T, class Writer>
-void launch_sum_segment_vectors(const grid_shape& grid, const segment_work& work, const T* input, const Writer& write,
-                                const indexer& index, const bound_workspace& memory) {
+void launch_sum_segment_vectors(const grid_shape& grid, const segment_work& work, const T* input,
+                                const Writer& write, const indexer& index, const bound_workspace& memory) {
   const segment_partials<float> partials(work, memory);
   launch<sum_segment_vectors_kernel<T, Writer>>(grid, memory.stream, input, write, partials, work.vectors);
   launch_finish_long_segments(ops::sum<float>{}, write, partials, index, memory.stream);

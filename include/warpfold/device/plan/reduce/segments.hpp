@@ -144,10 +144,10 @@ inline std::int64_t choose_segment_subtree(const reduce_problem& problem, const 
   // The slots may be 2% of the input, less a sixteenth of that for the higher levels.
   constexpr int input_bytes_per_slot_byte = ceil_div(input_bytes_per_workspace_byte * 16, 15);
   const std::int64_t least = problem.outputs() == 1 ? gpu.tuning.min_segment_subtree : min_segment_subtree;
-  return fit_segment_subtree(
-      problem,
-      greater(ceil_power(ceil_div<std::int64_t>(input_bytes_per_slot_byte * slot_bytes, problem.element_bytes())),
-              least));
+  return fit_segment_subtree(problem,
+                             greater(ceil_power(ceil_div<std::int64_t>(input_bytes_per_slot_byte * slot_bytes,
+                                                                       problem.element_bytes())),
+                                     least));
 }
 
 inline segment_tile_work lay_out_segment_tile(const reduce_problem& problem, const axis& columns, int subtree,
@@ -200,8 +200,10 @@ inline bool fit_segment_tile(segment_tile_work& work, const reduce_problem& prob
 inline segment_thread_rows plan_thread_rows(const reduce_problem& problem, std::int64_t threads_per_row,
                                             const target_gpu& gpu) {
   const std::int64_t segments = problem.segments->count;
-  const std::int64_t to_fill = segments * threads_per_row / (gpu.tuning.segment_threads_per_sm * gpu.multiprocessors);
-  const std::int64_t mean_length = problem.map.begins.exists() ? problem.length() : problem.length() / segments;
+  const std::int64_t to_fill =
+      segments * threads_per_row / (gpu.tuning.segment_threads_per_sm * gpu.multiprocessors);
+  const std::int64_t mean_length =
+      problem.map.begins.exists() ? problem.length() : problem.length() / segments;
   const auto each = static_cast<int>(
       greater<std::int64_t>(lesser(gpu.tuning.segment_rows_per_thread / (mean_length + 1), to_fill), 1));
   return {divider<std::int64_t>(threads_per_row), ceil_div<std::int64_t>(segments, each), each};
@@ -240,7 +242,8 @@ inline segment_column_work plan_segment_columns(const reduce_problem& problem, c
   work.columns = shape.kept.empty() ? axis{1} : shape.kept.back();
   const auto threads = ceil_div<std::int64_t>(work.columns.extent, each);
   work.threads_per_run = divider<std::int64_t>(threads);
-  static_cast<segment_thread_rows&>(work) = plan_thread_rows(problem, problem.outputs() / work.columns.extent * threads, gpu);
+  static_cast<segment_thread_rows&>(work) =
+      plan_thread_rows(problem, problem.outputs() / work.columns.extent * threads, gpu);
   for (const operand which : {operand::input, operand::partner}) {
     std::int64_t strides = work.columns.extent;
     for (const axis& along : shape.reduced) strides |= component(along.stride, which);
@@ -264,12 +267,15 @@ inline segment_work plan_segments(const reduce_problem& problem, const target_gp
       contains(problem.kernels.kinds, kernel_kind::sum_segment_vectors) && suits_segment_vectors(problem);
   work.columns = plan_segment_columns(problem, gpu);
   if (has_vectors) work.vectors = plan_segment_vectors(problem, gpu);
-  const segment_thread_rows& rows = has_vectors ? static_cast<segment_thread_rows&>(work.vectors) : work.columns;
+  const segment_thread_rows& rows =
+      has_vectors ? static_cast<segment_thread_rows&>(work.vectors) : work.columns;
   const std::int64_t threads_per_row = rows.threads_per_row.value();
   if (!has_tiles) {
     // One thread folds a whole subtree, so a small call needs small ones to fill the GPU.
-    const std::int64_t share = problem.length() * threads_per_row / (gpu.tuning.subtree_threads_per_sm * gpu.multiprocessors);
-    subtree = fit_segment_subtree(problem, clamp<std::int64_t>(ceil_power(share), gpu.tuning.min_column_subtree, subtree));
+    const std::int64_t share =
+        problem.length() * threads_per_row / (gpu.tuning.subtree_threads_per_sm * gpu.multiprocessors);
+    subtree = fit_segment_subtree(
+        problem, clamp<std::int64_t>(ceil_power(share), gpu.tuning.min_column_subtree, subtree));
   }
   const std::int64_t window_slots =
       lesser(problem.budget() / 8 * 7 / columns / segment_slot_bytes(state_bytes),
