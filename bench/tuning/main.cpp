@@ -105,8 +105,9 @@ class workbench {
 
   // Adds `make(shape, offsets)` for each distribution of segment lengths.
   template <class Make>
-  static void add_segments(workloads& list, std::int64_t columns, const Make& make) {
-    for_each_segmentation(static_cast<std::int32_t>(64 * mega / columns), [&](const segmentation& cut) {
+  static void add_segments(workloads& list, std::int64_t columns, const Make& make,
+                           std::int64_t values = 64 * mega) {
+    for_each_segmentation(static_cast<std::int32_t>(values / columns), [&](const segmentation& cut) {
       const std::int64_t count = std::ssize(cut.offsets);
       auto* const offsets = allocate<std::int32_t>(4 * count);
       check(cudaMemcpy(offsets, cut.offsets.data(), 4 * count, cudaMemcpyHostToDevice));
@@ -251,10 +252,12 @@ void vary_reductions(workbench& bench) {
         NUMBER(min_segment_subtree)});
 
   workloads wide_segments;
+  const auto by_offsets = [&](const extents& shape, const input_view& offsets) {
+    return bench.reduction_of(shape, {.offsets = offsets});
+  };
   for (const std::int64_t width : {64, 1001}) {
-    workbench::add_segments(wide_segments, width, [&](const extents& shape, const input_view& offsets) {
-      return bench.reduction_of(shape, {.offsets = offsets});
-    });
+    for (const std::int64_t values : {4 * mega, 64 * mega})
+      workbench::add_segments(wide_segments, width, by_offsets, values);
   }
   vary(bench, wide_segments,
        {NUMBER(subtree_threads_per_sm), NUMBER(min_column_subtree), NUMBER(segment_threads_per_sm),

@@ -83,7 +83,9 @@ void reduce(reduction op, std::span<const input_view> inputs, std::span<const ou
   read_options(options, op, given, input);
   const input_view& second = options.weights ? *options.weights : inputs.back();
   const dtype result = outputs[0].dtype();
-  require_result_type(op, name(op), common_dtype(input.dtype(), second.dtype()), result);
+  require_result_type(
+      op, options.weights ? (op == reduction::sum ? "a weighted sum" : "a weighted mean") : name(op),
+      common_dtype(input.dtype(), second.dtype()), result);
   options.exact = options.exact && is_float(result);  // An integer result is never rounded.
   if (options.exact && &second != &input) require_exact_pair(op, input.dtype(), second.dtype());
   require_result_shape(input, outputs[0], options);

@@ -13,6 +13,7 @@ namespace {
 alignas(workspace_layout::alignment) constexpr std::int64_t placeholder = 0;
 
 constexpr std::int64_t bytes_per_label = 24;
+constexpr std::int64_t min_batch = 1 << 16;  // Its offsets fit in what the budget leaves for small arrays.
 
 label_source source_of(const label_plan& labels) {
   label_source source = describe_labels(labels.data, labels.type, labels.shape, labels.group_count);
@@ -26,7 +27,7 @@ label_source source_of(const label_plan& labels) {
 }
 
 // Rows of up to 8 bytes are sorted along with their labels, since reading them through the order would waste
-// most of each sector. That needs a single array, an operator without indices, and room.
+// most of each sector. That needs a single array, and an operator without indices.
 sort_payload choose_payload(const reduction_plan& call, const label_source& labels) {
   const layout& shape = call.shape;
   const std::int64_t element_bytes = size_of(call.input_type);
@@ -34,14 +35,9 @@ sort_payload choose_payload(const reduction_plan& call, const label_source& labe
   const bool has_small_rows = shape.reduced.size() == 1 && shape.kept.size() <= 1 && row_bytes <= 8 &&
                               (shape.kept.empty() || shape.kept[0].stride.input == 1);
   const bool has_indices = call.results.op == reduction::argmin || call.results.op == reduction::argmax;
-  const int item_bytes = row_bytes <= 4 ? 4 : 8;
-  // The sort's own scratch is a quarter of a byte a label.
-  const bool has_room =
-      2 * (key_bytes_for(labels.groups) + item_bytes) < bytes_per_label || labels.length <= 1 << 24;
-  if (!has_small_rows || has_indices || !has_room || call.partner != nullptr || call.mask != nullptr ||
-      labels.length == 0)
+  if (!has_small_rows || has_indices || call.partner != nullptr || call.mask != nullptr || labels.length == 0)
     return sort_payload::positions(labels.length);
-  return {item_bytes, static_cast<const unsigned char*>(call.input), static_cast<int>(row_bytes),
+  return {row_bytes <= 4 ? 4 : 8, static_cast<const unsigned char*>(call.input), static_cast<int>(row_bytes),
           shape.reduced[0].stride.input * element_bytes};
 }
 
@@ -76,6 +72,43 @@ class sorted_reduction {
   segment_map map_;
 };
 
+// The workspace of a sort, and of reductions that each take `batch` of its groups.
+struct labels_plan {
+  std::int64_t batch;
+  bool is_wide;  // Whether the offsets are int64.
+  kernel_plan whole;
+  sort_plan sorting;
+  workspace_array offsets;
+
+  [[nodiscard]] int offset_bytes() const { return is_wide ? 8 : 4; }
+};
+
+// If the workspace would pass its limit, rows are read through the order. If it still would, the groups are
+// reduced in batches, which need fewer offsets.
+labels_plan plan_by_labels(const reduction_plan& call, const label_source& labels, const target_gpu& gpu) {
+  const auto plan_with = [&](const sort_payload& payload, std::int64_t batch) {
+    labels_plan plan{};
+    plan.batch = batch;
+    plan.is_wide = labels.length > INT32_MAX;
+    plan.whole = sorted_reduction(call, payload, &placeholder, {&placeholder, 1, batch, plan.is_wide}, 0)
+                     .plan(gpu)
+                     .plan();
+    plan.sorting = plan_label_sort(labels, payload, gpu, plan.whole.workspace);
+    plan.offsets = plan.whole.workspace.reserve(workspace_region::data, (batch + 1) * plan.offset_bytes());
+    return plan;
+  };
+  const std::int64_t input_bytes = labels.length * index_count(call.shape.kept) * size_of(call.input_type);
+  const auto excess = [&](const labels_plan& plan) {
+    return plan.whole.workspace.total_bytes() - workspace_budget(input_bytes) -
+           bytes_per_label * labels.length;
+  };
+  const sort_payload positions = sort_payload::positions(labels.length);
+  labels_plan plan = plan_with(choose_payload(call, labels), labels.groups);
+  if (excess(plan) > 0) plan = plan_with(positions, labels.groups);
+  if (excess(plan) <= 0 || plan.batch <= min_batch) return plan;
+  return plan_with(positions, greater(plan.batch - excess(plan) / plan.offset_bytes(), min_batch));
+}
+
 // Exact sums of a few groups need no sort. Returns whether this call was one of those.
 bool sum_exactly_unsorted(const reduction_plan& call, const label_source& labels, const layout& label_shape,
                           const target_gpu& gpu) {
@@ -100,26 +133,16 @@ void reduce_by_labels(const reduction_plan& call, const target_gpu& gpu) {
   const label_source labels = source_of(call.labels.value());
   if (sum_exactly_unsorted(call, labels, label_shape, gpu)) return;
 
-  // The offsets take the room that the sort leaves. If the groups are too many for that, they are reduced in
-  // batches, and rows are then read through the order.
-  const bool is_wide = labels.length > INT32_MAX;
-  const std::int64_t offset_bytes = is_wide ? 8 : 4;
-  const std::int64_t batch =
-      lesser<std::int64_t>(((8 << 20) + (is_wide ? 0 : 3 * labels.length)) / offset_bytes, labels.groups);
-  const sort_payload payload =
-      batch < labels.groups ? sort_payload::positions(labels.length) : choose_payload(call, labels);
-
-  kernel_plan whole =
-      sorted_reduction(call, payload, &placeholder, {&placeholder, 1, batch, is_wide}, 0).plan(gpu).plan();
-  const sort_plan sorting = plan_label_sort(labels, payload, gpu, whole.workspace);
-  const workspace_array offsets = whole.workspace.reserve(workspace_region::data, (batch + 1) * offset_bytes);
-  run_plan(whole, call.shape, context_of(call.launch), [&](const bound_workspace& memory) {
-    const sorted_labels sorted = launch_label_sort(sorting, labels, label_shape, memory);
-    for (std::int64_t done = 0; done < labels.groups; done += batch) {
+  const labels_plan plan = plan_by_labels(call, labels, gpu);
+  run_plan(plan.whole, call.shape, context_of(call.launch), [&](const bound_workspace& memory) {
+    const sorted_labels sorted = launch_label_sort(plan.sorting, labels, label_shape, memory);
+    void* const offsets = memory.get<void>(plan.offsets);
+    for (std::int64_t done = 0; done < labels.groups; done += plan.batch) {
       // The last batch overlaps the one before.
-      const std::int64_t first = lesser(done, labels.groups - batch);
-      launch_find_offsets(sorted, first, batch, {memory.get<void>(offsets), 1, is_wide}, memory.stream);
-      sorted_reduction(call, payload, sorted.items, {memory.get<void>(offsets), 1, batch, is_wide}, first)
+      const std::int64_t first = lesser(done, labels.groups - plan.batch);
+      launch_find_offsets(sorted, first, plan.batch, {offsets, 1, plan.is_wide}, memory.stream);
+      sorted_reduction(call, plan.sorting.payload, sorted.items, {offsets, 1, plan.batch, plan.is_wide},
+                       first)
           .plan(gpu)
           .launch(memory);
     }

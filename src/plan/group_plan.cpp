@@ -19,7 +19,8 @@ label_plan plan_bins(const input_view& values, const input_view& edges) {
   const auto fits_int64 = [](dtype type) { return !is_float(type) && type != dtype::uint64; };
   label_plan plan = plan_labels(values, edges.size() - 1);
   plan.edges = {edges.data(), edges.strides()[0], edges.dtype(),
-                fits_int64(values.dtype()) && fits_int64(edges.dtype())};
+                (fits_int64(values.dtype()) && fits_int64(edges.dtype())) ||
+                    (values.dtype() == dtype::uint64 && edges.dtype() == dtype::uint64)};
   return plan;
 }
 

@@ -15,8 +15,8 @@ struct bin_edges {
   const void* data;
   std::int64_t stride;
   dtype type;
-  // Whether an int64 holds every value and every edge, which are then compared so. Otherwise both become
-  // float64.
+  // Whether values and edges are compared as integers: an int64 holds them all, or both are uint64. Otherwise
+  // both become float64.
   bool are_integers;
 };
 

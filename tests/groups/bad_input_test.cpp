@@ -54,6 +54,10 @@ TEST_P(BadGroups, LabelsThatAreFloats) {
   }
 }
 
+TEST_P(BadGroups, ACountOfZeroWithAnOutput) {
+  expect_sum_refused({.by = four_labels(), .group_count = 0}, WF_INVALID_ARGUMENT, {"group_count is 0"});
+}
+
 TEST_P(BadGroups, LabelsOfAnotherShape) {
   expect_sum_refused({.by = indices({0, 1, 0})}, WF_INVALID_ARGUMENT, {"by has shape (3)", "(4)"});
   expect_sum_refused({.by = indices({0})}, WF_INVALID_ARGUMENT, {"by has shape (1)", "(4)"});

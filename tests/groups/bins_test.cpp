@@ -76,11 +76,12 @@ TEST_P(BinRules, EdgesMayBeInfiniteOrSpanMoreThanTheLargestFloat) {
   expect_counts(float64s({-1e308, -1e-320, 0, 1.7e308, inf}), float64s({-1.7e308, 0, 1.7e308}), {2, 2});
 }
 
-TEST_P(BinRules, IntegersAreComparedAsInt64AndAllElseAsFloat64) {
+TEST_P(BinRules, IntegersAreComparedAsIntegersAndAllElseAsFloat64) {
   const number_list values = {0x1p62L, 0x1p62L + 1, 0x1p62L + 1, 0x1p62L + 3};
   const number_list edges = {0x1p62L, 0x1p62L + 1, 0x1p62L + 2};
   expect_counts(int64s(values), int64s(edges), {1, 2});
   expect_counts(int64s(values), float64s(edges), {0, 4});
+  expect_counts(array_of(dtype::uint64, values), array_of(dtype::uint64, edges), {1, 2});
   expect_counts(array_of(dtype::uint64, values), int64s(edges), {0, 4});
   expect_counts(int64s({-0x1p63L, -1, 0, 0x1p63L - 1}), int64s({-0x1p63L, 0, 0x1p63L - 1}), {2, 2});
   expect_counts(array_of(dtype::uint8, {0, 200, 255}), array_of(dtype::int16, {-5, 200, 300}), {1, 2});

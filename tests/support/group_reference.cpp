@@ -43,7 +43,8 @@ labelling bins_of(const bin_call& work) {
   if (!work.edges) return {array_of_bits(work.input.type(), values), work.output.size()};
 
   const auto fits_int64 = [](dtype type) { return !is_float(type) && type != dtype::uint64; };
-  const bool are_integers = fits_int64(work.input.type()) && fits_int64(work.edges->type());
+  const bool are_integers = (fits_int64(work.input.type()) && fits_int64(work.edges->type())) ||
+                            (work.input.type() == dtype::uint64 && work.edges->type() == dtype::uint64);
   const auto compared = [&](dtype type, uint64_t bits) -> number {
     return are_integers ? decode(type, bits) : decode<double>(type, bits);
   };

@@ -1,6 +1,7 @@
 // The built-in reductions, inline over the C interface.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstdint>
@@ -28,6 +29,13 @@ inline void reduce(reduction op, std::span<const wf_array> inputs, std::span<con
   const optional_array begins(options.begins);
   const optional_array ends(options.ends);
   const optional_array weights(options.weights);
+  // In C a count of 0 stands for the output's extent, so only this side can tell that the two differ.
+  const auto is_empty = [](const wf_array& array) {
+    return std::count(array.shape, array.shape + array.rank, 0) > 0;
+  };
+  if (options.group_count == 0 && !std::ranges::all_of(outputs, is_empty))
+    fail(status::invalid_argument,
+         "group_count is 0, but the output is not empty; give its extent, or no count");
   std::optional<input_view> empty_value;
   if (options.empty) empty_value = options.empty->as_view();
   const optional_array empty(empty_value);

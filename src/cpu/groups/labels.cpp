@@ -69,7 +69,9 @@ label_reader::label_reader(const label_plan& plan, const target& simd)
   visit_stored(plan.edges->type, [&]<class Edge>(std::type_identity<Edge>) {
     find_bins_ = find_bins<double, Edge>;
     if constexpr (stored_integer<Edge>) {
-      if (plan.edges->are_integers) find_bins_ = find_bins<std::int64_t, Edge>;
+      if (plan.edges->are_integers)
+        find_bins_ =
+            find_bins<std::conditional_t<std::same_as<Edge, std::uint64_t>, Edge, std::int64_t>, Edge>;
     }
   });
 }

@@ -82,6 +82,7 @@ struct widening_kernels {
   using elements = any_elements<value, types, vectorised_types<value>>;
   using input = source<elements, pairs, method>;
   using applied = std::conditional_t<method == masking::by_state, masked<Op>, Op>;
+  static_assert(sizeof(state_of<applied>) <= max_window_state_bytes);
 
   // The values of an operator that allows any order are in memory order already, unless it needs their
   // indices.

@@ -43,12 +43,13 @@ template <class Value>
 class bin_labeller {
   static constexpr bool is_float = std::is_same_v<Value, float>;
   static constexpr dtype_set short_types = types_of_size<1> | types_of_size<2> | set_of(dtype::float32);
+  static constexpr dtype_set own_type = set_of(dtype_of<Value>);
   using real = std::conditional_t<is_float, float, double>;
 
  public:
   using value = Value;
   static constexpr dtype_set types = is_float                    ? short_types
-                                     : std::is_integral_v<Value> ? set_of(dtype::int64)
+                                     : std::is_integral_v<Value> ? own_type
                                                                  : every_type & ~short_types;
   static constexpr dtype_set common_types =
       types &
@@ -173,6 +174,8 @@ void visit_labeller(const label_source& labels, const Use& use) {
   if (labels.compares_floats()) return use(std::type_identity<bin_labeller<float>>{});
   if (labels.compares_integers && labels.type == dtype::int64)
     return use(std::type_identity<bin_labeller<std::int64_t>>{});
+  if (labels.compares_integers && labels.type == dtype::uint64)
+    return use(std::type_identity<bin_labeller<std::uint64_t>>{});
   use(std::type_identity<bin_labeller<double>>{});
 }
 

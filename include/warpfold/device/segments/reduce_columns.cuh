@@ -11,6 +11,9 @@
 
 namespace warpfold::detail {
 
+// Only the built-in operators take windows, and their states are no larger than this.
+inline constexpr int max_window_state_bytes = 40;
+
 // A thread's columns of some rows. Past its last column, it reads that one again.
 template <int Rows>
 struct located_rows {
@@ -36,9 +39,10 @@ class segment_columns {
   using value = typename Source::value;
   static constexpr int state_bytes = sizeof(state_of<Op>);
   static constexpr int rows = segment_rows_per_batch(sizeof(value));
-  // The stack holds the largest subtree that the planner can choose. Windows may need larger ones, but only
-  // the built-in operators take those.
-  static constexpr int depth = state_bytes <= 40 ? 28 : log2_of(max_segment_subtree(state_bytes) / rows) + 1;
+  // The stack holds the largest subtree that the planner can choose. Overlapping windows may need any size
+  // that a GPU could finish.
+  static constexpr int depth =
+      state_bytes <= max_window_state_bytes ? 28 : log2_of(max_segment_subtree(state_bytes) / rows) + 1;
 
  public:
   static constexpr int width = segment_columns_per_thread(sizeof(value), state_bytes);
