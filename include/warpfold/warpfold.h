@@ -212,6 +212,75 @@ enum { WF_EXCLUSIVE = 2, WF_REVERSE = 4, WF_INCLUDE_INITIAL = 8 };
 WF_API wf_status wf_scan(wf_scan_op op, const wf_array* input, const wf_array* output,
                          const wf_scan_options* options);
 
+/* The calls from here to wf_cross_entropy_backward work on rows of floats. Their arithmetic is float64 if any
+ * array of the call is, and otherwise float32. A forward result has the input's type or a wider one, and a
+ * gradient any float type. An output of the input's shape may be that input itself, or `grad_output`. */
+
+typedef struct wf_softmax_options {
+  size_t size;           /* sizeof(wf_softmax_options) */
+  void* stream;          /* A cudaStream_t on the arrays' device. */
+  const int32_t* axis;   /* Null means the last. */
+  const wf_array* where; /* Bools that broadcast to the input. False leaves a value out. */
+  wf_workspace workspace;
+  wf_plan* dry_run; /* As for wf_reduce. */
+} wf_softmax_options;
+
+/* exp(x) over its sum along one axis, and the logarithm of that. A place that is left out gets 0, and -inf.
+ */
+WF_API wf_status wf_softmax(const wf_array* input, const wf_array* output, const wf_softmax_options* options);
+WF_API wf_status wf_log_softmax(const wf_array* input, const wf_array* output,
+                                const wf_softmax_options* options);
+
+/* The gradient of the input, from the forward call's output and options and the gradient of that output. A
+ * place that is left out gets 0. */
+WF_API wf_status wf_softmax_backward(const wf_array* grad_output, const wf_array* output,
+                                     const wf_array* grad_input, const wf_softmax_options* options);
+WF_API wf_status wf_log_softmax_backward(const wf_array* grad_output, const wf_array* output,
+                                         const wf_array* grad_input, const wf_softmax_options* options);
+
+typedef struct wf_norm_options {
+  size_t size;            /* sizeof(wf_norm_options) */
+  void* stream;           /* A cudaStream_t on the arrays' device. */
+  const wf_array* weight; /* One float for each index of the last axis. */
+  const wf_array* bias;   /* The same, for wf_layer_norm alone. Its backward call does not read it. */
+  const double* eps;      /* Null means 1e-6 for wf_rms_norm and 1e-5 for wf_layer_norm. */
+  wf_workspace workspace;
+  wf_plan* dry_run; /* As for wf_reduce. */
+} wf_norm_options;
+
+/* Over the last axis: x / sqrt(mean(x^2) + eps) weight, and (x - mean(x)) / sqrt(var(x) + eps) weight + bias.
+ */
+WF_API wf_status wf_rms_norm(const wf_array* input, const wf_array* output, const wf_norm_options* options);
+WF_API wf_status wf_layer_norm(const wf_array* input, const wf_array* output, const wf_norm_options* options);
+
+/* The gradients, from the forward call's input and options and the gradient of its output. `grad_weight` and
+ * `grad_bias` may be null. Each of their elements is the tree over the rows. */
+WF_API wf_status wf_rms_norm_backward(const wf_array* grad_output, const wf_array* input,
+                                      const wf_array* grad_input, const wf_array* grad_weight,
+                                      const wf_norm_options* options);
+WF_API wf_status wf_layer_norm_backward(const wf_array* grad_output, const wf_array* input,
+                                        const wf_array* grad_input, const wf_array* grad_weight,
+                                        const wf_array* grad_bias, const wf_norm_options* options);
+
+typedef struct wf_cross_entropy_options {
+  size_t size;                 /* sizeof(wf_cross_entropy_options) */
+  void* stream;                /* A cudaStream_t on the arrays' device. */
+  const int64_t* ignore_index; /* Null means -100. A row with this target has a loss and a gradient of 0. */
+  wf_workspace workspace;
+  wf_plan* dry_run; /* As for wf_reduce. */
+} wf_cross_entropy_options;
+
+/* One loss for each row of `logits`, whose last axis is the classes. `targets` are integers, and they and
+ * `output` have the shape of the other axes. The loss is float32 or float64. A target that is out of range is
+ * an error on the CPU. On a GPU its row gets NaN. */
+WF_API wf_status wf_cross_entropy(const wf_array* logits, const wf_array* targets, const wf_array* output,
+                                  const wf_cross_entropy_options* options);
+
+/* The gradient of the logits. `grad_output`, that of the losses, broadcasts to the shape of `targets`. */
+WF_API wf_status wf_cross_entropy_backward(const wf_array* grad_output, const wf_array* logits,
+                                           const wf_array* targets, const wf_array* grad_logits,
+                                           const wf_cross_entropy_options* options);
+
 typedef struct wf_select_options {
   size_t size;  /* sizeof(wf_select_options) */
   void* stream; /* A cudaStream_t on the arrays' device. */

@@ -8,5 +8,6 @@
 #include "warpfold/host/exact_sum.hpp"  // IWYU pragma: export
 #include "warpfold/host/groups.hpp"     // IWYU pragma: export
 #include "warpfold/host/reduce.hpp"     // IWYU pragma: export
+#include "warpfold/host/rows.hpp"       // IWYU pragma: export
 #include "warpfold/host/scan.hpp"       // IWYU pragma: export
 #include "warpfold/host/select.hpp"     // IWYU pragma: export

@@ -13,7 +13,7 @@ argument_names checked_names(const wf_argument_names* names) {
   if (names == nullptr) return chosen;
   wf_argument_names given{};
   read_sized(names, &given, sizeof(given), "names");
-  if (given.input != nullptr) chosen.inputs[0] = chosen.first_input = chosen.the_input = given.input;
+  if (given.input != nullptr) chosen.inputs[0] = chosen.first_input = given.input;
   if (given.second_input != nullptr) chosen.inputs[1] = given.second_input;
   if (given.output != nullptr) chosen.outputs[0] = chosen.first_output = given.output;
   if (given.second_output != nullptr) chosen.outputs[1] = given.second_output;

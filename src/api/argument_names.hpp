@@ -13,8 +13,6 @@ struct argument_names {
   // For a sentence that has named the second one already.
   std::string_view first_input = "the first";
   std::string_view first_output = "the first";
-
-  std::string_view the_input = "the input";
 };
 
 const argument_names& roles();

@@ -16,7 +16,11 @@ namespace warpfold::detail {
 static_assert(std::numeric_limits<number>::digits >= 64);
 
 number number_at(const input_view& array, std::int64_t index) {
-  const void* const element = start_of(&array, array.rank() == 0 ? 0 : index * array.strides()[0]);
+  return number_at_offset(array, array.rank() == 0 ? 0 : index * array.strides()[0]);
+}
+
+number number_at_offset(const input_view& array, std::int64_t offset) {
+  const void* const element = start_of(&array, offset);
   return visit_stored(array.dtype(), [&]<class T>(std::type_identity<T>) {
     T value;
     std::memcpy(static_cast<void*>(&value), element, sizeof(T));

@@ -17,6 +17,9 @@ using number = long double;
 // Element `index` of an array with one axis or none.
 number number_at(const input_view& array, std::int64_t index);
 
+// The same for an array of any rank, at an offset in elements.
+number number_at_offset(const input_view& array, std::int64_t offset);
+
 // The caller's `empty`, as an element of the result's type.
 element_bits checked_empty(const wf_array& empty, dtype result);
 

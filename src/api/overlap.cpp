@@ -96,11 +96,12 @@ void require_apart(const input_view& output, std::string_view output_role, const
   }
 }
 
-void require_apart_or_in_place(const input_view& output, const input_view& input) {
+void require_apart_or_in_place(const input_view& output, std::string_view output_role,
+                               const input_view& input, std::string_view input_role) {
   if (!coincide(output, input) && may_overlap(output, input)) {
-    fail(status::invalid_argument, roles().outputs[0], " overlaps ", roles().inputs[0],
-         " in part; give it memory of its own, or to scan in place ", roles().the_input,
-         "'s own pointer, element size, shape and strides");
+    fail(status::invalid_argument, output_role, " overlaps ", input_role,
+         " in part; give it memory of its own, or to work in place the same pointer, element size, shape and "
+         "strides");
   }
 }
 

@@ -12,8 +12,9 @@ namespace warpfold::detail {
 void require_apart(const input_view& output, std::string_view output_role, const input_view& other,
                    std::string_view other_role);
 
-// The same for a scan, whose output may also lie on its input, element for element.
-void require_apart_or_in_place(const input_view& output, const input_view& input);
+// The same for an output that may also lie on an input, element for element.
+void require_apart_or_in_place(const input_view& output, std::string_view output_role,
+                               const input_view& input, std::string_view input_role);
 
 // Throws unless the strides give each element of `output` its own place.
 void require_distinct_elements(const input_view& output, std::string_view role);

@@ -67,7 +67,7 @@ void require_output(scan_op op, const input_view& input, const input_view& outpu
          ", but the result has shape ", to_string(shape), "; use that");
   }
   require_distinct_elements(output, roles().outputs[0]);
-  require_apart_or_in_place(output, input);
+  require_apart_or_in_place(output, roles().outputs[0], input, roles().inputs[0]);
   if (options.offsets) require_apart(output, roles().outputs[0], *options.offsets, "offsets");
   if (options.keys) require_apart(output, roles().outputs[0], *options.keys, "keys");
 }

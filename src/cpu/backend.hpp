@@ -9,6 +9,7 @@
 #include "cpu/runtime/threads.hpp"
 #include "plan/exact_state.hpp"
 #include "plan/reduction_plan.hpp"
+#include "plan/row_plan.hpp"
 #include "plan/scan_plan.hpp"
 
 namespace warpfold::detail::cpu {
@@ -17,6 +18,8 @@ namespace warpfold::detail::cpu {
 void reduce(const reduction_plan& plan, const target& simd = active_target());
 void reduce_exactly(const reduction_plan& plan, const target& simd = active_target());
 void scan(const scan_plan& plan, const target& simd = active_target());
+// A cross-entropy's targets have been checked.
+void run_rows(const row_plan& plan, const target& simd = active_target());
 
 void select(const select_plan& plan);
 void run_offsets(const run_offsets_plan& plan, const target& simd = active_target());

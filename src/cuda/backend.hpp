@@ -7,6 +7,7 @@
 
 #include "plan/exact_state.hpp"
 #include "plan/reduction_plan.hpp"
+#include "plan/row_plan.hpp"
 #include "plan/scan_plan.hpp"
 #include "warpfold/device/plan/tuning.hpp"
 
@@ -31,6 +32,7 @@ void release_scratch(int index);
 void reduce(const reduction_plan& call, const tuning_table& tuning = default_tuning);
 void scan(const scan_plan& call, const tuning_table& tuning = default_tuning);
 void select(const select_plan& call, const tuning_table& tuning = default_tuning);
+void run_rows(const row_plan& call, const tuning_table& tuning = default_tuning);
 void run_offsets(const run_offsets_plan& call);
 void group(const group_plan& call);
 void count(const count_plan& call);

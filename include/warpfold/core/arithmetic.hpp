@@ -43,10 +43,13 @@ WARPFOLD_INLINE bool less_equal(T a, T b) {
 }
 
 #ifdef __CUDA_ARCH__
-using ptx::add, ptx::subtract, ptx::multiply, ptx::reciprocal, ptx::less_equal, ptx::widen, ptx::narrow;
+using ptx::add, ptx::subtract, ptx::multiply, ptx::multiply_add, ptx::divide, ptx::reciprocal,
+    ptx::square_root;
+using ptx::less_equal, ptx::widen, ptx::narrow;
 WARPFOLD_DEVICE double add(double a, double b) { return __dadd_rn(a, b); }
 WARPFOLD_DEVICE double subtract(double a, double b) { return __dsub_rn(a, b); }
 WARPFOLD_DEVICE double multiply(double a, double b) { return __dmul_rn(a, b); }
+WARPFOLD_DEVICE double multiply_add(double a, double b, double c) { return __fma_rn(a, b, c); }
 WARPFOLD_DEVICE double reciprocal(double value) { return __drcp_rn(value); }
 WARPFOLD_DEVICE double divide(double a, double b) { return __ddiv_rn(a, b); }
 WARPFOLD_DEVICE double square_root(double value) { return __dsqrt_rn(value); }
@@ -67,7 +70,12 @@ template <std::floating_point T>
 WARPFOLD_INLINE T reciprocal(T value) {
   return 1 / value;
 }
+// These round once. Where the processor has no such instruction, the C library does that in software.
+WARPFOLD_INLINE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+WARPFOLD_INLINE double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
+WARPFOLD_INLINE float divide(float a, float b) { return a / b; }
 WARPFOLD_INLINE double divide(double a, double b) { return a / b; }
+WARPFOLD_INLINE float square_root(float value) { return ::sqrtf(value); }
 WARPFOLD_INLINE double square_root(double value) { return ::sqrt(value); }
 WARPFOLD_INLINE double widen(float value) { return value; }
 WARPFOLD_INLINE float narrow(double value) { return static_cast<float>(value); }
@@ -108,6 +116,24 @@ WARPFOLD_INLINE T extreme(T a, T b) {
   } else {
     return Maximum ? greater(a, b) : lesser(a, b);
   }
+}
+
+// The greater of a value and a number. NaN gives that number, and which zero wins is left open.
+template <std::floating_point T>
+WARPFOLD_INLINE T at_least(T value, T least) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::same_as<T, float>) return ptx::max_number(value, least);
+#endif
+  return value > least ? value : least;
+}
+
+// The same, but NaN stays NaN.
+template <std::floating_point T>
+WARPFOLD_INLINE T at_least_or_nan(T value, T least) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (std::same_as<T, float>) return ptx::max_or_nan(value, least);
+#endif
+  return value < least ? least : value;
 }
 
 // static_cast, by way of float for the 16-bit float types and without flushing.

@@ -25,10 +25,12 @@ namespace warpfold::detail::ptx {
 WARPFOLD_PTX_BINARY(add, "add.rn.f32")
 WARPFOLD_PTX_BINARY(subtract, "sub.rn.f32")
 WARPFOLD_PTX_BINARY(multiply, "mul.rn.f32")
+WARPFOLD_PTX_BINARY(divide, "div.rn.f32")
+WARPFOLD_PTX_BINARY(max_number, "max.f32")
 WARPFOLD_PTX_BINARY(min_or_nan, "min.NaN.f32")  // sm_80
 WARPFOLD_PTX_BINARY(max_or_nan, "max.NaN.f32")  // sm_80
 WARPFOLD_PTX_UNARY(reciprocal, "rcp.rn.f32", float, "f", float, "f")
-WARPFOLD_PTX_UNARY(approximate_exp2, "ex2.approx.ftz.f32", float, "f", float, "f")
+WARPFOLD_PTX_UNARY(square_root, "sqrt.rn.f32", float, "f", float, "f")
 WARPFOLD_PTX_UNARY(widen, "cvt.f64.f32", double, "d", float, "f")
 WARPFOLD_PTX_UNARY(narrow, "cvt.rn.f32.f64", float, "f", double, "d")
 WARPFOLD_PTX_UNARY(from_float16, "cvt.f32.f16", float, "f", std::uint16_t, "h")

@@ -1,17 +1,15 @@
 #pragma once
 
-#include <cmath>
 #include <concepts>
 #include <cstdint>
 
-#include "warpfold/core/exponential.hpp"
+#include "warpfold/core/logarithm.hpp"
 #include "warpfold/ops/operator.hpp"
 
 namespace warpfold::ops {
 
 // log(sum(exp(x))). A subtree keeps its peak and the sum of exp(x - peak), which lies between 1 and its
-// count. Each device uses the exponential that is fast on it, so this is the one operator whose bits differ
-// between them.
+// count.
 template <std::floating_point A>
 struct logsumexp {
   struct state {
@@ -28,7 +26,7 @@ struct logsumexp {
   [[nodiscard]] WARPFOLD_INLINE state combine(state left, state right) const {
     // The gap is NaN between like infinities. Any scale does then: the peak alone decides the result.
     const A gap = detail::subtract(left.peak, right.peak);
-    const A scale = detail::exp_of_minus_abs(gap);
+    const A scale = detail::exponential_of_minus_abs(gap);
     const A sum = gap < 0 ? detail::multiply_add(left.sum, scale, right.sum)
                           : detail::multiply_add(right.sum, scale, left.sum);
     return {higher(left.peak, right.peak), sum};
@@ -36,7 +34,7 @@ struct logsumexp {
   [[nodiscard]] WARPFOLD_INLINE double finish(state total, std::int64_t /*count*/) const {
     const auto peak = detail::convert<double>(total.peak);
     if (!detail::is_finite(peak)) return detail::canonical(peak);
-    return detail::add(peak, ::log(detail::convert<double>(total.sum)));
+    return detail::add(peak, detail::logarithm(detail::convert<double>(total.sum)));
   }
 
   // NaN wins. Which zero does is of no account, so the cheaper form will do where the other is no
@@ -62,7 +60,7 @@ struct shortcut<ops::logsumexp<A>> {
     const A left = convert<A>(values[0]);
     const A right = convert<A>(values[1]);
     return typename ops::logsumexp<A>::state{op.higher(left, right),
-                                             add(A{1}, exp_of_minus_abs(subtract(left, right)))};
+                                             add(A{1}, exponential_of_minus_abs(subtract(left, right)))};
   }
 };
 
