@@ -1,4 +1,4 @@
-// Scans, compactions and accumulators on the CUDA back end: find the kernels, plan, and run the plan.
+// Scans, rows, compactions and accumulators on the CUDA back end: find the kernels, plan, and run the plan.
 #include "builtin/scans.hpp"
 #include "cuda/backend.hpp"
 #include "cuda/device_scope.hpp"
@@ -40,6 +40,14 @@ void scan(const scan_plan& call, const tuning_table& tuning) {
                     gpu_to_plan_for(tuning));
   run_plan(plan, call.shape, context,
            [&](const bound_workspace& memory) { entry.launch(plan, call, input, memory); });
+}
+
+void run_rows(const row_plan& call, const tuning_table& tuning) {
+  const device_scope scope(call.device.index);
+  const gpu_row_plan plan = plan_gpu_rows(call, gpu_to_plan_for(tuning), max_row_cluster_blocks());
+  run_plan(plan, call.shape.of_input(), context_of(call.launch), [&](const bound_workspace& memory) {
+    visit_row_operation(call.operation, [&]<class Op>(Op) { launch_rows<Op>(plan, call, memory); });
+  });
 }
 
 void select(const select_plan& call, const tuning_table& tuning) {

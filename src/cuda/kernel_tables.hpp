@@ -6,11 +6,22 @@
 #include "plan/scan_plan.hpp"
 #include "warpfold/device/plan/exact.hpp"
 #include "warpfold/device/plan/groups.hpp"
+#include "warpfold/device/plan/rows.hpp"
 #include "warpfold/device/plan/scan.hpp"
 #include "warpfold/device/plan/select.hpp"
 #include "warpfold/device/runtime/run_plan.hpp"
 
+namespace warpfold::detail {
+
+// It is defined in device/rows/kernels.cuh.
+template <class Op>
+void launch_rows(const gpu_row_plan& plan, const row_call& call, const bound_workspace& memory);
+
+}  // namespace warpfold::detail
+
 namespace warpfold::detail::gpu {
+
+int max_row_cluster_blocks();
 
 struct reduce_entry {
   reduce_kernels kernels;

@@ -48,6 +48,28 @@ WARPFOLD_DEVICE float multiply_add(float a, float b, float c) {
   return result;
 }
 
+// These two work on pairs of 16-bit floats, and need sm_80.
+template <int ExponentBits>
+WARPFOLD_DEVICE std::uint32_t max_of_pairs(std::uint32_t a, std::uint32_t b) {
+  if constexpr (ExponentBits == 8) {
+    asm("max.bf16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+  } else {
+    asm("max.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+  }
+  return a;
+}
+
+template <int ExponentBits>
+WARPFOLD_DEVICE std::uint32_t to_pair(float low, float high) {
+  std::uint32_t pair;
+  if constexpr (ExponentBits == 8) {
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  } else {
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  }
+  return pair;
+}
+
 WARPFOLD_DEVICE bool less_equal(float a, float b) {
   int result;
   asm("{ .reg .pred p; setp.le.f32 p, %1, %2; selp.s32 %0, 1, 0, p; }" : "=r"(result) : "f"(a), "f"(b));

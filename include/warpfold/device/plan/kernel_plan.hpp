@@ -38,6 +38,8 @@ enum class kernel_kind : std::uint8_t {
   exact_groups,
   count_labels,
   sort_labels,
+  held_rows,
+  streamed_rows,
 };
 
 constexpr std::string_view kernel_name(kernel_kind kind) {
@@ -64,6 +66,8 @@ constexpr std::string_view kernel_name(kernel_kind kind) {
     case kernel_kind::exact_groups: return "exact_groups";
     case kernel_kind::count_labels: return "count_labels";
     case kernel_kind::sort_labels: return "sort_labels";
+    case kernel_kind::held_rows: return "held_rows";
+    case kernel_kind::streamed_rows: return "streamed_rows";
   }
   return "unknown";
 }
@@ -94,6 +98,7 @@ struct grid_shape {
   std::int64_t blocks = 0;
   int threads = 0;
   int shared_bytes = 0;  // Dynamic.
+  int cluster_blocks = 1;
 };
 
 inline void require_launchable(const grid_shape& grid) {
@@ -122,8 +127,9 @@ struct kernel_plan {
 // Such as "reduce_rows, 64 blocks of 256 threads, 0 bytes of shared memory, 1023 bytes of workspace; kept (),
 // reduced (1048576:1)".
 inline std::string to_string(const kernel_plan& plan, const layout& shape) {
+  const int cluster = plan.grid.cluster_blocks;
   return std::string(kernel_name(plan.kind)) + ", " + std::to_string(plan.grid.blocks) + " blocks of " +
-         std::to_string(plan.grid.threads) + " threads, " + std::to_string(plan.grid.shared_bytes) +
+         std::to_string(plan.grid.threads) + " threads" + (cluster > 1 ? " in clusters of " + std::to_string(cluster) : "") + ", " + std::to_string(plan.grid.shared_bytes) +
          " bytes of shared memory, " + std::to_string(plan.workspace.caller_bytes()) +
          " bytes of workspace; " + to_string(shape);
 }

@@ -126,6 +126,24 @@ struct tuning_table {
   // The cost of a value's instructions in scan_strided, for a state of one word.
   int strided_scan_cost = 7;  // Halved 0.94-2.18, doubled 0.80-1.60.
 
+  // == held_rows and streamed_rows
+  // The fewest lanes that share a contiguous row.
+  int min_row_lanes = 2;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // The least size of a block, in warps.
+  int min_row_block_warps = 4;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // In a small call, a row is spread over up to this many warps, and only a longer one gets a cluster.
+  int max_row_block_warps = 16;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // Below this, a thread takes fewer vectors.
+  int row_threads_per_sm = 512;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // The most warps of a team that has only some of each one's lanes.
+  int max_narrow_row_warps = 8;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // What an exchange among warps adds to their time.
+  int row_exchange_percent = 15;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // What a cluster adds, and so does a block that has a multiprocessor to itself.
+  int row_cluster_percent = 8;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  // Above this, the threads that sum a weight's gradient each take more rows.
+  int column_sum_threads_per_sm = 2048;  // Halved 1.00-1.00, doubled 1.00-1.00.
+
   // == exact_table
   // The most input that a warp takes.
   int exact_warp_bytes = 32 << 10;  // Halved 0.99-1.04, doubled 1.00-1.02.

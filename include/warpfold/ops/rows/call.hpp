@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "warpfold/core/dtype.hpp"
 #include "warpfold/core/layout.hpp"
@@ -23,7 +24,7 @@ enum class row_operation : std::uint8_t {
 
 // Calls `use(Op{})`.
 template <class Use>
-void visit_row_operation(row_operation operation, const Use& use) {
+constexpr void visit_row_operation(row_operation operation, const Use& use) {
   switch (operation) {
     case row_operation::softmax: return use(softmax_op{});
     case row_operation::log_softmax: return use(log_softmax_op{});
@@ -34,6 +35,14 @@ void visit_row_operation(row_operation operation, const Use& use) {
     case row_operation::cross_entropy_backward: return use(cross_entropy_backward_op{});
     case row_operation::norm_backward: return use(norm_backward_op{});
   }
+}
+
+// The other way round.
+template <class Op>
+constexpr row_operation row_operation_of(row_operation candidate = {}) {
+  bool is_found = false;
+  visit_row_operation(candidate, [&]<class Own>(Own) { is_found = std::is_same_v<Own, Op>; });
+  return is_found ? candidate : row_operation_of<Op>(static_cast<row_operation>(static_cast<int>(candidate) + 1));
 }
 
 struct row_array {

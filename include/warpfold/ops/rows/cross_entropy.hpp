@@ -11,11 +11,13 @@ namespace warpfold::detail {
 struct cross_entropy_op {
   template <class Row, class A = typename Row::real>
   WARPFOLD_INLINE static void run(Row& row) {
-    const std::int64_t target = row.target();
+    const std::int64_t target = row.stores_one() ? row.target() : -1;
     const auto x = row.load(row_operand::input);
     const A chosen = row.has(target) ? row.element(row_operand::input, target) : quiet_nan<A>;
     const A peak = row.max(x);
-    const A loss = subtract(logarithm(row.sum(shifted_exponentials(row, x, peak))), subtract(chosen, peak));
+    const A total = row.sum(shifted_exponentials(row, x, peak));
+    if (!row.stores_one()) return;
+    const A loss = subtract(logarithm(total), subtract(chosen, peak));
     row.store_one(target == row.settings().ignore_index ? 0 : loss);
   }
 };

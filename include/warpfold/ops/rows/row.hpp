@@ -27,7 +27,8 @@
 //   int64 target()                    A uint64 above the range of int64 gives the highest int64.
 //   bool has(position)
 //   real element(operand, position)   One value. An operand with one value a row has it at position 0.
-//   void store_one(real)
+//   void store_one(real)              The row's one result.
+//   bool stores_one()                 Where threads share a row, only some need to compute that.
 //
 // For the gradients of a norm's weight and bias:
 //   void sum_columns(standardiser, input, gradient)
