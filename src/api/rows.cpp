@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <cstdio>
 #include <optional>
 #include <string_view>
 
@@ -152,9 +153,11 @@ void run_norm(bool centres, const wf_array* input, const wf_array* output,
   row_arguments call(centres ? "layer_norm" : "rms_norm", input, roles().inputs[0], launch_options_of(given));
   const extents& shape = call.input().shape();
   const double eps = given.eps != nullptr ? *given.eps : centres ? 1e-5 : 1e-6;
-  if (!std::isfinite(eps) || eps < 0)
-    fail(status::invalid_argument, "eps is ", std::to_string(eps),
-         "; give a finite number that is not negative");
+  if (!std::isfinite(eps) || eps < 0) {
+    std::array<char, 32> text = {};
+    std::snprintf(text.data(), text.size(), "%g", eps);
+    fail(status::invalid_argument, "eps is ", text.data(), "; give a finite number that is not negative");
+  }
   if (!centres && given.bias != nullptr) fail(status::invalid_argument, "rms_norm has no bias; leave it out");
   const auto parameter = [&](const wf_array* array, std::string_view role) {
     input_view* const view = call.along_row(array, role);

@@ -208,6 +208,8 @@ struct exact_row;
 struct exact_target;
 using exact_function = void(const exact_row&, const exact_target&);
 
+struct row_kernels;
+
 // What each instruction set provides.
 struct target {
   const char* name;
@@ -224,6 +226,8 @@ struct target {
   // Converts contiguous rows from a value type to a narrower result type of its kind.
   copy_function* (*storer)(dtype from, dtype to);
   exact_function* (*exact)(dtype value_type);
+  // Softmax, the norms and cross-entropy, in float32 or float64.
+  row_kernels (*rows)(dtype real);
 };
 
 }  // namespace warpfold::detail::cpu

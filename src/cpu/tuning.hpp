@@ -127,6 +127,18 @@ inline constexpr int extra_bucket_bits = 1;
 inline constexpr std::int64_t max_copied_counters = 1024;
 inline constexpr std::int64_t counter_copies = 4;
 
+// A softmax or a norm takes a row in chunks of this many values, a power of two. It converts a row of one
+// chunk only once, and computes each exponential once.
+inline constexpr std::int64_t row_chunk_length = 64 << 10;
+// Short rows that have to be copied go in tiles of the first size. Rows that must be transposed go
+// `min_copied_rows` at a time, as far as the second allows.
+inline constexpr std::int64_t row_tile_bytes = 8 << 10;
+inline constexpr std::int64_t max_row_tile_bytes = 1 << 20;
+// The terms of a row's sum are computed this many bytes at a time, a power of two, and then added.
+inline constexpr std::int64_t term_block_bytes = 4 << 10;
+// The gradient of a weight too long for one pass is summed in strips of this many columns.
+inline constexpr std::int64_t column_strip_length = 2 << 10;
+
 // Less work than this does not pay for waking a thread.
 inline constexpr std::int64_t bytes_per_thread = 256 << 10;
 // No more threads run than can each have this much scratch.

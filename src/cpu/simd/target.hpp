@@ -76,5 +76,6 @@ copy_function* find_loader(dtype from, dtype to);
 copy_function* find_mover(int element_bytes, array_side array);
 copy_function* find_storer(dtype from, dtype to);
 exact_function* find_exact(dtype value_type);
+row_kernels find_row_kernels(dtype real);
 
 }  // namespace warpfold::detail::cpu::WARPFOLD_TARGET
