@@ -10,8 +10,9 @@ add_library(warpfold_test_support STATIC
   support/array.cpp support/bounds.cpp support/call.cpp support/compare.cpp support/exact_calls.cpp
   support/exact_reference.cpp support/fixture.cpp support/group_call.cpp support/group_reference.cpp
   support/layout.cpp support/main.cpp support/number.cpp support/random_bins.cpp support/random_call.cpp
-  support/random_groups.cpp support/random_labels.cpp
-  support/random_scan.cpp support/random_values.cpp support/reference.cpp support/scan_call.cpp
+  support/random_groups.cpp support/random_labels.cpp support/random_rows.cpp
+  support/random_scan.cpp support/random_values.cpp support/reference.cpp support/row_call.cpp
+  support/row_reference.cpp support/scan_call.cpp
   support/scan_reference.cpp support/stage.cpp support/true_value.cpp)
 target_include_directories(warpfold_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(warpfold_test_support
@@ -85,7 +86,7 @@ if(WARPFOLD_HAS_CUDA)
   warpfold_test_run(cuda.memory warpfold_cuda_tests "Heavy.*" RUN_SERIAL ON)
 endif()
 
-foreach(part cpu exact groups cli ladder compatibility distributed package kernels hardening fuzz)
+foreach(part cpu exact groups rows cli ladder compatibility distributed package kernels hardening fuzz)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
     add_subdirectory(${part})
   endif()

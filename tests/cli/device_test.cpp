@@ -68,11 +68,7 @@ class gpu_command : public device_choice {
       for (int i = 0; i < input_count(op); ++i) line.append(" ").append(file);
       const std::string on_cpu = output(line + " --device cpu");
       const std::string on_gpu = output(line + " --device cuda");
-      if (op == reduction::logsumexp) {  // The one operation whose bits may differ between devices.
-        EXPECT_NEAR(std::stod(on_gpu), std::stod(on_cpu), 1e-2) << line;
-      } else {
-        EXPECT_EQ(on_gpu, on_cpu) << line;
-      }
+      EXPECT_EQ(on_gpu, on_cpu) << line;
     }
   }
 };

@@ -29,7 +29,7 @@ TEST_P(Graphs, ArbitraryCallsReplay) {
     const auto graph = capture(stream.get(), [&] { on_device().launch(stream.get()); });
     for (int replay = 0; replay < 2; ++replay) cuda(cudaGraphLaunch(graph.get(), stream.get()));
     cuda(cudaStreamSynchronize(stream.get()));
-    expect(are_right(work, on_device().collect(), on_device()));
+    expect(are_right(work, on_device().collect()));
   }
 }
 

@@ -124,7 +124,7 @@ class loaded_calls {
                  << "launch " << copy << " of call " << i << " differs from the first";
       }
       testing::AssertionResult verdict =
-          std::visit([&](const auto& work) { return test::are_right(work, results, stages_[i]); }, calls_[i]);
+          std::visit([&](const auto& work) { return test::are_right(work, results); }, calls_[i]);
       if (!verdict) return verdict;
     }
     return testing::AssertionSuccess();

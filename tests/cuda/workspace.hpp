@@ -47,9 +47,8 @@ inline testing::AssertionResult fits_its_workspace(const any_call& any, stage& o
     const guarded_workspace memory(bytes);
     on.launch_with({.workspace = memory.view()});
     const auto results = on.collect();
-    testing::AssertionResult verdict = memory.has_its_guards()
-                                           ? are_right(work, results, on)
-                                           : failure(work, "it wrote outside its workspace");
+    testing::AssertionResult verdict =
+        memory.has_its_guards() ? are_right(work, results) : failure(work, "it wrote outside its workspace");
     return verdict << "\n  " << plan.text;
   };
   return std::visit(fits, any);

@@ -21,6 +21,7 @@ for tool; do
     WARPFOLD_TEST_PLANS=$size check "$tool" warpfold_tests 'Tour.Rows/cuda:Tour.Columns/cuda:Tour.*Axes/cuda'
   done
   check "$tool" warpfold_group_tests 'GroupTour.*/cuda'
+  check "$tool" warpfold_row_tests 'RowTour.*/cuda'
   # Bad offsets, windows, groups and edges give meaningless results, so they promise only to stay in bounds.
   for program in warpfold_tests warpfold_group_tests; do
     [[ $tool != memcheck ]] || check memcheck "$program" 'Unchecked*/cuda'

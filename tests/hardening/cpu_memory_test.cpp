@@ -66,7 +66,7 @@ bool is_starved(const stage& loaded) try {
         if (own.collect() != untouched) return failure(work, "a failed call wrote to its output");
         own.launch(nullptr);
       }
-      return are_right(work, own.collect(), own);
+      return are_right(work, own.collect());
     };
     if (const auto verdict =
             std::visit(starve, arbitrary_call_of_any_kind(seed, seed % 20 == 0 ? 1'000'000 : 20'000));

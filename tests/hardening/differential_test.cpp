@@ -33,10 +33,7 @@ int64_t most_values(uint64_t seed) {
 template <class Call>
 testing::AssertionResult all_agree(const Call& work, stage& on, stage& cpu) try {
   const auto results = on.run(work);
-  if (testing::AssertionResult verdict = are_right(work, results, on); !verdict) return verdict;
-  if constexpr (std::is_same_v<Call, call>) {
-    if (work.op == reduction::logsumexp && on.device() != cpu.device()) return runs_right(work, cpu);
-  }
+  if (testing::AssertionResult verdict = are_right(work, results); !verdict) return verdict;
   return cpu.run(work) == results ? testing::AssertionSuccess() : failure(work, "the CPU gives other bits");
 } catch (const std::exception& thrown) {
   return failure(work, thrown.what());
@@ -65,7 +62,12 @@ void agree_from_eight_threads(device_id device, any_call (*draw)(uint64_t seed, 
 }
 
 TEST_P(Differential, EveryKindOfCallFromEightThreads) {
-  agree_from_eight_threads(device(), arbitrary_call_of_any_kind, first_seed(random()), case_count(5200));
+  agree_from_eight_threads(device(), arbitrary_call_of_any_kind, first_seed(random()), case_count(6000));
+}
+
+TEST_P(Differential, RowsFromEightThreads) {
+  const auto draw = [](uint64_t seed, int64_t most) -> any_call { return arbitrary_row_call(seed, most); };
+  agree_from_eight_threads(device(), draw, first_seed(random()), case_count(2000));
 }
 
 TEST_P(Differential, GroupsFromEightThreads) {

@@ -49,9 +49,8 @@ std::string judge_bound(const call& work, dtype result, const sample& from, uint
   return allowed.contains(got) ? "" : "the bound allows " + to_string(allowed);
 }
 
-std::string judge_flat(const call& work, dtype result, const sample& from, uint64_t got, stage& spare) {
-  const uint64_t alone = work.op == reduction::logsumexp ? spare.run(as_flat_call(work, from))[0][0]
-                                                         : run_on_cpu(as_flat_call(work, from));
+std::string judge_flat(const call& work, dtype result, const sample& from, uint64_t got) {
+  const uint64_t alone = run_on_cpu(as_flat_call(work, from));
   return got == alone ? "" : "its values as a flat array give " + show(result, alone);
 }
 
@@ -88,14 +87,12 @@ testing::AssertionResult gives_values(const Call& work, const std::vector<number
 
 }  // namespace
 
-testing::AssertionResult are_right(const call& work, const std::vector<std::vector<uint64_t>>& results,
-                                   stage& spare) {
+testing::AssertionResult are_right(const call& work, const std::vector<std::vector<uint64_t>>& results) {
   const dtype result = work.result_type();
   const std::size_t outputs = results[0].size();
-  // A flat call costs more than a short row, and on a GPU far more, so only some outputs get one. The step is
-  // odd so that they fall on every lane.
-  const bool on_gpu = work.op == reduction::logsumexp && spare.device() != device_id::cpu();
-  const std::size_t flat_step = outputs / (on_gpu ? 4 : 512) | 1;
+  // A flat call costs more than a short row, so only some outputs get one. The step is odd so that they
+  // fall on every lane.
+  const std::size_t flat_step = outputs / 512 | 1;
 
   std::size_t index = 0;
   std::size_t wrong = 0;
@@ -109,7 +106,7 @@ testing::AssertionResult are_right(const call& work, const std::vector<std::vect
       std::string verdict =
           bounded ? judge_bound(work, result, from, got) : judge_bits(work, op, result, from, got);
       if (verdict.empty() && bounded && (index % flat_step == 0 || index + 1 == outputs)) {
-        verdict = judge_flat(work, result, from, got, spare);
+        verdict = judge_flat(work, result, from, got);
       }
       if (verdict.empty() || wrong++ > 0) continue;
       first = std::string(name(op)) + " at index " + std::to_string(index) + ", over " +
@@ -123,25 +120,24 @@ testing::AssertionResult are_right(const call& work, const std::vector<std::vect
       work, std::to_string(wrong) + " of " + std::to_string(outputs * results.size()) + " wrong: " + first);
 }
 
-testing::AssertionResult are_right(const scan_call& work, const std::vector<std::vector<uint64_t>>& results,
-                                   stage& /*spare*/) {
+testing::AssertionResult are_right(const scan_call& work, const std::vector<std::vector<uint64_t>>& results) {
   return have_bits(work, work.result_type(), results[0], reference_bits(work));
 }
 
-testing::AssertionResult are_right(const select_call& work, const std::vector<std::vector<uint64_t>>& results,
-                                   stage& /*spare*/) {
+testing::AssertionResult are_right(const select_call& work,
+                                   const std::vector<std::vector<uint64_t>>& results) {
   const std::vector<uint64_t> kept = selected_values(work.input, work.mask);
   return are_compacted(work, work.input.type(), results, kept, kept.size());
 }
 
 testing::AssertionResult are_right(const run_offsets_call& work,
-                                   const std::vector<std::vector<uint64_t>>& results, stage& /*spare*/) {
+                                   const std::vector<std::vector<uint64_t>>& results) {
   const std::vector<uint64_t> offsets = offsets_of_runs(work.keys);
   return are_compacted(work, work.result, results, offsets, offsets.size() - 1);
 }
 
-testing::AssertionResult are_right(const group_call& work, const std::vector<std::vector<uint64_t>>& results,
-                                   stage& /*spare*/) {
+testing::AssertionResult are_right(const group_call& work,
+                                   const std::vector<std::vector<uint64_t>>& results) {
   const sorted_labels sorted = sort_by_label(work.by);
   if (testing::AssertionResult verdict = have_bits(work, work.offsets.type, results[1], sorted.offsets);
       !verdict)
@@ -152,8 +148,7 @@ testing::AssertionResult are_right(const group_call& work, const std::vector<std
   return have_bits(work, work.counts->type, results[2], group_sizes(work.by)) << ", in the counts";
 }
 
-testing::AssertionResult are_right(const bin_call& work, const std::vector<std::vector<uint64_t>>& results,
-                                   stage& spare) {
+testing::AssertionResult are_right(const bin_call& work, const std::vector<std::vector<uint64_t>>& results) {
   const labelling bins = bins_of(work);
   if (!work.weights) return have_bits(work, dtype::int64, results[0], group_sizes(bins));
   std::vector<uint64_t> weights;
@@ -164,8 +159,19 @@ testing::AssertionResult are_right(const bin_call& work, const std::vector<std::
                           .result = work.result_type(),
                           .exact = work.exact,
                           .by = bins};
-  const testing::AssertionResult verdict = are_right(as_groups, results, spare);
+  const testing::AssertionResult verdict = are_right(as_groups, results);
   return verdict ? verdict : failure(work, std::string("which is this ") + verdict.message());
+}
+
+testing::AssertionResult are_right(const row_call& work, const std::vector<std::vector<uint64_t>>& results) {
+  const std::vector<std::vector<uint64_t>> expected = reference_bits(work);
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    if (testing::AssertionResult verdict =
+            have_bits(work, work.outputs()[i].type, results.at(i), expected[i]);
+        !verdict)
+      return verdict << ", in output " << i;
+  }
+  return testing::AssertionSuccess();
 }
 
 testing::AssertionResult gives(const bin_call& work, const std::vector<number>& expected, stage& on) {

@@ -41,7 +41,7 @@ void device_test::check(signature types, const geometry& shape, call_site site) 
 void device_test::check_on_any_threads(const call& work, call_site site) {
   set_thread_count(1);
   const auto alone = stage_.run(work);
-  expect(are_right(work, alone, stage_), site);
+  expect(are_right(work, alone), site);
   for (const int count : {2, 3, 8, 33}) {
     set_thread_count(count);
     if (stage_.run(work) != alone)

@@ -10,7 +10,18 @@ namespace {
 constexpr int64_t guard_elements = 64;
 
 // Indices into a stage's memory.
-enum operand : std::uint8_t { input, partner, mask, offsets, keys, window_ends, group_order, first_output };
+enum operand : std::uint8_t {
+  input,
+  partner,
+  mask,
+  offsets,
+  keys,
+  window_ends,
+  group_order,
+  weight,
+  bias,
+  first_output
+};
 constexpr int outputs_per_copy = 3;
 
 array guarded_output(dtype type, const layout& where) {
@@ -169,6 +180,56 @@ void stage::load(const bin_call& work) {
                                                                          const launch_options& launch) {
     if (edges) return histogram(values, *edges, results[0], with_launch(options, launch));
     bincount(values, results[0], with_launch(options, launch));
+  };
+}
+
+void stage::load(const row_call& work) {
+  const auto upload = [&](operand which, const std::optional<array>& values) -> std::optional<input_view> {
+    if (!values) return std::nullopt;
+    return memory_[which].upload(*values);
+  };
+  std::vector<array> outputs;
+  for (const output_form& each : work.outputs()) outputs.push_back(guarded_output(each.type, each.where));
+  if (work.in_place != overwritten::nothing)
+    outputs[0] = guarded_copy(work.in_place == overwritten::input ? work.input : work.gradient.value());
+  load_outputs(std::move(outputs));
+
+  std::optional<input_view> values;
+  if (work.in_place != overwritten::input) values = memory_[input].upload(work.input);
+  const auto gradient =
+      work.in_place != overwritten::gradient ? upload(partner, work.gradient) : std::nullopt;
+  launch_ = [kind = work.kind, type = work.output.type, values, gradient,
+             targets = upload(keys, work.targets),
+             along = softmax_options{.axis = work.axis, .where = upload(mask, work.where)},
+             norm = norm_options{upload(weight, work.weight), upload(bias, work.bias), work.eps},
+             loss = cross_entropy_options{work.ignore_index}, sums_weight = work.weight_gradient.has_value(),
+             sums_bias = work.bias_gradient.has_value()](const std::vector<output_view>& results,
+                                                         const launch_options& launch) {
+    const output_view& place = results[0];
+    const output_view out = {place.data(), type, place.shape(), place.strides(), place.device()};
+    const input_view x = values.value_or(place);
+    const input_view g = gradient.value_or(place);
+    norm_gradients gradients = {out};
+    if (sums_weight) gradients.weight = results[1];
+    if (sums_bias) gradients.bias = results.back();
+    switch (kind.function) {
+      case row_function::softmax:
+        return kind.is_backward ? softmax_backward(g, x, out, with_launch(along, launch))
+                                : softmax(x, out, with_launch(along, launch));
+      case row_function::log_softmax:
+        return kind.is_backward ? log_softmax_backward(g, x, out, with_launch(along, launch))
+                                : log_softmax(x, out, with_launch(along, launch));
+      case row_function::rms_norm:
+        return kind.is_backward ? rms_norm_backward(g, x, gradients, with_launch(norm, launch))
+                                : rms_norm(x, out, with_launch(norm, launch));
+      case row_function::layer_norm:
+        return kind.is_backward ? layer_norm_backward(g, x, gradients, with_launch(norm, launch))
+                                : layer_norm(x, out, with_launch(norm, launch));
+      case row_function::cross_entropy:
+        return kind.is_backward
+                   ? cross_entropy_backward(g, x, targets.value(), out, with_launch(loss, launch))
+                   : cross_entropy(x, targets.value(), out, with_launch(loss, launch));
+    }
   };
 }
 

@@ -34,9 +34,9 @@ TEST(Support, AResultThatIsOffByOneBitIsCaught) {
   for (const signature types : default_signatures()) {
     const call work = random_call(types, {.input = dense({3, 50}), .axes = {1}}, random);
     auto results = cpu.run(work);
-    ASSERT_TRUE(are_right(work, results, cpu));
+    ASSERT_TRUE(are_right(work, results));
     results.back()[1] ^= 1;
-    EXPECT_FALSE(are_right(work, results, cpu)) << to_string(work);
+    EXPECT_FALSE(are_right(work, results)) << to_string(work);
   }
 }
 
@@ -97,7 +97,7 @@ TEST(Support, AGroupOrABinThatIsOffByOneBitIsCaught) {
       if (results[output].empty()) continue;
       auto spoiled = results;
       spoiled[output].back() ^= 1;
-      EXPECT_FALSE(are_right(work, spoiled, cpu)) << to_string(work);
+      EXPECT_FALSE(are_right(work, spoiled)) << to_string(work);
     }
   };
   for (uint64_t seed = 0; seed < 300; ++seed)
@@ -108,11 +108,11 @@ TEST(Support, AScanOrACountThatIsOffByOneBitIsCaught) {
   stage cpu(device_id::cpu());
   const auto expect_caught = [&](const auto& work) {
     const std::vector<std::vector<uint64_t>> results = cpu.run(work);
-    EXPECT_TRUE(are_right(work, results, cpu));
+    EXPECT_TRUE(are_right(work, results));
     for (std::size_t output = 0; output < results.size(); ++output) {
       auto spoiled = results;
       spoiled[output].back() ^= 1;
-      EXPECT_FALSE(are_right(work, spoiled, cpu)) << to_string(work);
+      EXPECT_FALSE(are_right(work, spoiled)) << to_string(work);
     }
   };
   random_source random(1);
