@@ -139,6 +139,10 @@ class CudaTimer:
         theirs = {name: self._time_large(call)[0] for name, call in peers.items()}
         return {"warpfold": seconds, **theirs}, result
 
+    def replayed(self, call: Call) -> tuple[float, Any]:
+        """The seconds of a small call in a graph, and its result."""
+        return self._time("small", [call])
+
     def once(self, call: Call) -> float:
         return self._elapsed(call, 1)[0]
 

@@ -46,6 +46,13 @@ scalar to_scalar(nb::handle value, const char* role) {
   return to_real(value, role);
 }
 
+std::int64_t to_integer(nb::handle value, const char* role) {
+  const Py_ssize_t integer = to_clamped_integer(value, role);
+  if (integer == PY_SSIZE_T_MAX || integer == PY_SSIZE_T_MIN)
+    refuse(PyExc_ValueError, "{} is {}; use a number within the range of int64", role, value);
+  return integer;
+}
+
 std::int64_t to_count(nb::handle value, const char* role) {
   const Py_ssize_t count = to_clamped_integer(value, role);
   if (count < 0) refuse(PyExc_ValueError, "{} is {}; use 0 or more", role, value);

@@ -21,6 +21,7 @@ auto named(const Choices& choices, std::string_view text, const char* role) {
 bool to_flag(nb::handle value, const char* role);
 double to_real(nb::handle value, const char* role);
 scalar to_scalar(nb::handle value, const char* role);
+std::int64_t to_integer(nb::handle value, const char* role);
 std::int64_t to_count(nb::handle value, const char* role);
 std::int32_t to_axis(nb::handle value);
 axis_list to_axes(nb::handle value);

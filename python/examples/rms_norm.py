@@ -7,25 +7,19 @@ import warpfold
 
 
 class RmsNorm(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
-    """x * weight / sqrt(mean(x²) + epsilon) over the last axis. Every step but warpfold's is element-wise."""
+    """x * weight / sqrt(mean(x²) + eps) over the last axis, with the same bits on the CPU and on a GPU."""
 
     @staticmethod
-    def forward(ctx: Any, x: torch.Tensor, weight: torch.Tensor, epsilon: float = 1e-6) -> torch.Tensor:
-        wide = torch.promote_types(x.dtype, torch.float32)
-        squares = warpfold.sum_of_squares(x, axis=-1, keepdims=True, dtype=wide)
-        scale = 1 / torch.sqrt(squares / x.shape[-1] + epsilon)
-        ctx.save_for_backward(x, weight, scale)
-        return (x * scale * weight).to(x.dtype)
+    def forward(ctx: Any, x: torch.Tensor, weight: torch.Tensor, eps: float = 1e-6) -> Any:
+        ctx.save_for_backward(x, weight)
+        ctx.eps = eps
+        return warpfold.rms_norm(x, weight, eps)
 
     @staticmethod
     @torch.autograd.function.once_differentiable  # type: ignore[misc, unused-ignore]
-    def backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None]:
-        x, weight, scale = ctx.saved_tensors
-        unit, grad = x * scale, grad.to(scale.dtype)
-        weighted = grad * weight
-        along_unit = warpfold.dot(weighted, unit, axis=-1, keepdims=True) / x.shape[-1]
-        grad_weight = warpfold.dot(grad, unit, axis=tuple(range(x.ndim - 1)))
-        return ((weighted - unit * along_unit) * scale).to(x.dtype), grad_weight.to(weight.dtype), None
+    def backward(ctx: Any, grad: torch.Tensor) -> tuple[Any, Any, None]:
+        x, weight = ctx.saved_tensors
+        return *warpfold.rms_norm_backward(grad, x, weight, ctx.eps), None
 
 
 def main() -> None:

@@ -15,6 +15,18 @@ from ._exact import ExactSum
 from ._extremes import argmax, argmin, max, min, minmax
 from ._groups import Groups, bincount, group, histogram
 from ._plan import plan
+from ._rows import (
+    cross_entropy,
+    cross_entropy_backward,
+    layer_norm,
+    layer_norm_backward,
+    log_softmax,
+    log_softmax_backward,
+    rms_norm,
+    rms_norm_backward,
+    softmax,
+    softmax_backward,
+)
 from ._scans import (
     cumulative_max,
     cumulative_min,
@@ -38,6 +50,8 @@ __all__ = [
     "check_offsets",
     "check_windows",
     "count_nonzero",
+    "cross_entropy",
+    "cross_entropy_backward",
     "cumulative_max",
     "cumulative_min",
     "cumulative_prod",
@@ -47,6 +61,10 @@ __all__ = [
     "dot",
     "group",
     "histogram",
+    "layer_norm",
+    "layer_norm_backward",
+    "log_softmax",
+    "log_softmax_backward",
     "logsumexp",
     "max",
     "mean",
@@ -56,9 +74,13 @@ __all__ = [
     "plan",
     "prod",
     "release_scratch",
+    "rms_norm",
+    "rms_norm_backward",
     "run_offsets",
     "select",
     "set_thread_count",
+    "softmax",
+    "softmax_backward",
     "std",
     "sum",
     "sum_of_squares",

@@ -19,6 +19,11 @@
 namespace warpfold::detail {
 namespace {
 
+// The name of a backward call's output: `usual`, unless the caller has named its outputs.
+std::string_view gradient_role(std::string_view usual) {
+  return roles().outputs[0] == argument_names{}.outputs[0] ? usual : roles().outputs[0];
+}
+
 // Collects the arrays of one call, and checks each against those before it. Inputs come before outputs.
 class row_arguments {
  public:
@@ -46,7 +51,7 @@ class row_arguments {
     input_view& view = any(array, role);
     if (!is_float(view.dtype())) {
       fail(status::unsupported_type, role, " is ", name(view.dtype()), ", but ", operation_,
-           " takes floats; convert it first");
+           " works on floats; ", count_ == 1 ? "convert it first" : "use a float type");
     }
     return view;
   }
@@ -91,7 +96,7 @@ class row_arguments {
 
   void add_gradients(const wf_array* grad_output, const wf_array* grad_input) {
     views.gradient = like_input(grad_output, "grad_output");
-    views.output = like_input(grad_input, "grad_input");
+    views.output = like_input(grad_input, gradient_role("grad_input"));
     require_writable();
   }
 
@@ -121,7 +126,7 @@ class row_arguments {
 
   std::string_view operation_;
   launch_options launch_;
-  std::array<named_array, 6> arrays_;
+  std::array<named_array, 7> arrays_;
   int count_ = 0;
 };
 
@@ -171,6 +176,7 @@ void run_norm(bool centres, const wf_array* input, const wf_array* output,
   };
   call.views.weight = parameter(given.weight, "weight");
   if (backward) {
+    call.along_row(given.bias, "bias");
     call.add_gradients(backward->grad_output, output);
     call.views.weight_gradient = column_gradient(backward->grad_weight, "grad_weight");
     call.views.bias_gradient = column_gradient(backward->grad_bias, "grad_bias");
@@ -225,7 +231,7 @@ void run_cross_entropy(std::optional<const wf_array*> grad_output, const wf_arra
   if (grad_output) {
     input_view& gradient = call.floats(*grad_output, "grad_output");
     gradient = gradient.broadcast_to(rows, "grad_output");
-    call.views.output = call.like_input(output, "grad_logits");
+    call.views.output = call.like_input(output, gradient_role("grad_logits"));
     call.require_writable();
     call.views.gradient = repeat_along_row(gradient);
   } else {
