@@ -48,6 +48,9 @@ function(warpfold_cpu_target id)
     simd/scan/scans.cpp)
   warpfold_cpu_kernels(warpfold_cpu_${id} "${files}" ${ARGV})
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # GCC's `flatten` stops at a function that is itself forced inline, as the operations on rows are. A lambda that
+    # stayed a call would be scalar, with FMA in software.
+    target_compile_options(warpfold_cpu_${id}_rows PRIVATE -finline-limit=3000)
     # These passes are slow to compile, and only the exact kernels run faster for them.
     target_compile_options(warpfold_cpu_${id} PRIVATE -fno-crossjumping -fno-gcse -fno-ipa-cp -fno-ipa-icf
       -fno-ipa-modref -fno-ipa-sra -fno-optimize-strlen -fno-partial-inlining -fno-rerun-cse-after-loop

@@ -134,8 +134,6 @@ inline constexpr std::int64_t row_chunk_length = 64 << 10;
 // `min_copied_rows` at a time, as far as the second allows.
 inline constexpr std::int64_t row_tile_bytes = 8 << 10;
 inline constexpr std::int64_t max_row_tile_bytes = 1 << 20;
-// The terms of a row's sum are computed this many bytes at a time, a power of two, and then added.
-inline constexpr std::int64_t term_block_bytes = 4 << 10;
 // The gradient of a weight too long for one pass is summed in strips of this many columns.
 inline constexpr std::int64_t column_strip_length = 2 << 10;
 

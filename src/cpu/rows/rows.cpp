@@ -56,7 +56,8 @@ class task_maker {
  public:
   task_maker(const row_call& call, const row_tiling& tiling, const target& simd)
       : blank_{&call, tiling, arrays_of(call, tiling, simd, std::make_integer_sequence<int, row_operands>{})},
-        chunk_bytes_(padded_bytes(tiling.chunk_length, tiling.real)) {
+        chunk_bytes_(padded_bytes(tiling.chunk_length, tiling.real)),
+        partials_bytes_(padded_bytes(tiling.chunk_length / 4, tiling.real)) {
     for (const tiled_array& each : blank_.arrays) {
       array_bytes_ += each.buffer_bytes();
       staging_bytes_ = greater(staging_bytes_, each.staging_bytes());
@@ -64,7 +65,7 @@ class task_maker {
   }
 
   [[nodiscard]] std::int64_t bytes() const {
-    return staging_bytes_ + array_bytes_ + (has_mask() ? 3 : 1) * chunk_bytes_;
+    return staging_bytes_ + array_bytes_ + 2 * partials_bytes_ + (has_mask() ? 3 : 1) * chunk_bytes_;
   }
 
   [[nodiscard]] row_task make(std::byte* scratch, std::int64_t first_row, std::int64_t rows) const {
@@ -74,6 +75,7 @@ class task_maker {
     std::byte* next = scratch + staging_bytes_;
     for (tiled_array& each : task.arrays)
       each.begin(std::exchange(next, next + each.buffer_bytes()), scratch, task.end_row);
+    for (std::byte*& each : task.partials) each = std::exchange(next, next + partials_bytes_);
     task.kept = next;
     if (has_mask()) task.masked = {next + chunk_bytes_, next + 2 * chunk_bytes_};
     return task;
@@ -91,6 +93,7 @@ class task_maker {
 
   row_task blank_;
   std::int64_t chunk_bytes_;
+  std::int64_t partials_bytes_;
   std::int64_t array_bytes_ = 0;
   std::int64_t staging_bytes_ = 0;
 };

@@ -47,6 +47,7 @@ struct row_task {
   // Each of these holds a chunk: what an operation keeps, and the input and the gradient under a mask.
   std::byte* kept = nullptr;
   std::array<std::byte*, 2> masked = {};
+  std::array<std::byte*, 2> partials = {};  // Each holds a quarter of a chunk.
   column_stacks columns = {};
 
   tiled_array& operator[](row_operand which) { return arrays[static_cast<int>(which)]; }

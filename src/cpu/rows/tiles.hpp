@@ -8,9 +8,12 @@
 
 #include "cpu/copy/subarrays.hpp"
 #include "cpu/kernels.hpp"
+#include "cpu/tuning.hpp"
 #include "warpfold/ops/rows/call.hpp"
 
 namespace warpfold::detail::cpu {
+
+inline constexpr std::uintptr_t no_prefetch = 0;
 
 struct row_tiling {
   dtype real;  // The type of the arithmetic.
@@ -56,6 +59,13 @@ class tiled_array {
   }
   void finish(std::int64_t row) const {
     if (is_buffered_ && row + 1 == tile_end_) store();
+  }
+
+  // Where this row will probably be, or for short rows a little further on.
+  [[nodiscard]] std::uintptr_t address_to_prefetch(std::int64_t row) const {
+    if (is_buffered_ || tile_ == nullptr) return no_prefetch;
+    const bool is_short = pitch_bytes_ < tuning::long_stream_bytes;
+    return address_of(tile_) + (row - first_row_) * pitch_bytes_ + (is_short ? tuning::long_stream_bytes : 0);
   }
 
   // The address of one stored element.

@@ -1,4 +1,6 @@
-// The formulas that loops.hpp evaluates. They are scalar, and so belong to no instruction set.
+// The formulas that loops.hpp evaluates. `formula[i]` is value i, and `formula.from(first)` is a formula for
+// the vector that starts there. Taking that step first leaves the compiler a loop that it always vectorises.
+// They are scalar code, and so belong to no instruction set.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +13,8 @@ template <class A>
 struct stored {
   const A* values;
 
-  WARPFOLD_INLINE A operator()(std::int64_t first, int lane) const { return values[first + lane]; }
+  [[nodiscard]] WARPFOLD_INLINE stored from(std::int64_t first) const { return {values + first}; }
+  WARPFOLD_INLINE A operator[](int lane) const { return values[lane]; }
 };
 
 // With `index_mask` 0, every vector is the first. That stands for a parameter that the call lacks.
@@ -20,30 +23,40 @@ struct stored_or_repeated {
   const A* values;
   std::int64_t index_mask;
 
-  WARPFOLD_INLINE A operator()(std::int64_t first, int lane) const {
-    return values[(first & index_mask) + lane];
+  [[nodiscard]] WARPFOLD_INLINE stored<A> from(std::int64_t first) const {
+    return {values + (first & index_mask)};
   }
 };
 
+// The position is a real, since an int would halve the lanes of a float64. Within a chunk it is exact.
 template <class A>
 struct one_hot {
-  int position;
+  A position;
 
-  WARPFOLD_INLINE A operator()(std::int64_t first, int lane) const {
-    return static_cast<A>(position - static_cast<int>(first)) == static_cast<A>(lane) ? 1 : 0;
+  [[nodiscard]] WARPFOLD_INLINE one_hot from(std::int64_t first) const {
+    return {position - static_cast<A>(first)};
   }
+  WARPFOLD_INLINE A operator[](int lane) const { return position == lane_numbers[lane] ? 1 : 0; }
+
+  static constexpr A lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 };
 
-// `function` of one, two or three others.
+// `function` of one, two or three others. It is a lambda, so only flattening can force it inline.
 template <class Function, class... Arguments>
 struct mapped;
+
+template <class Function, class... Arguments>
+WARPFOLD_INLINE mapped<Function, Arguments...> map(const Function& function, const Arguments&... arguments) {
+  return {function, arguments...};
+}
 
 template <class Function, class X>
 struct mapped<Function, X> {
   Function function;
   X x;
 
-  WARPFOLD_INLINE auto operator()(std::int64_t first, int lane) const { return function(x(first, lane)); }
+  [[nodiscard]] WARPFOLD_INLINE auto from(std::int64_t first) const { return map(function, x.from(first)); }
+  [[gnu::flatten]] auto operator[](int lane) const { return function(x[lane]); }
 };
 
 template <class Function, class X, class Y>
@@ -52,9 +65,10 @@ struct mapped<Function, X, Y> {
   X x;
   Y y;
 
-  WARPFOLD_INLINE auto operator()(std::int64_t first, int lane) const {
-    return function(x(first, lane), y(first, lane));
+  [[nodiscard]] WARPFOLD_INLINE auto from(std::int64_t first) const {
+    return map(function, x.from(first), y.from(first));
   }
+  [[gnu::flatten]] auto operator[](int lane) const { return function(x[lane], y[lane]); }
 };
 
 template <class Function, class X, class Y, class Z>
@@ -64,34 +78,25 @@ struct mapped<Function, X, Y, Z> {
   Y y;
   Z z;
 
-  WARPFOLD_INLINE auto operator()(std::int64_t first, int lane) const {
-    return function(x(first, lane), y(first, lane), z(first, lane));
+  [[nodiscard]] WARPFOLD_INLINE auto from(std::int64_t first) const {
+    return map(function, x.from(first), y.from(first), z.from(first));
   }
+  [[gnu::flatten]] auto operator[](int lane) const { return function(x[lane], y[lane], z[lane]); }
 };
 
-template <class Function, class... Arguments>
-WARPFOLD_INLINE mapped<Function, Arguments...> map(const Function& function, const Arguments&... arguments) {
-  return {function, arguments...};
-}
-
-template <class Formula>
+// Two functions for `map`.
 struct with_canonical_nan {
-  Formula formula;
-
-  WARPFOLD_INLINE auto operator()(std::int64_t first, int lane) const {
-    return canonical(formula(first, lane));
+  template <class A>
+  WARPFOLD_INLINE A operator()(A value) const {
+    return canonical(value);
   }
 };
 
 template <class A>
-struct weight_terms {
+struct weight_term {
   standardiser<A> standardise;
-  const A* x;
-  const A* g;
 
-  WARPFOLD_INLINE A operator()(std::int64_t first, int lane) const {
-    return standardise.weight_term(x[first + lane], g[first + lane]);
-  }
+  WARPFOLD_INLINE A operator()(A x, A g) const { return standardise.weight_term(x, g); }
 };
 
 }  // namespace warpfold::detail::cpu::formulas

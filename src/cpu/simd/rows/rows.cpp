@@ -1,11 +1,22 @@
 // The kernels of softmax, the norms and cross-entropy.
 #include <cstdint>
 
-#include "cpu/simd/rows/row.hpp"
+#include "cpu/simd/rows/held_row.hpp"
+#include "cpu/simd/rows/streamed_row.hpp"
 
 WARPFOLD_TARGET_BEGIN
 namespace warpfold::detail::cpu::WARPFOLD_TARGET {
 namespace {
+
+// A short row takes a few dozen cycles, so a call or a spill would show.
+template <class Op, class Row>
+[[gnu::flatten, gnu::noinline]] void run_on_each_row(row_task& task) {
+  Row row(task);
+  for (std::int64_t index = task.first_row; index < task.end_row; ++index) {
+    row.move_to(index);
+    Op::run(row);
+  }
+}
 
 template <class A>
 struct operation_runner {
@@ -13,11 +24,8 @@ struct operation_runner {
 
   template <class Op>
   void operator()(Op /*operation*/) const {
-    simd_row<A> row(task);
-    for (std::int64_t index = task.first_row; index < task.end_row; ++index) {
-      row.move_to(index);
-      Op::run(row);
-    }
+    const bool is_held = task.tiling.length > 0 && task.tiling.length == task.tiling.chunk_length;
+    is_held ? run_on_each_row<Op, held_row<A>>(task) : run_on_each_row<Op, streamed_row<A>>(task);
   }
 };
 
@@ -28,7 +36,7 @@ void run_operation(row_task& task) {
 
 template <class A>
 void standardise_rows(row_task& task, void* standardisers) {
-  simd_row<A> row(task);
+  streamed_row<A> row(task);
   for (std::int64_t index = task.first_row; index < task.end_row; ++index) {
     row.move_to(index);
     static_cast<standardiser<A>*>(standardisers)[index] = standardiser_of(row, row.load(row_operand::input));
@@ -40,8 +48,8 @@ void sum_strip(row_task& task, const void* standardisers, std::int64_t column) {
   for (std::int64_t row = task.first_row; row < task.end_row; ++row) {
     push_column_terms(task, row, task.tiling.chunk_at(column),
                       static_cast<const standardiser<A>*>(standardisers)[row],
-                      static_cast<const A*>(task[row_operand::input].read(row, column)),
-                      static_cast<const A*>(task[row_operand::gradient].read(row, column)));
+                      {static_cast<const A*>(task[row_operand::input].read(row, column))},
+                      {static_cast<const A*>(task[row_operand::gradient].read(row, column))});
   }
 }
 
