@@ -111,7 +111,7 @@ def _pool(dtype: str, device: str, count: int) -> torch.Tensor:
 
 
 def values_of(case: RowCase, device: str) -> tuple[torch.Tensor, torch.Tensor]:
-    """Two arrays of the case's shape. Cases of about one size share their memory, so nothing may write to it."""
+    """Two arrays of the case's shape. Cases share their memory, so nothing may write to it."""
     count = case.rows * case.length
     room = 2 ** math.ceil(math.log2(count))
     pool = _pool(case.dtype, device, 2 * room)
@@ -160,7 +160,7 @@ def _is_close(got: torch.Tensor, expected: torch.Tensor) -> bool:
 def _is_right(
     name: str, operands: Sequence[torch.Tensor], gradient: torch.Tensor, results: Sequence[torch.Tensor]
 ) -> bool:
-    """Some rows have the CPU's bits and are close to float64's. A norm's other gradients are checked whole."""
+    """Some rows have the CPU's bits and are close to float64's. Parameters' gradients are checked whole."""
     x = operands[0]
     rows = torch.tensor([0, len(x) // 3, len(x) // 2, len(x) - 1], device=x.device)
     sample = [x[rows], operands[1][rows]] if name == "cross_entropy" else [x[rows], *operands[1:]]

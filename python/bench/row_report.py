@@ -44,13 +44,16 @@ class Target:
         values = [each.lead(*self.peers) if self.peers else each.share() for each in chosen]
         worst = chosen[values.index(min(values))]
         mean = self._against(geometric_mean(values), self.mean)
-        return f"{self.subject}: mean {mean}; worst {self._against(min(values), self.worst)} ({worst.case} {worst.step})"
+        least = self._against(min(values), self.worst)
+        return f"{self.subject}: mean {mean}; worst {least} ({worst.case} {worst.step})"
 
     def _against(self, value: float, least: float | None) -> str:
         def show(number: float) -> str:
             return f"{number:.2f}x" if self.peers else f"{number:.0%}"
 
-        return show(value) + ("" if least is None else f" for {show(least)}, {'met' if value >= least else 'MISSED'}")
+        return show(value) + (
+            "" if least is None else f" for {show(least)}, {'met' if value >= least else 'MISSED'}"
+        )
 
 
 def _is_large(each: Figure) -> bool:
@@ -84,7 +87,9 @@ TARGETS = {
         *_long_rows("softmax", LONGEST_SHORT_ROW + 1, float32=0.85, bfloat16=0.72),
         *_long_rows("cross_entropy", FEWEST_CLASSES, float32=0.92, bfloat16=0.78),
         Target("Forward and backward", lambda each: each.step == "both", 0.85),
-        Target("The better of eager and compiled", lambda each: "compiled" in each.seconds, 1.15, 0.93, PEERS),
+        Target(
+            "The better of eager and compiled", lambda each: "compiled" in each.seconds, 1.15, 0.93, PEERS
+        ),
         Target("Eager", lambda each: _is_large(each) and "eager" in each.seconds, 1.15, 0.93, ("eager",)),
         Target("1 to 64 rows from a graph", lambda each: not _is_large(each), worst=1, peers=("eager",)),
         Target("linear_recurrence", _forward("linear_recurrence"), worst=0.7),

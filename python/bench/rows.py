@@ -1,9 +1,11 @@
 """Times softmax, the norms and cross_entropy, forward and with backward, beside a copy and PyTorch."""
 
 import argparse
+import ctypes
 import re
 import sys
 import time
+from contextlib import suppress
 
 import row_report
 import torch
@@ -18,6 +20,14 @@ def copy_rate(timer: CpuTimer | CudaTimer, device: str, size: int) -> float:
     """In bytes a second, those read and those written."""
     target, source = torch.ones((2, size), dtype=torch.uint8, device=device)
     return 2 * size / min(timer.race(lambda: target.copy_(source), {})[0]["warpfold"] for _ in range(3))
+
+
+def keep_freed_memory() -> None:
+    """Otherwise the page faults of some results, ours or PyTorch's, would take longer than the calls."""
+    trim_threshold, mmap_max = -1, -4  # The options of glibc's mallopt.
+    with suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
+        ctypes.CDLL(None).mallopt(mmap_max, 0)
 
 
 def measure(
@@ -54,6 +64,8 @@ def main() -> int:
     arguments = parse_arguments()
     device = arguments.device
     timer = CpuTimer() if device == "cpu" else CudaTimer()
+    if device == "cpu":
+        keep_freed_memory()
     torch.manual_seed(arguments.seed)
     size = int((arguments.mebibytes or MEBIBYTES[device]) * 2**20)
     cases = named_cases(size) + draw_cases(arguments.seed, arguments.count, size)

@@ -85,10 +85,11 @@ nb::tuple normalize_backward(bool centres, nb::handle grad_output, nb::handle x,
   const input_view gradient = add_floats(arrays, grad_output, "grad_output");
   norm_options options = read_norm_options(arrays, weight, bias, eps);
   const std::array<nb::object, 3> outs = gradient_outs(out, centres ? 3 : 2);
-  const auto add_gradient = [&](const std::optional<input_view>& parameter, const char* name, nb::handle given,
-                                const char* role) -> std::optional<destination> {
+  const auto add_gradient = [&](const std::optional<input_view>& parameter, const char* name,
+                                nb::handle given, const char* role) -> std::optional<destination> {
     if (parameter) return add_like(arrays, *parameter, given, role);
-    if (!given.is_none()) refuse(PyExc_ValueError, "{} is given, but {} is None; make it None too", role, name);
+    if (!given.is_none())
+      refuse(PyExc_ValueError, "{} is given, but {} is None; make it None too", role, name);
     return std::nullopt;
   };
   const destination of_input = add_like(arrays, input, outs[0], "out[0]");
@@ -98,8 +99,9 @@ nb::tuple normalize_backward(bool centres, nb::handle grad_output, nb::handle x,
   norm_gradients gradients = {of_input.view};
   if (of_weight) gradients.weight = of_weight->view;
   if (of_bias) gradients.bias = of_bias->view;
-  arrays.run(options,
-             [&] { (centres ? layer_norm_backward : rms_norm_backward)(gradient, input, gradients, options); });
+  arrays.run(options, [&] {
+    (centres ? layer_norm_backward : rms_norm_backward)(gradient, input, gradients, options);
+  });
   const auto finish = [&](const std::optional<destination>& result) {
     return result ? arrays.finish(*result) : nb::none();
   };
@@ -128,15 +130,16 @@ nb::object cross_entropy_backward(nb::handle grad_output, nb::handle logits, nb:
   const input_view classes = arrays.add(targets, "targets");
   cross_entropy_options options = {to_integer(ignore_index, "ignore_index"), arrays.stream()};
   const destination result = add_like(arrays, input, out);
-  arrays.run(options, [&] { warpfold::cross_entropy_backward(gradient, input, classes, result.view, options); });
+  arrays.run(options,
+             [&] { warpfold::cross_entropy_backward(gradient, input, classes, result.view, options); });
   return arrays.finish(result);
 }
 
 }  // namespace
 
 void define_rows(nb::module_& module) {
-  module.def("softmax", softmax, nb::arg("is_log"), any("x"), any("axis"), any("where"), any("dtype"), any("out"),
-             any("stream"));
+  module.def("softmax", softmax, nb::arg("is_log"), any("x"), any("axis"), any("where"), any("dtype"),
+             any("out"), any("stream"));
   module.def("softmax_backward", softmax_backward, nb::arg("is_log"), any("grad_output"), any("output"),
              any("axis"), any("where"), any("dtype"), any("out"), any("stream"));
   module.def("normalize", normalize, nb::arg("centres"), any("x"), any("weight"), any("bias"), any("eps"),
@@ -145,8 +148,8 @@ void define_rows(nb::module_& module) {
              any("weight"), any("bias"), any("eps"), any("out"), any("stream"));
   module.def("cross_entropy", cross_entropy, any("logits"), any("targets"), any("ignore_index"), any("out"),
              any("stream"));
-  module.def("cross_entropy_backward", cross_entropy_backward, any("grad_output"), any("logits"), any("targets"),
-             any("ignore_index"), any("out"), any("stream"));
+  module.def("cross_entropy_backward", cross_entropy_backward, any("grad_output"), any("logits"),
+             any("targets"), any("ignore_index"), any("out"), any("stream"));
 }
 
 }  // namespace warpfold::python

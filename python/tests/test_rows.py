@@ -67,7 +67,9 @@ def test_every_kind_gives_its_own_arrays_with_the_same_bits(kind, name, dtype):
         assert kind.owns(result)
         assert_same_bits(kind.numpy(result), bits)
     is_widened = name == "cross_entropy" and dtype.itemsize == 2
-    assert [each.dtype for each in expected] == [np.float32 if is_widened else dtype] + [dtype] * (len(expected) - 1)
+    assert [each.dtype for each in expected] == [np.float32 if is_widened else dtype] + [dtype] * (
+        len(expected) - 1
+    )
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -163,9 +165,13 @@ def test_out_is_returned_and_may_be_the_input(kind):
     assert_same_bits(kind.numpy(place), warpfold.softmax(x))
 
     place, wide = kind.array(gradient), kind.array(np.zeros(600))
-    grad_x, grad_weight = warpfold.rms_norm_backward(place, kind.array(x), kind.array(weight), out=(place, None))
+    grad_x, grad_weight = warpfold.rms_norm_backward(
+        place, kind.array(x), kind.array(weight), out=(place, None)
+    )
     assert grad_x is place
-    for got, expected in zip((grad_x, grad_weight), warpfold.rms_norm_backward(gradient, x, weight), strict=True):
+    for got, expected in zip(
+        (grad_x, grad_weight), warpfold.rms_norm_backward(gradient, x, weight), strict=True
+    ):
         assert_same_bits(kind.numpy(got), expected)
     assert warpfold.rms_norm_backward(place, kind.array(x), kind.array(weight), out=(None, wide))[1] is wide
 
@@ -228,7 +234,11 @@ TARGETS = np.zeros(3, np.int64)
         (lambda: warpfold.cross_entropy(X, TARGETS, 1.5), TypeError, "ignore_index is 1.5"),
         (lambda: warpfold.cross_entropy(X, TARGETS, 2**64), ValueError, "ignore_index is"),
         (lambda: warpfold.softmax(X[:2], out=X[1:]), ValueError, "out overlaps x in part"),
-        (lambda: warpfold.softmax_backward(X[:2], X[:2], out=X[1:]), ValueError, "out overlaps output in part"),
+        (
+            lambda: warpfold.softmax_backward(X[:2], X[:2], out=X[1:]),
+            ValueError,
+            "out overlaps output in part",
+        ),
         (lambda: warpfold.softmax_backward(X[0], X), ValueError, "grad_output has shape"),
         (lambda: warpfold.rms_norm_backward(X, X, out=X), TypeError, "make out a tuple of 2"),
         (lambda: warpfold.rms_norm_backward(X, X, out=(None, X[0])), ValueError, "weight is None"),
@@ -243,8 +253,12 @@ def test_bad_input_is_named(call, exception, message):
 def test_the_benchmark_runs_and_notices_a_wrong_answer(bench, monkeypatch, capsys):
     torch = require("torch")
     cases, threads = bench("row_cases"), torch.get_num_threads()
-    assert cases.draw_cases(1, 50, 2**20)[:9] == cases.draw_cases(1, 9, 2**20) != cases.draw_cases(2, 9, 2**20)
-    step = cases.STEPS_OF["layer_norm"](cases.RowCase("test", "layer_norm", "float32", 9, 65), "cpu", False)["both"]
+    assert (
+        cases.draw_cases(1, 50, 2**20)[:9] == cases.draw_cases(1, 9, 2**20) != cases.draw_cases(2, 9, 2**20)
+    )
+    step = cases.STEPS_OF["layer_norm"](cases.RowCase("test", "layer_norm", "float32", 9, 65), "cpu", False)[
+        "both"
+    ]
     for index in range(4):
         results = step.ours()
         assert step.is_right(results)

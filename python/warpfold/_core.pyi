@@ -58,12 +58,55 @@ def scan(
     stream: Stream | None,
     dtype: DType | None = None,
 ) -> Array: ...
-def softmax(is_log: bool, x: Array, axis: SupportsIndex, where: Array | None, dtype: DType | None, out: Array | None, stream: Stream | None) -> Array: ...
-def softmax_backward(is_log: bool, grad_output: Array, output: Array, axis: SupportsIndex, where: Array | None, dtype: DType | None, out: Array | None, stream: Stream | None) -> Array: ...
-def normalize(centres: bool, x: Array, weight: Array | None, bias: Array | None, eps: float, out: Array | None, stream: Stream | None) -> Array: ...
-def normalize_backward(centres: bool, grad_output: Array, x: Array, weight: Array | None, bias: Array | None, eps: float, out: tuple[Array | None, ...] | None, stream: Stream | None) -> tuple[Any, ...]: ...
-def cross_entropy(logits: Array, targets: Array, ignore_index: SupportsIndex, out: Array | None, stream: Stream | None) -> Array: ...
-def cross_entropy_backward(grad_output: Array, logits: Array, targets: Array, ignore_index: SupportsIndex, out: Array | None, stream: Stream | None) -> Array: ...
+def softmax(
+    is_log: bool,
+    x: Array,
+    axis: SupportsIndex,
+    where: Array | None,
+    dtype: DType | None,
+    out: Array | None,
+    stream: Stream | None,
+) -> Array: ...
+def softmax_backward(
+    is_log: bool,
+    grad_output: Array,
+    output: Array,
+    axis: SupportsIndex,
+    where: Array | None,
+    dtype: DType | None,
+    out: Array | None,
+    stream: Stream | None,
+) -> Array: ...
+def normalize(
+    centres: bool,
+    x: Array,
+    weight: Array | None,
+    bias: Array | None,
+    eps: float,
+    out: Array | None,
+    stream: Stream | None,
+) -> Array: ...
+def normalize_backward(
+    centres: bool,
+    grad_output: Array,
+    x: Array,
+    weight: Array | None,
+    bias: Array | None,
+    eps: float,
+    out: tuple[Array | None, ...] | None,
+    stream: Stream | None,
+) -> tuple[Any, ...]: ...
+def cross_entropy(
+    logits: Array, targets: Array, ignore_index: SupportsIndex, out: Array | None, stream: Stream | None
+) -> Array: ...
+def cross_entropy_backward(
+    grad_output: Array,
+    logits: Array,
+    targets: Array,
+    ignore_index: SupportsIndex,
+    out: Array | None,
+    stream: Stream | None,
+) -> Array: ...
 def select(x: Array, mask: Array, out: Array | None, stream: Stream | None) -> Array: ...
 def run_offsets(keys: Array, out: Array | None, stream: Stream | None) -> Array: ...
 def check_offsets(offsets: Array, length: int, stream: Stream | None) -> None: ...

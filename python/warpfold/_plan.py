@@ -20,7 +20,7 @@ def plan(function: Callable[..., object], /, *args: object, **kwargs: object) ->
     """
     if getattr(function, "__module__", None) not in _MODULES:
         raise TypeError(
-            f"function is {function!r}; pass a reduction, a scan, a call on rows, select, run_offsets, group, "
-            "bincount or histogram of warpfold"
+            f"function is {function!r}; pass a reduction, a scan, a call on rows, select, run_offsets, "
+            "group, bincount or histogram of warpfold"
         )
     return _core.plan(partial(function, *args, **kwargs))

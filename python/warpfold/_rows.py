@@ -99,7 +99,7 @@ def cross_entropy(
     out: Array | None = None,
     stream: Stream | None = None,
 ) -> Array:
-    """One loss for each row: minus its `log_softmax` at its target. It is float32, or float64 for such logits.
+    """One loss a row: minus its `log_softmax` at its target. It is float32, or float64 for such logits.
 
     Args:
         logits: Floats, whose last axis is the classes.
@@ -171,7 +171,7 @@ def rms_norm_backward(
 ) -> tuple[Array, Array | None]:
     """The gradients of x and of weight, from the arguments of `rms_norm` and the gradient of its result.
 
-    Each has the type of its argument, and is None where that is. The weight's is the tree's sum over the rows.
+    Each has the type of its argument, and is None where that is. The weight's is the tree over the rows.
 
     Args:
         out: An array, or None, for each gradient. They may be of any float type. The first may be

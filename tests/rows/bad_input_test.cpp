@@ -90,11 +90,8 @@ TEST_P(BadRows, Outputs) {
         cross_entropy(ones({3, 4}, dtype::float16), ones({3}, dtype::int64), ones({3}, dtype::float16));
       },
       WF_UNSUPPORTED_TYPE, {"output", "float32"});
-  refuses(
-      [&] {
-        softmax(x(), out().slice(0, 0, 1).broadcast_to({3, 4}));
-      },
-      WF_INVALID_ARGUMENT, {"overlaps itself"});
+  refuses([&] { softmax(x(), out().slice(0, 0, 1).broadcast_to({3, 4})); }, WF_INVALID_ARGUMENT,
+          {"overlaps itself"});
 }
 
 TEST_P(BadRows, Overlap) {
@@ -103,22 +100,13 @@ TEST_P(BadRows, Overlap) {
   const output_view first_row = {out().data(), dtype::float32, {4}, device()};
   refuses([&] { softmax(top, bottom); }, WF_INVALID_ARGUMENT, {"overlaps input in part"});
   refuses([&] { layer_norm(out().flip(1), out()); }, WF_INVALID_ARGUMENT, {"overlaps input in part"});
-  refuses(
-      [&] {
-        softmax_backward(top, ones({2, 4}), bottom);
-      },
-      WF_INVALID_ARGUMENT, {"overlaps grad_output"});
+  refuses([&] { softmax_backward(top, ones({2, 4}), bottom); }, WF_INVALID_ARGUMENT,
+          {"overlaps grad_output"});
   refuses([&] { rms_norm(x(), out(), {.weight = first_row}); }, WF_INVALID_ARGUMENT, {"overlaps weight"});
-  refuses(
-      [&] {
-        rms_norm_backward(x(), x(), {out(), first_row});
-      },
-      WF_INVALID_ARGUMENT, {"grad_weight overlaps"});
-  refuses(
-      [&] {
-        layer_norm_backward(x(), x(), {ones({3, 4}), first_row, first_row});
-      },
-      WF_INVALID_ARGUMENT, {"grad_bias overlaps grad_weight"});
+  refuses([&] { rms_norm_backward(x(), x(), {out(), first_row}); }, WF_INVALID_ARGUMENT,
+          {"grad_weight overlaps"});
+  refuses([&] { layer_norm_backward(x(), x(), {ones({3, 4}), first_row, first_row}); }, WF_INVALID_ARGUMENT,
+          {"grad_bias overlaps grad_weight"});
   refuses([&] { cross_entropy(out(), ones({3}, dtype::int64), first_row.slice(0, 0, 3)); },
           WF_INVALID_ARGUMENT, {"overlaps logits"});
 }

@@ -31,7 +31,8 @@ class worst_error {
   }
 
   void expect_below(double limit, const char* subject) const {
-    std::cout << subject << ": " << ulps_ << " ulp, at " << std::hexfloat << argument_ << std::defaultfloat << '\n';
+    std::cout << subject << ": " << ulps_ << " ulp, at " << std::hexfloat << argument_ << std::defaultfloat
+              << '\n';
     EXPECT_LT(ulps_, limit) << subject;
   }
 
@@ -52,7 +53,8 @@ double float64_error(double got, mpfr_function* function, double argument) {
   MPFR_DECL_INIT(truth, 96);
   mpfr_set_d(truth, argument, MPFR_RNDN);
   function(truth, truth, MPFR_RNDN);
-  if (std::isinf(got) || mpfr_regular_p(truth) == 0) return got == mpfr_get_d(truth, MPFR_RNDN) ? 0 : INFINITY;
+  if (std::isinf(got) || mpfr_regular_p(truth) == 0)
+    return got == mpfr_get_d(truth, MPFR_RNDN) ? 0 : INFINITY;
   const mpfr_exp_t last_place = std::max<mpfr_exp_t>(mpfr_get_exp(truth) - 53, -1074);
   mpfr_sub_d(truth, truth, got, MPFR_RNDN);
   mpfr_mul_2si(truth, truth, -last_place, MPFR_RNDN);
@@ -67,7 +69,8 @@ double exponential_argument(double limit, random_source& random) {
 
 double logarithm_argument(random_source& random) {
   if (random.chance(0.4)) return std::bit_cast<double>(random.bits() % 0x7ff0'0000'0000'0000);
-  return random.chance(0.3) ? 1 + std::ldexp(random.fraction() - 0.5, -random.below(50)) : 0.25 + 4 * random.fraction();
+  return random.chance(0.3) ? 1 + std::ldexp(random.fraction() - 0.5, -random.below(50))
+                            : 0.25 + 4 * random.fraction();
 }
 
 constexpr std::uint32_t block_length = 1024;
@@ -137,7 +140,8 @@ TEST(Elementary, TheExponentialOfEveryFloat32) {
 TEST(Elementary, TheLogarithmOfFloat32) {
   worst_error worst;
   // Every argument from 1/4 to 4, where the error is greatest, and a sample of the others.
-  for (std::uint32_t bits = 1; bits < 0x7f80'0000; bits += bits >= 0x3e80'0000 && bits < 0x4080'0000 ? 1 : 61) {
+  for (std::uint32_t bits = 1; bits < 0x7f80'0000;
+       bits += bits >= 0x3e80'0000 && bits < 0x4080'0000 ? 1 : 61) {
     const auto x = std::bit_cast<float>(bits);
     worst.add(float32_error(logarithm(x), std::log(double{x})), x);
   }
