@@ -1,4 +1,4 @@
-"""The first calls: axes, scans, groups, windows and exact sums, on a GPU if PyTorch has one."""
+"""The first calls: axes, scans, groups, windows, rows and exact sums, on a GPU if PyTorch has one."""
 
 import pickle
 
@@ -24,6 +24,15 @@ def main() -> None:
     assert torch.equal(windows[:, 1], x[:, 50:150].amax(1))
     counts = warpfold.histogram(x, [0, 0.5, 1])
     assert counts[0] == (x < 0.5).sum()
+
+    logits = torch.randn(8, 50257, device=device)
+    probabilities = warpfold.softmax(logits)
+    assert torch.equal(warpfold.softmax(logits[3].cpu()), probabilities[3].cpu())
+    targets = torch.randint(50257, (8,), device=device)
+    loss = warpfold.mean(warpfold.cross_entropy(logits, targets))
+    warpfold.cross_entropy_backward(1 / 8, logits, targets, out=logits)
+    assert loss > 0
+    assert logits.sum(1).abs().max() < 1e-5
 
     *batches, last = x.chunk(4)
     elsewhere = warpfold.ExactSum("float32", kind="moments")
