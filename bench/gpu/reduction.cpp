@@ -181,13 +181,13 @@ void measure(report& out, rig& gpu_rig, const reduction_case& work) {
   const auto head = gpu_rig.download<std::byte>(gpu_rig.outputs(), sample_bytes);
   const auto tail =
       gpu_rig.download<std::byte>(gpu_rig.outputs() + output_bytes - sample_bytes, sample_bytes);
+  const std::vector<double> ours = as_doubles(head.data(), type, sample);
   result.correct = std::equal(head.begin(), head.end(), expected) &&
                    std::equal(tail.begin(), tail.end(), expected + output_bytes - sample_bytes);
 
   if (work.peer) {
     result.peer = work.peer_name;
     result.peer_seconds = seconds[1];
-    const std::vector<double> ours = as_doubles(head.data(), type, sample);
     const std::vector<double> theirs = peer_results(gpu_rig, work.op, type, sample);
     if (distance(theirs, ours) >= 1e-2) {
       out.note(fmt::format("{} disagrees. Its first result is {}, and ours is {}, which {} the CPU's bits.",

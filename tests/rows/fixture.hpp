@@ -42,6 +42,8 @@ inline row_call plain_call(row_function function, const array& input) {
 
 }  // namespace warpfold::test
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot be in parentheses.
 #define WARPFOLD_ROW_SUITE(suite, fixture) \
   using suite = fixture;                   \
   INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(device_id::cpu(), device_id::cuda()), device_suffix)
+// NOLINTEND(bugprone-macro-parentheses)
