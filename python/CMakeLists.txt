@@ -7,7 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(warpfold_python NOMINSIZE NB_SUPPRESS_WARNINGS
   binding/arguments.cpp binding/call.cpp binding/compact.cpp binding/dlpack.cpp binding/exact.cpp
   binding/framework.cpp binding/groups.cpp binding/interpreter.cpp binding/module.cpp binding/offsets.cpp
-  binding/reduce.cpp binding/rows.cpp binding/scan.cpp binding/streams.cpp)
+  binding/recurrence.cpp binding/reduce.cpp binding/rows.cpp binding/scan.cpp binding/streams.cpp)
 target_link_libraries(warpfold_python PRIVATE warpfold::warpfold warpfold_flags)
 # With a RUNPATH the loader ignores the interpreter's own search path. Under conda it would then take the system's
 # libstdc++, which may be too old for a framework that is imported later.

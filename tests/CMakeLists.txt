@@ -11,8 +11,8 @@ add_library(warpfold_test_support STATIC
   support/exact_reference.cpp support/fixture.cpp support/group_call.cpp support/group_reference.cpp
   support/layout.cpp support/main.cpp support/number.cpp support/random_bins.cpp support/random_call.cpp
   support/random_groups.cpp support/random_labels.cpp support/random_rows.cpp
-  support/random_scan.cpp support/random_values.cpp support/reference.cpp support/row_call.cpp
-  support/row_reference.cpp support/scan_call.cpp
+  support/random_scan.cpp support/random_values.cpp support/recurrence_call.cpp support/reference.cpp
+  support/row_call.cpp support/row_reference.cpp support/scan_call.cpp
   support/scan_reference.cpp support/stage.cpp support/true_value.cpp)
 target_include_directories(warpfold_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(warpfold_test_support
@@ -48,7 +48,7 @@ warpfold_test_program(warpfold_tests
   reduce/accuracy_test.cpp reduce/axes_test.cpp reduce/conversions_test.cpp reduce/edge_rules_test.cpp
   reduce/flat_test.cpp reduce/heavy_test.cpp reduce/known_traps_test.cpp reduce/outside_data_test.cpp
   reduce/property_test.cpp reduce/segments_test.cpp reduce/threads_test.cpp reduce/tour_test.cpp
-  scan/rules_test.cpp scan/segments_test.cpp scan/select_test.cpp scan/shapes_test.cpp)
+  scan/recurrence_test.cpp scan/rules_test.cpp scan/segments_test.cpp scan/select_test.cpp scan/shapes_test.cpp)
 target_link_libraries(warpfold_tests PRIVATE nlohmann_json::nlohmann_json)
 foreach(device cpu cuda)
   warpfold_test_run(${device}.flat warpfold_tests "Flat.*/${device}")
@@ -68,7 +68,7 @@ endforeach()
 
 # Parts that the library does not export, and the support code itself.
 warpfold_test_program(warpfold_unit_tests
-  unit/float16_test.cpp unit/gpu_plan_test.cpp unit/quotient_test.cpp unit/staged_scan_plan_test.cpp
+  unit/float16_test.cpp unit/gpu_plan_test.cpp unit/quotient_test.cpp unit/row_plan_test.cpp unit/staged_scan_plan_test.cpp
   unit/staging_plan_test.cpp unit/overlap_test.cpp unit/plan_test.cpp unit/support_test.cpp unit/view_test.cpp)
 target_link_libraries(warpfold_unit_tests PRIVATE warpfold_api warpfold_plan warpfold_cpu warpfold_cuda)
 # These plan thousands of calls.
@@ -80,7 +80,7 @@ warpfold_test_run(unit warpfold_unit_tests "*")
 if(WARPFOLD_HAS_CUDA)
   warpfold_test_program(warpfold_cuda_tests
     cuda/exact_test.cpp cuda/graphs_test.cpp cuda/memory_test.cpp cuda/scans_test.cpp cuda/streams_test.cpp
-    cuda/workspace_test.cpp)
+    cuda/recurrence_test.cpp cuda/workspace_test.cpp)
   target_link_libraries(warpfold_cuda_tests PRIVATE CUDA::cudart_static)
   warpfold_test_run(cuda.runtime warpfold_cuda_tests "-Heavy.*")
   warpfold_test_run(cuda.memory warpfold_cuda_tests "Heavy.*" RUN_SERIAL ON)

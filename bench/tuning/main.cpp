@@ -92,6 +92,22 @@ class workbench {
     return typed_workload(type, shape, run);
   }
 
+  // A backward call takes the input as its own gradient, and writes the weight's after the output.
+  [[nodiscard]] workload rows_of(detail::row_operation operation, dtype type, const extents& shape) const {
+    const auto run = [=, this](const float* data, const tuning_table& tuning) {
+      const input_view input(data, type, shape, gpu);
+      const input_view output(output_, type, shape, gpu);
+      const input_view weight_gradient(output_ + 192 * mega, type, {shape[1]}, gpu);
+      detail::row_views views = {.input = &input, .output = &output};
+      if (operation == detail::row_operation::norm_backward) {
+        views.gradient = &input;
+        views.weight_gradient = &weight_gradient;
+      }
+      detail::gpu::run_rows(detail::plan_row_call(operation, {}, views, 1, {}), tuning);
+    };
+    return typed_workload(type, shape, run);
+  }
+
   [[nodiscard]] workload selection_of(std::int64_t count) const {
     const auto run = [=, this](const float* data, const tuning_table& tuning) {
       detail::gpu::select(
@@ -345,6 +361,22 @@ void vary_scans(workbench& bench) {
   vary(bench, segments, {NUMBER(scan_subtree_bytes)});
 }
 
+void vary_rows(workbench& bench) {
+  const auto rows = [&](detail::row_operation operation, std::int64_t values, std::initializer_list<std::int64_t> lengths) {
+    workloads list;
+    for (const dtype type : {dtype::bfloat16, dtype::float32}) {
+      for (const std::int64_t length : lengths) list.push_back(bench.rows_of(operation, type, {values / length, length}));
+    }
+    return list;
+  };
+  using enum detail::row_operation;
+  vary(bench, rows(softmax, 64 * mega, {16, 64, 197, 1100, 2500}),
+       {NUMBER(min_row_lanes), NUMBER(min_row_block_warps), NUMBER(max_narrow_row_warps), NUMBER(row_exchange_percent)});
+  vary(bench, rows(softmax, 64 * mega, {5120, 11'008, 32'000, 50'257}), {NUMBER(row_cluster_percent)});
+  vary(bench, rows(softmax, mega, {1024, 4096, 16'384, 32'000}), {NUMBER(max_row_block_warps), NUMBER(row_threads_per_sm)});
+  vary(bench, rows(norm_backward, 16 * mega, {128, 768, 4096}), {NUMBER(column_sum_threads_per_sm)});
+}
+
 void vary_exact_sums(workbench& bench) {
   const auto rows = [&](const extents& shape) {
     return bench.reduction_of(shape, {.axes = {1}, .exact = true});
@@ -385,6 +417,7 @@ int main() try {
   bench::vary_direct_reductions(bench);
   bench::vary_scans(bench);
   bench::vary_staged_scans(bench);
+  bench::vary_rows(bench);
   bench::vary_exact_sums(bench);
   return 0;
 } catch (const std::exception& failure) {

@@ -212,6 +212,28 @@ enum { WF_EXCLUSIVE = 2, WF_REVERSE = 4, WF_INCLUDE_INITIAL = 8 };
 WF_API wf_status wf_scan(wf_scan_op op, const wf_array* input, const wf_array* output,
                          const wf_scan_options* options);
 
+/* Zeros are the defaults, and so is a null pointer in place of the struct. Later releases append fields. */
+typedef struct wf_recurrence_options {
+  size_t size;             /* sizeof(wf_recurrence_options) */
+  void* stream;            /* A cudaStream_t on the arrays' device. */
+  const int32_t* axis;     /* Null means 0 for one dimension, and with `offsets`. */
+  const wf_array* offsets; /* m + 1 int32 or int64 values that cut axis 0 into m segments. */
+  /* h[-1]. It broadcasts to b's shape without the axis, or with `offsets` to that with m as its axis 0. */
+  const wf_array* initial;
+  const double* a_value;       /* One number in the CPU's memory, in place of `a`, which is then null. */
+  const double* initial_value; /* The same in place of `initial`. */
+  uint64_t flags;              /* WF_REVERSE */
+  wf_workspace workspace;
+  wf_plan* dry_run; /* As for wf_reduce. */
+} wf_recurrence_options;
+
+/* `output` becomes h, where h[i] = a[i] h[i-1] + b[i] along one axis. All are floats, and `a` broadcasts to
+ * b's shape. The output has that shape, and b's type or a wider one. It may be `b` or `a` itself. The
+ * arithmetic is in float64 if the output is, as it must be for an `a` of float64, and otherwise in float32.
+ * On CUDA the call returns once the work is on the stream. */
+WF_API wf_status wf_linear_recurrence(const wf_array* a, const wf_array* b, const wf_array* output,
+                                      const wf_recurrence_options* options);
+
 /* The calls from here to wf_cross_entropy_backward work on rows of floats. Their arithmetic is float64 if any
  * array of the call is, and otherwise float32. A forward result has the input's type or a wider one, and a
  * gradient any float type. An output of the input's shape may be that input itself, or `grad_output`. */

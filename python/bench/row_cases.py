@@ -14,6 +14,7 @@ from contenders import Call
 
 DTYPES = ("float32", "bfloat16")
 NORMALISERS = ("softmax", "log_softmax", "rms_norm", "layer_norm")
+RECURRENCES = {"linear_recurrence along rows": 1, "linear_recurrence down columns": 0}
 LONGEST_SHORT_ROW = 16_384
 LONGEST_ROW = 262_144
 FEWEST_CLASSES = 32_000
@@ -57,6 +58,7 @@ def named_cases(size: int) -> list[RowCase]:
         "rms_norm": short,
         "layer_norm": short,
         "cross_entropy": (32_000, 50_257, 131_072, 262_144),
+        **dict.fromkeys(RECURRENCES, (128, 4099, 8192)),
     }
     return [
         _filling("named", function, dtype, length, size)
@@ -210,7 +212,23 @@ def _steps_with_backward(case: RowCase, device: str, compiles: bool) -> dict[str
     }
 
 
-STEPS_OF: dict[str, Callable[[RowCase, str, bool], dict[str, Step]]] = dict.fromkeys(
-    IN_PYTORCH, _steps_with_backward
-)
+def _recurrence_steps(case: RowCase, device: str, _compiles: bool) -> dict[str, Step]:
+    """PyTorch has no such call. The start of the first sequence must have the CPU's bits."""
+    axis = RECURRENCES[case.function]
+    b, noise = values_of(case, device)
+    a = torch.sigmoid(noise)
+
+    def start(array: torch.Tensor) -> torch.Tensor:
+        return array.select(1 - axis, 0)[:20_000].cpu()
+
+    def is_right(result: torch.Tensor) -> bool:
+        return torch.equal(start(result), warpfold.linear_recurrence(start(a), start(b)))
+
+    return {"forward": Step(3 * b.nbytes, partial(warpfold.linear_recurrence, a, b, axis=axis), {}, is_right)}
+
+
+STEPS_OF: dict[str, Callable[[RowCase, str, bool], dict[str, Step]]] = {
+    **dict.fromkeys(IN_PYTORCH, _steps_with_backward),
+    **dict.fromkeys(RECURRENCES, _recurrence_steps),
+}
 """By function: from a case, a device and whether to compile, to the step "forward" and perhaps "both"."""

@@ -1,4 +1,4 @@
-"""Times softmax, the norms and cross_entropy, forward and with backward, beside a copy and PyTorch."""
+"""Times softmax, the norms, cross_entropy and linear_recurrence beside a copy and PyTorch."""
 
 import argparse
 import ctypes

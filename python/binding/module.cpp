@@ -63,6 +63,7 @@ NB_MODULE(_core, module) {
   define_groups(module);
   define_offset_checks(module);
   define_scans(module);
+  define_recurrence(module);
   define_rows(module);
   define_compaction(module);
   define_accumulator(module);

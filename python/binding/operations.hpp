@@ -10,6 +10,7 @@ void define_reductions(nb::module_& module);
 void define_groups(nb::module_& module);
 void define_offset_checks(nb::module_& module);
 void define_scans(nb::module_& module);
+void define_recurrence(nb::module_& module);
 void define_rows(nb::module_& module);
 void define_compaction(nb::module_& module);
 void define_accumulator(nb::module_& module);

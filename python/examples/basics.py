@@ -16,6 +16,10 @@ def main() -> None:
     assert warpfold.sum([1e30, 1, -1e30], exact=True) == 1
     print(warpfold.plan(warpfold.sum, x, axis=1))
 
+    rewards = torch.tensor([0.0, 0.0, 8.0, 1.0, 2.0], device=device)  # Two episodes.
+    returns = warpfold.linear_recurrence(0.5, rewards, reverse=True, offsets=[0, 3, 5])
+    assert returns.tolist() == [2, 4, 8, 2, 2]
+
     labels = torch.randint(12, (64,), device=device)
     means = warpfold.mean(x, by=labels, group_count=12, empty=0)
     groups = warpfold.group(labels, 12)

@@ -82,7 +82,7 @@ BAD_CALLS = [
     (
         lambda: warpfold.cumulative_sum(ROW, out=ROW[::-1]),
         ValueError,
-        "out overlaps x in part; .* place x's own",
+        "out overlaps x in part; .* in place the same pointer",
     ),
     (lambda: warpfold.select(ROW, ROW > 0, out=np.zeros(3)), TypeError, "out is float64 but x is float32"),
     (lambda: warpfold.var(X, correction="1"), TypeError, "correction is '1'; use a real number"),

@@ -32,6 +32,7 @@ from ._scans import (
     cumulative_min,
     cumulative_prod,
     cumulative_sum,
+    linear_recurrence,
     run_offsets,
     select,
 )
@@ -63,6 +64,7 @@ __all__ = [
     "histogram",
     "layer_norm",
     "layer_norm_backward",
+    "linear_recurrence",
     "log_softmax",
     "log_softmax_backward",
     "logsumexp",

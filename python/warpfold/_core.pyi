@@ -45,6 +45,16 @@ def histogram(
     out: Array | None,
     stream: Stream | None,
 ) -> Array: ...
+def linear_recurrence(
+    a: Array | float,
+    b: Array,
+    axis: SupportsIndex | None,
+    initial: Array | float | None,
+    reverse: bool,
+    offsets: Array | None,
+    out: Array | None,
+    stream: Stream | None,
+) -> Array: ...
 def scan(
     operation: str,
     x: Array,

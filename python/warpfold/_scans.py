@@ -1,5 +1,6 @@
 """Scans and compaction."""
 
+from numbers import Real
 from typing import SupportsIndex
 
 from . import _core
@@ -111,6 +112,47 @@ def cumulative_max(
     return _core.scan(
         "cumulative_max", x, axis, include_initial, exclusive, reverse, offsets, keys, out, stream
     )
+
+
+def linear_recurrence(
+    a: Array | float,
+    b: Array,
+    /,
+    axis: SupportsIndex | None = None,
+    initial: Array | float | None = None,
+    reverse: bool = False,
+    offsets: Array | None = None,
+    *,
+    out: Array | None = None,
+    stream: Stream | None = None,
+) -> Array:
+    """h[i] = a[i] * h[i - 1] + b[i], for discounted returns, moving averages and state-space models.
+
+    The result has b's shape, and the narrowest float type that holds both arrays' values.
+
+    Args:
+        a: Floats that broadcast to b's shape, or a number, which does not widen the result.
+        b: Floats. Their device and framework are the result's.
+        axis: The axis to run along. Needed above one dimension, unless `offsets` make it 0.
+        initial: h[-1], as a number or as floats that broadcast to b's shape without the axis. With `offsets`,
+            that axis stays, with one index for each segment. Without `initial`, h[0] is b[0].
+        reverse: Run from the far end of the axis, or of each segment.
+        offsets: m + 1 integers that rise from 0 to len(b). The recurrence restarts at each.
+        out: An array to write to and return, of b's type or a wider one. It may be b or a itself.
+        stream: The CUDA stream to run on, in place of the current one.
+
+    The discounted returns of two episodes:
+
+    >>> rewards = [0.0, 0.0, 8.0, 1.0, 2.0]
+    >>> warpfold.linear_recurrence(0.5, rewards, reverse=True, offsets=[0, 3, 5])
+    array([2., 4., 8., 2., 2.])
+    """
+    return _core.linear_recurrence(_as_number(a), b, axis, _as_number(initial), reverse, offsets, out, stream)
+
+
+def _as_number(value: Array) -> Array:
+    """NumPy's real scalars count as numbers, so that they too can go with an array on a GPU."""
+    return float(value) if isinstance(value, Real) else value
 
 
 def select(

@@ -7,6 +7,7 @@ warpfold_part(warpfold_cpu
   reduce/axes.cpp reduce/chunks.cpp reduce/reduce.cpp reduce/segments.cpp reduce/skewed.cpp reduce/tiling.cpp
   reduce/writer.cpp
   groups/count.cpp groups/groups.cpp groups/labels.cpp groups/payload.cpp groups/sort.cpp
+  scan/recurrence.cpp
   rows/rows.cpp rows/tiles.cpp
   scan/kernels.cpp scan/restarts.cpp scan/scan.cpp scan/select.cpp scan/tiling.cpp scan/true_places.cpp
   exact/exact.cpp)
@@ -45,7 +46,7 @@ function(warpfold_cpu_target id)
   warpfold_cpu_kernels(warpfold_cpu_${id}_exact simd/exact/exact.cpp ${ARGV})
   warpfold_cpu_kernels(warpfold_cpu_${id}_rows simd/rows/rows.cpp ${ARGV})
   set(files simd/associative/associative.cpp simd/copy/conversions.cpp simd/copy/moves.cpp simd/tree/reductions.cpp
-    simd/scan/scans.cpp)
+    simd/scan/recurrence.cpp simd/scan/scans.cpp)
   warpfold_cpu_kernels(warpfold_cpu_${id} "${files}" ${ARGV})
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # GCC's `flatten` stops at a function that is itself forced inline, as the operations on rows are. A lambda that

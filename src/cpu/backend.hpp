@@ -8,6 +8,7 @@
 #include "cpu/runtime/targets.hpp"
 #include "cpu/runtime/threads.hpp"
 #include "plan/exact_state.hpp"
+#include "plan/recurrence_plan.hpp"
 #include "plan/reduction_plan.hpp"
 #include "plan/row_plan.hpp"
 #include "plan/scan_plan.hpp"
@@ -18,6 +19,7 @@ namespace warpfold::detail::cpu {
 void reduce(const reduction_plan& plan, const target& simd = active_target());
 void reduce_exactly(const reduction_plan& plan, const target& simd = active_target());
 void scan(const scan_plan& plan, const target& simd = active_target());
+void linear_recurrence(const recurrence_plan& plan, const target& simd = active_target());
 // A cross-entropy's targets have been checked.
 void run_rows(const row_plan& plan, const target& simd = active_target());
 

@@ -200,6 +200,9 @@ constexpr bool has_same_bits(dtype from, dtype to) {
 struct scan_tile;
 using scan_function = void(const scan_tile&);
 
+struct recurrence_tile;
+using recurrence_function = void(const recurrence_tile&);
+
 // Sets byte i of `differs` to whether key `first + i` differs from the next, for `count` keys.
 using key_function = void(const key_array& keys, std::int64_t first, int count, std::uint8_t* differs);
 inline constexpr int max_compared_keys = 1024;
@@ -218,6 +221,7 @@ struct target {
   reduction_kernels (*plain_norm)(const reduction_plan& plan);
   // A scan of float32 or float64.
   scan_function* (*scan)(reduction op, dtype type, direction orientation);
+  recurrence_function* (*recurrence)(dtype type);
   key_function* compare_keys;
   // Copies elements as they are, with any strides.
   copy_function* (*mover)(int element_bytes, array_side array);

@@ -27,6 +27,7 @@ void synchronize(int index, void* /*stream*/) { refuse(index); }
 void release_scratch(int index) { refuse(index); }
 void reduce(const reduction_plan& call, const tuning_table& /*tuning*/) { refuse(call.device.index); }
 void scan(const scan_plan& call, const tuning_table& /*tuning*/) { refuse(call.device.index); }
+void linear_recurrence(const recurrence_plan& call) { refuse(call.device.index); }
 void select(const select_plan& call, const tuning_table& /*tuning*/) { refuse(call.target.device.index); }
 void run_rows(const row_plan& call, const tuning_table& /*tuning*/) { refuse(call.device.index); }
 void run_offsets(const run_offsets_plan& call) { refuse(call.target.device.index); }

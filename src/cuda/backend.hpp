@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "plan/exact_state.hpp"
+#include "plan/recurrence_plan.hpp"
 #include "plan/reduction_plan.hpp"
 #include "plan/row_plan.hpp"
 #include "plan/scan_plan.hpp"
@@ -31,6 +32,7 @@ void release_scratch(int index);
 // Only bench/tuning passes other numbers than the default ones.
 void reduce(const reduction_plan& call, const tuning_table& tuning = default_tuning);
 void scan(const scan_plan& call, const tuning_table& tuning = default_tuning);
+void linear_recurrence(const recurrence_plan& call);
 void select(const select_plan& call, const tuning_table& tuning = default_tuning);
 void run_rows(const row_plan& call, const tuning_table& tuning = default_tuning);
 void run_offsets(const run_offsets_plan& call);

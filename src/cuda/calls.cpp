@@ -42,6 +42,22 @@ void scan(const scan_plan& call, const tuning_table& tuning) {
            [&](const bound_workspace& memory) { entry.launch(plan, call, input, memory); });
 }
 
+void linear_recurrence(const recurrence_plan& call) {
+  const device_scope scope(call.device.index);
+  const launch_context context = context_of(call.launch);
+  const operand_array b = describe_operand(call.b.data, call.b.element_bytes, operand::input, call.shape);
+  const gpu_recurrence_plan plan =
+      plan_gpu_recurrence({.shape = call.shape,
+                           .input = b,
+                           .output = describe_output(call.output, size_of(call.result_type)),
+                           .segments = segments_of(call),
+                           .has_keys = false,
+                           .kernels = find_recurrence_kernels(call)},
+                          call.terms.a, call.b.type, gpu_to_plan_for(default_tuning));
+  run_plan(plan, call.shape, context,
+           [&](const bound_workspace& memory) { launch_recurrence(plan, call, b, memory); });
+}
+
 void run_rows(const row_plan& call, const tuning_table& tuning) {
   const device_scope scope(call.device.index);
   const gpu_row_plan plan = plan_gpu_rows(call, gpu_to_plan_for(tuning), max_row_cluster_blocks());

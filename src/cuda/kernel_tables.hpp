@@ -2,10 +2,12 @@
 // here says which kernels are compiled, and gives the launcher that carries out a plan for them.
 #pragma once
 
+#include "plan/recurrence_plan.hpp"
 #include "plan/reduction_plan.hpp"
 #include "plan/scan_plan.hpp"
 #include "warpfold/device/plan/exact.hpp"
 #include "warpfold/device/plan/groups.hpp"
+#include "warpfold/device/plan/recurrence.hpp"
 #include "warpfold/device/plan/rows.hpp"
 #include "warpfold/device/plan/scan.hpp"
 #include "warpfold/device/plan/select.hpp"
@@ -44,6 +46,11 @@ scan_entry find_scan_kernels(const scan_plan& call);
 
 // Kernels that can write `empty` to the outputs that a mask leaves no values, whatever the reduction is.
 reduce_entry find_empty_kernels();
+
+// See recurrence.cu.
+scan_kernels find_recurrence_kernels(const recurrence_plan& call);
+void launch_recurrence(const gpu_recurrence_plan& plan, const recurrence_plan& call, const operand_array& b,
+                       const bound_workspace& memory);
 
 void launch_select(const gpu_select_plan& plan, const select_plan& call, const bound_workspace& memory);
 void launch_run_offsets(const gpu_select_plan& plan, const run_offsets_plan& call,

@@ -9,7 +9,8 @@
 namespace warpfold::detail::gpu {
 
 // The kernels for larger calls would see few test cases if those had to be large. So with WARPFOLD_TEST_PLANS
-// set to "medium" or "large", every call is planned as one of that size.
+// set to "medium" or "large", every call is planned as one of that size. "large" also plans for a single
+// multiprocessor, and so without clusters.
 inline target_gpu gpu_to_plan_for(const tuning_table& tuning) {
   static const char* const variable = std::getenv("WARPFOLD_TEST_PLANS");
   const std::string_view size = variable != nullptr ? variable : "";

@@ -71,6 +71,7 @@ reduction_kernels find_kernels(const reduction_plan& plan);
 reduction_kernels find_plain_norm(const reduction_plan& plan);
 reduction_kernels find_associative_kernels(reduction op, dtype type);
 scan_function* find_scan(reduction op, dtype type, direction orientation);
+recurrence_function* find_recurrence(dtype type);
 key_function compare_keys;
 copy_function* find_loader(dtype from, dtype to);
 copy_function* find_mover(int element_bytes, array_side array);

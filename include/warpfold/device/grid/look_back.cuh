@@ -84,10 +84,10 @@ class look_back {
   }
 
   // Calls `take(carry)` for each left sibling of this warp, nearest first: within the tile, and then beyond
-  // it.
+  // it. In a tile of several sequences, each has a `group` of warps.
   template <class Take>
-  WARPFOLD_DEVICE void visit_carries(const Take& take) const {
-    visit_left_warps(op_, warp_, warps, [&](int warp) { return warp_totals_[warp]; }, take);
+  WARPFOLD_DEVICE void visit_carries(const Take& take, int group = warps) const {
+    visit_left_warps(op_, warp_, group, [&](int warp) { return warp_totals_[warp]; }, take);
     WARPFOLD_ROLLED
     for (int bits = tile_; bits != 0; bits &= bits - 1) take(carries_[__ffs(bits) - 1]);
   }

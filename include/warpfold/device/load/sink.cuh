@@ -7,17 +7,20 @@
 
 #include "warpfold/core/storage.hpp"
 #include "warpfold/device/runtime/ptx.cuh"
+#include "warpfold/ops/affine.hpp"
 #include "warpfold/ops/prod.hpp"
 #include "warpfold/ops/sum.hpp"
 
 namespace warpfold::detail {
 
-// The result for a prefix of `count` values. To finish a sum or a product is only to make its NaN canonical,
-// which rounding to 16 bits does anyway.
+// The result for a prefix of `count` values. To finish a sum, a product or a map is only to make its NaN
+// canonical, which rounding to 16 bits does anyway.
 template <class Out, class Op>
 WARPFOLD_DEVICE Out finish_as(const Op& op, const state_of<Op>& prefix, std::int64_t count) {
   if constexpr (one_of<Out, float16, bfloat16> && one_of<Op, ops::sum<float>, ops::prod<float>>) {
     return Out(prefix);
+  } else if constexpr (one_of<Out, float16, bfloat16> && one_of<Op, ops::affine<float>>) {
+    return Out(prefix.b);
   } else {
     return convert<Out>(finish(op, prefix, count));
   }

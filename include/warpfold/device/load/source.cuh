@@ -171,6 +171,11 @@ struct source {
   }
 };
 
+// The source of a scan that makes each state from two arrays, and so fills the kernels' tiles itself. See
+// scan/recurrence_source.cuh. Such a scan is never exclusive.
+template <class Source>
+concept reads_two_arrays = Source::inputs == 2;
+
 template <class T, class Transform>
 source<typed_elements<T, Transform>> typed_source(const T* input, const Transform& transform,
                                                   const layout& shape) {

@@ -100,7 +100,7 @@ class row_planner {
       : call_(call),
         gpu_(gpu),
         tuning_(gpu.tuning),
-        max_cluster_blocks_(max_cluster_blocks),
+        max_cluster_blocks_(static_cast<int>(lesser<std::int64_t>(max_cluster_blocks, gpu.multiprocessors))),
         rows_(index_count(call.shape.kept)),
         length_(call.shape.along().extent) {}
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "warpfold/core/config.hpp"
 
@@ -30,6 +31,28 @@ WARPFOLD_DEVICE std::uint32_t load_word(const void* global) {
   std::uint32_t word;
   asm volatile("ld.global.u32 %0, [%1];" : "=r"(word) : "l"(global));
   return word;
+}
+
+// An unsigned integer of 2, 4 or 8 bytes, or 0 if it is not wanted. There is no branch, and no later
+// instruction to clear the high bits.
+template <class Element>
+WARPFOLD_DEVICE auto load_if(bool is_wanted, const void* global) {
+  const int wanted = is_wanted ? 1 : 0;
+  std::conditional_t<sizeof(Element) == 8, std::uint64_t, std::uint32_t> bits = 0;
+  if constexpr (sizeof(Element) == 2) {
+    asm volatile("{.reg .pred p; setp.ne.s32 p, %2, 0; @p ld.global.u16 %0, [%1];}"
+                 : "+r"(bits)
+                 : "l"(global), "r"(wanted));
+  } else if constexpr (sizeof(Element) == 4) {
+    asm volatile("{.reg .pred p; setp.ne.s32 p, %2, 0; @p ld.global.u32 %0, [%1];}"
+                 : "+r"(bits)
+                 : "l"(global), "r"(wanted));
+  } else {
+    asm volatile("{.reg .pred p; setp.ne.s32 p, %2, 0; @p ld.global.u64 %0, [%1];}"
+                 : "+l"(bits)
+                 : "l"(global), "r"(wanted));
+  }
+  return bits;
 }
 
 // Atomic loads and stores of words that other blocks use at the same time. They order no other access.

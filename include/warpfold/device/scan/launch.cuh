@@ -63,7 +63,7 @@ void launch_scan(const gpu_scan_plan& plan, const Source& from, const Op& op, co
       launch_run_search(segmented, restarts.keys, run_starts, memory);
     }
     launch<scan_segments_kernel<Source, Op, Sink, Initial>>(
-        plan.grid, memory.stream, from, op, sink, initial, exclusive, from.elements.are_verbatim(), restarts,
+        plan.grid, memory.stream, from, op, sink, initial, exclusive, has_verbatim_values(from), restarts,
         segmented.work, index, tile_starts, run_starts, tile_queue(segmented.queue, memory));
   }
 }

@@ -88,7 +88,10 @@ WARPFOLD_DEVICE void prefetch_after(const Scan& scan, int tile, const pipeline_w
 template <class Scan>
 __global__ void __launch_bounds__(scan_threads_per_block, Scan::blocks)
     scan_kernel(const __grid_constant__ Scan scan, const __grid_constant__ scan_schedule schedule) {
-  const bool defers = schedule.work.deferred_bytes > 0;
+  // A tile that cannot fit in shared memory is never deferred, and saying so here saves the loop's registers.
+  constexpr bool fits =
+      scan_threads_per_block * Scan::values * sizeof(typename Scan::state) <= max_shared_bytes;
+  const bool defers = fits && schedule.work.deferred_bytes > 0;
   prefetch_first_tiles(scan, schedule.work);
   ptx::follow_previous_kernel();
 
@@ -96,7 +99,7 @@ __global__ void __launch_bounds__(scan_threads_per_block, Scan::blocks)
   for (int taken = schedule.queue.take(), round = 0;; ++round) {
     // Start the new tile.
     items<typename Scan::state, Scan::values> states;
-    const bool has_new_tile = taken < schedule.work.tiles;
+    const bool has_new_tile = !fits || taken < schedule.work.tiles;
     if (has_new_tile) {
       prefetch_after(scan, taken, schedule.work);
       const scan_step step{schedule, warp_index(), taken, round & 1};

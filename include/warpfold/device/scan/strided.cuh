@@ -9,6 +9,7 @@
 
 #include "warpfold/device/grid/column_look_back.cuh"
 #include "warpfold/device/load/sink.cuh"
+#include "warpfold/device/load/source.cuh"
 #include "warpfold/device/plan/indexer.hpp"
 #include "warpfold/device/plan/scan/strided.hpp"
 #include "warpfold/device/scan/pipeline.cuh"
@@ -55,9 +56,11 @@ struct slot_run {
 template <class Source, class Op, class Sink, class Initial>
 struct strided_scan {
   using state = state_of<Op>;
-  static constexpr int values = strided_values_per_thread(sizeof(state), sizeof(typename Source::value));
+  static constexpr int inputs = reads_two_arrays<Source> ? 2 : 1;
+  static constexpr int values =
+      strided_values_per_thread(sizeof(state), sizeof(typename Source::value), inputs);
   static constexpr int group = 1;
-  static constexpr int blocks = strided_blocks_per_sm(sizeof(state));
+  static constexpr int blocks = strided_blocks_per_sm(sizeof(state), inputs);
 
   Source from;
   Op op;
@@ -71,7 +74,9 @@ struct strided_scan {
     if (work.contiguous_bytes == 0) return;
     const operand_array& input = from.arrays[operand::input];
     const unsigned char* const first = input.data + strided_tile_bounds(work, index, tile).origin.input;
-    prefetch_within(first, first + lesser(work.contiguous_bytes, input.end - first));
+    const unsigned char* const end = first + lesser(work.contiguous_bytes, input.end - first);
+    prefetch_within(first, end);
+    if constexpr (reads_two_arrays<Source>) from.prefetch_beside(first, end);
   }
 
   WARPFOLD_DEVICE void start(const scan_step& step, state* states) const {
@@ -86,15 +91,12 @@ struct strided_scan {
     const unsigned char* const tile_input = from.arrays[operand::input].data + origin.input;
     if (is_warp_idle(existing)) return start_idle(step, tile_input, states);
 
-    items<typename Source::value, values> loaded;
     const unsigned char* const input = tile_input + (existing != 0 ? first.input : 0);
-    constexpr int batch = lesser(values, 16);
-    WARPFOLD_UNROLL
-    for (int j = 0; j < values; j += batch)
-      from.elements.template read<batch, 1>(loaded.item + j,
-                                            slot_run{work.register_offsets + j, input, existing >> j});
-    WARPFOLD_UNROLL
-    for (int j = 0; j < values; ++j) states[j] = lift(op, loaded.item[j], index_of(step, j));
+    if constexpr (reads_two_arrays<Source>) {
+      from.template fill_slots<values>({work, index, step.tile, first_slot(step), input, existing}, states);
+    } else {
+      load(step, input, existing, states);
+    }
     scan_across_lanes(states);
     scan_across_registers<values>(states);
     set_warp_total(step, states[values - 1]);
@@ -129,7 +131,7 @@ struct strided_scan {
     WARPFOLD_ROLLED
     for (int rank = 0; rank < tiles.carry_count(); ++rank) own.take_in(tiles.carry(rank, sequence));
     const state before = own.settle(initial(op));
-    if (exclusive) shift(states, before);
+    if (!reads_two_arrays<Source> && exclusive) shift(states, before);
 
     sink.visit([&]<class Out>(std::type_identity<Out>) {
       unsigned char* const first =
@@ -166,11 +168,25 @@ struct strided_scan {
     return __any_sync(whole_warp, existing != 0) == 0;
   }
 
+  WARPFOLD_DEVICE void load(const scan_step& step, const unsigned char* input, std::uint32_t existing,
+                            state* states) const {
+    items<typename Source::value, values> loaded;
+    constexpr int batch = lesser(values, 16);
+    WARPFOLD_UNROLL
+    for (int j = 0; j < values; j += batch)
+      from.elements.template read<batch, 1>(loaded.item + j,
+                                            slot_run{work.register_offsets + j, input, existing >> j});
+    WARPFOLD_UNROLL
+    for (int j = 0; j < values; ++j) states[j] = lift(op, loaded.item[j], index_of(step, j));
+  }
+
   // A warp with no slot in the array still has its total combined into the tile's. It uses the tile's first
   // value for that, so that the operator meets only real states.
   WARPFOLD_DEVICE void start_idle(const scan_step& step, const unsigned char* tile_input,
                                   state* states) const {
-    if (work.tiles_along > 1) {
+    if constexpr (reads_two_arrays<Source>) {
+      set_warp_total(step, op.identity());
+    } else if (work.tiles_along > 1) {
       items<typename Source::value, 1> first;
       from.elements.template read<1, 1>(first.item, strided_run<int>{tile_input, 0, false});
       set_warp_total(step, lift(op, first.item[0], index_of(step, 0)));

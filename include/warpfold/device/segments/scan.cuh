@@ -5,6 +5,7 @@
 
 #include "warpfold/device/grid/tile_queue.cuh"
 #include "warpfold/device/load/sink.cuh"
+#include "warpfold/device/load/source.cuh"
 #include "warpfold/device/plan/indexer.hpp"
 #include "warpfold/device/segments/key_runs.cuh"
 #include "warpfold/device/segments/scan_tile.cuh"
@@ -45,6 +46,15 @@ WARPFOLD_DEVICE void load_scan_tile(const Source& from, bool are_verbatim, const
       if (j < count) cells->value = values.item[j];
     }
   });
+}
+
+template <class Source>
+bool has_verbatim_values(const Source& from) {
+  if constexpr (reads_two_arrays<Source>) {
+    return false;
+  } else {
+    return from.elements.are_verbatim();
+  }
 }
 
 template <class Sink, class Tile>
@@ -99,7 +109,11 @@ __global__ void __launch_bounds__(segment_scan_threads, sizeof(state_of<Op>) <= 
   const segment_scan_tile<typename Source::value, Op> tile(op, work, segments, columns);
   const offset_set origin = index.output(by_column.quotient * work.columns.extent + first_column) +
                             work.columns.stride * tile.column() + index.step() * place.start.position;
-  load_scan_tile(from, are_verbatim, tile, work, input.address(origin.input));
+  if constexpr (reads_two_arrays<Source>) {
+    from.fill_cells(tile, work, origin, index.step());
+  } else {
+    load_scan_tile(from, are_verbatim, tile, work, input.address(origin.input));
+  }
   int ended = place.ended;
   if (restarts.keys.exists()) {
     ended = list_runs(restarts.keys, place.start.position, place.positions, bounds);
@@ -110,6 +124,7 @@ __global__ void __launch_bounds__(segment_scan_threads, sizeof(state_of<Op>) <= 
   segments.count = ended + 1;
   ptx::finish_copies();
   __syncthreads();
+  if constexpr (reads_two_arrays<Source>) from.start_segments(tile, origin, restarts.offsets.count);
 
   tile.scan_tiny_segments(exclusive, initial(op));
   tile.fold_chunks();

@@ -66,6 +66,18 @@ class segment_scan_tile {
     });
   }
 
+  // Calls `visit(segment, first value)` for each segment that starts in the tile. Here segments count from
+  // the array's first, and bad offsets can make that number anything. A barrier must come before and after.
+  template <class Visit>
+  WARPFOLD_DEVICE void for_each_first_value(const Visit& visit) const {
+    for_each_item(segments_.count, [&](int segment) {
+      const index_range<int> bounds = segments_.table.bounds(segment);
+      if (bounds.length() == 0 || segments_.start.values_before_in(segment) != 0) return;
+      visit(segments_.start.segment + segment,
+            dynamic_shared<cell>(0)[first_cell_ + padded_cell(bounds.start)].value);
+    });
+  }
+
   // Also queues the other segments. A barrier must come before and after.
   WARPFOLD_DEVICE void scan_tiny_segments(bool exclusive, const state& initial) const {
     for_each_item(segments_.count, [&](int segment) {

@@ -41,6 +41,8 @@ class row_base {
     return scalar<A>(operand, position);
   }
 
+  [[nodiscard]] static bool stores_one() { return true; }
+
   // A loss has the type of the arithmetic.
   void store_one(A value) const {
     *reinterpret_cast<A*>(task_[row_operand::output].element(row_, 0)) = canonical(value);

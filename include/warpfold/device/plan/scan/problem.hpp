@@ -16,6 +16,7 @@ struct scan_kernels {
   int cell_bytes;         // Of a cell of shared memory, which holds a value and then its result.
   int row_state_bytes;    // The kernels for rows are compiled for each type, and may have a narrower state.
   bool regroups = false;  // Whether the operator allows any grouping.
+  int inputs = 1;         // The arrays that a value is read from.
 };
 
 inline constexpr kernel_set row_scan_kernels =

@@ -132,8 +132,8 @@ class staged_scan_planner {
     const std::int64_t values = sequences_ * length();
     double instructions = tuning_.strided_scan_cost * (kernels.state_bytes > 4 ? 2 : 1);
     if (kernels.state_bytes > 4 && values * value_bytes() > std::int64_t{2} * tuning_.max_medium_bytes) {
-      const std::int64_t slots = choose_strided_tile(problem_).tiles * scan_threads_per_block *
-                                 strided_values_per_thread(kernels.state_bytes, kernels.value_bytes);
+      const std::int64_t slots =
+          choose_strided_tile(problem_).tiles * scan_threads_per_block * strided_values_per_thread(kernels);
       instructions *= lesser(static_cast<double>(slots) / static_cast<double>(values), 4.0 / 3);
     }
     return greater(instructions, 1.05 * value_bytes());

@@ -17,14 +17,18 @@ inline constexpr int lane_bits = log2_of(warp_size);
 inline constexpr int warp_bits = log2_of(scan_threads_per_block / warp_size);
 inline constexpr int max_strided_values = 32;
 
-// A thread holds 128 bytes of values or states, whichever are wider.
-constexpr int strided_values_per_thread(int state_bytes, int value_bytes) {
-  return clamp(floor_power(128 / greater(state_bytes, value_bytes)), 1, max_strided_values);
+// A thread holds 128 bytes of values or states, whichever are wider, for each array that it reads.
+constexpr int strided_values_per_thread(int state_bytes, int value_bytes, int inputs) {
+  return clamp(floor_power(128 * inputs / greater(state_bytes, value_bytes)), 1, max_strided_values);
+}
+
+inline int strided_values_per_thread(const scan_kernels& kernels) {
+  return strided_values_per_thread(kernels.state_bytes, kernels.value_bytes, kernels.inputs);
 }
 
 // As many as leave a thread enough registers not to spill.
-constexpr int strided_blocks_per_sm(int state_bytes) {
-  return state_bytes <= 4 ? 3 : state_bytes <= 8 ? 2 : 1;
+constexpr int strided_blocks_per_sm(int state_bytes, int inputs) {
+  return state_bytes <= 4 ? 3 : state_bytes <= 8 * inputs ? 2 : 1;
 }
 
 struct tile_coordinates {
@@ -154,7 +158,7 @@ inline strided_scan_work lay_out_strided_scan(const scan_problem& problem, int c
   work.axes = choose_tile_axes(problem.shape);
   const auto& [rows, columns] = work.axes;
   const axis& along = problem.along();
-  const int registers = strided_values_per_thread(problem.kernels.state_bytes, problem.kernels.value_bytes);
+  const int registers = strided_values_per_thread(problem.kernels);
   const int slot_bits = lane_bits + log2_of(registers) + warp_bits;
   const auto extend = [&](int bit, std::int64_t extent) { return lesser(bit + log2_of(extent), slot_bits); };
   slot_fields& fields = work.fields;
@@ -239,8 +243,8 @@ inline strided_scan_plan plan_strided_scan(const scan_problem& problem, const ta
       .tiles = work.tiles,
       .statuses = work.statuses(),
       .state_bytes = state_bytes,
-      .values_per_thread = strided_values_per_thread(state_bytes, problem.kernels.value_bytes),
-      .blocks_per_sm = strided_blocks_per_sm(state_bytes),
+      .values_per_thread = strided_values_per_thread(problem.kernels),
+      .blocks_per_sm = strided_blocks_per_sm(state_bytes, problem.kernels.inputs),
       .shared_bytes = work.shared_bytes(state_bytes),
       .gains_by_deferring =
           work.tiles_across.value() <= gpu.tuning.max_deferring_tiles_across && !shares_sectors};
