@@ -362,18 +362,22 @@ void vary_scans(workbench& bench) {
 }
 
 void vary_rows(workbench& bench) {
-  const auto rows = [&](detail::row_operation operation, std::int64_t values, std::initializer_list<std::int64_t> lengths) {
+  const auto rows = [&](detail::row_operation operation, std::int64_t values,
+                        std::initializer_list<std::int64_t> lengths) {
     workloads list;
     for (const dtype type : {dtype::bfloat16, dtype::float32}) {
-      for (const std::int64_t length : lengths) list.push_back(bench.rows_of(operation, type, {values / length, length}));
+      for (const std::int64_t length : lengths)
+        list.push_back(bench.rows_of(operation, type, {values / length, length}));
     }
     return list;
   };
   using enum detail::row_operation;
   vary(bench, rows(softmax, 64 * mega, {16, 64, 197, 1100, 2500}),
-       {NUMBER(min_row_lanes), NUMBER(min_row_block_warps), NUMBER(max_narrow_row_warps), NUMBER(row_exchange_percent)});
+       {NUMBER(min_row_lanes), NUMBER(min_row_block_warps), NUMBER(max_narrow_row_warps),
+        NUMBER(row_exchange_percent)});
   vary(bench, rows(softmax, 64 * mega, {5120, 11'008, 32'000, 50'257}), {NUMBER(row_cluster_percent)});
-  vary(bench, rows(softmax, mega, {1024, 4096, 16'384, 32'000}), {NUMBER(max_row_block_warps), NUMBER(row_threads_per_sm)});
+  vary(bench, rows(softmax, mega, {1024, 4096, 16'384, 32'000}),
+       {NUMBER(max_row_block_warps), NUMBER(row_threads_per_sm)});
   vary(bench, rows(norm_backward, 16 * mega, {128, 768, 4096}), {NUMBER(column_sum_threads_per_sm)});
 }
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import geometric_mean
 
-from row_cases import FEWEST_CLASSES, LONGEST_SHORT_ROW, NORMALISERS, RowCase
+from row_cases import FEWEST_CLASSES, LONGEST_SHORT_ROW, NORMALISERS, RECURRENCES, RowCase
 
 CASE_WIDTH = 44
 PEERS = ("eager", "compiled")
@@ -92,7 +92,7 @@ TARGETS = {
         ),
         Target("Eager", lambda each: _is_large(each) and "eager" in each.seconds, 1.15, 0.93, ("eager",)),
         Target("1 to 64 rows from a graph", lambda each: not _is_large(each), worst=1, peers=("eager",)),
-        Target("linear_recurrence", _forward("linear_recurrence"), worst=0.7),
+        Target("linear_recurrence", _forward(*RECURRENCES), worst=0.7),
     ],
     "cpu": [
         Target("One thread, float32, forward", _float32("forward"), worst=0.9, peers=("eager",)),

@@ -19,7 +19,8 @@ void expect_covered(const gpu_row_plan& plan, const row_call& call, int max_clus
   const bool is_held = plan.kind == kernel_kind::held_rows;
   const row_kernel_shape kernel = row_kernel_shape_for(call.operation, size_of(plan.vector_type), is_held);
   const int lanes = 1 << teams.lane_bits;
-  const std::int64_t tile = std::int64_t{teams.warps} * lanes * teams.vectors * 16 / size_of(plan.vector_type);
+  const std::int64_t tile =
+      std::int64_t{teams.warps} * lanes * teams.vectors * 16 / size_of(plan.vector_type);
   EXPECT_TRUE(is_held ? tile >= call.shape.along().extent : tile == ceil_power(tile)) << tile;
   EXPECT_LE(teams.vectors, kernel.vectors);
   EXPECT_LE(plan.grid.threads, kernel.warps * warp_size);
@@ -27,7 +28,8 @@ void expect_covered(const gpu_row_plan& plan, const row_call& call, int max_clus
   EXPECT_LE(plan.grid.cluster_blocks, lesser(max_cluster_blocks, lanes)) << "a lane sends to one block";
   EXPECT_LE(1 << teams.slot_row_bits, row_totals_per_lane);
   EXPECT_GE(teams.slot_columns << teams.slot_row_bits, teams.warps);
-  const std::int64_t all_teams = plan.grid.blocks / plan.grid.cluster_blocks * teams.crews * (warp_size / lanes);
+  const std::int64_t all_teams =
+      plan.grid.blocks / plan.grid.cluster_blocks * teams.crews * (warp_size / lanes);
   EXPECT_GE(all_teams * plan.work.rows_per_team, index_count(call.shape.kept));
 }
 

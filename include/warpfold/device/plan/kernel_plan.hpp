@@ -129,9 +129,10 @@ struct kernel_plan {
 inline std::string to_string(const kernel_plan& plan, const layout& shape) {
   const int cluster = plan.grid.cluster_blocks;
   return std::string(kernel_name(plan.kind)) + ", " + std::to_string(plan.grid.blocks) + " blocks of " +
-         std::to_string(plan.grid.threads) + " threads" + (cluster > 1 ? " in clusters of " + std::to_string(cluster) : "") + ", " + std::to_string(plan.grid.shared_bytes) +
-         " bytes of shared memory, " + std::to_string(plan.workspace.caller_bytes()) +
-         " bytes of workspace; " + to_string(shape);
+         std::to_string(plan.grid.threads) + " threads" +
+         (cluster > 1 ? " in clusters of " + std::to_string(cluster) : "") + ", " +
+         std::to_string(plan.grid.shared_bytes) + " bytes of shared memory, " +
+         std::to_string(plan.workspace.caller_bytes()) + " bytes of workspace; " + to_string(shape);
 }
 
 }  // namespace warpfold::detail

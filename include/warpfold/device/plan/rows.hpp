@@ -21,8 +21,8 @@ struct row_kernel_shape {
   int warps;    // The most in a block.
 };
 
-// About 32 registers of a thread hold the row. The largest block has all of a multiprocessor's, so with 32, 24
-// or 16 warps a thread has 64, 80 or 128. Each kernel gets the fewest that it needs to avoid spills.
+// About 32 registers of a thread hold the row. The largest block has all of a multiprocessor's, so with 32,
+// 24 or 16 warps a thread has 64, 80 or 128. Each kernel gets the fewest that it needs to avoid spills.
 constexpr row_kernel_shape row_kernel_shape_for(row_operation operation, int element_bytes, bool is_held) {
   using enum row_operation;
   if (!is_held) return {4, 16};
@@ -30,7 +30,9 @@ constexpr row_kernel_shape row_kernel_shape_for(row_operation operation, int ele
   const bool has_two_arrays = operation == softmax_backward || operation == log_softmax_backward;
   const bool widens = element_bytes == 2 && operation != cross_entropy;
   const bool keeps_terms = operation == softmax || operation == cross_entropy_backward;
-  const int warps = element_bytes == 8 ? 16 : operation == norm || (keeps_terms && element_bytes == 4) ? 24 : 32;
+  const int warps = element_bytes == 8                                         ? 16
+                    : operation == norm || (keeps_terms && element_bytes == 4) ? 24
+                                                                               : 32;
   return {has_two_arrays || widens ? 4 : 8, warps};
 }
 
@@ -59,13 +61,13 @@ struct row_operand_plan {
 };
 
 struct row_teams {
-  int lane_bits;  // The logarithm of a team's lanes in each warp.
-  int vectors;    // Of each lane. It is a power of two.
-  int warps;      // Of a team, in all its blocks.
+  int lane_bits;             // The logarithm of a team's lanes in each warp.
+  int vectors;               // Of each lane. It is a power of two.
+  int warps;                 // Of a team, in all its blocks.
   divider<int> block_warps;  // Of a team, in one block.
   divider<int> blocks;       // Of a team.
-  int crews;  // In a block. A crew is the teams that share their warps.
-  int spacing_bits;  // The logarithm of the distance between the numbers of a crew's teams.
+  int crews;                 // In a block. A crew is the teams that share their warps.
+  int spacing_bits;          // The logarithm of the distance between the numbers of a crew's teams.
 
   // The table in which a team's warps leave their totals. Both of its extents are powers of two.
   int slot_row_bits;
@@ -105,19 +107,26 @@ class row_planner {
         length_(call.shape.along().extent) {}
 
   gpu_row_plan plan() {
-    gpu_row_plan plan = {{}, {}, {call_.settings, call_.arrays, {}, {}, 1, false, basic_indexer<row_offsets>(call_.shape)}, {}, {}};
+    gpu_row_plan plan = {
+        {},
+        {},
+        {call_.settings, call_.arrays, {}, {}, 1, false, basic_indexer<row_offsets>(call_.shape)},
+        {},
+        {}};
     team_work& work = plan.work;
     const dtype arithmetic = call_.is_double ? dtype::float64 : dtype::float32;
     const dtype input = call_.arrays[row_operand::input].type;
-    const bool is_uniform = is_contiguous(row_operand::input, input) && is_contiguous(row_operand::gradient, input) &&
+    const bool is_uniform = is_contiguous(row_operand::input, input) &&
+                            is_contiguous(row_operand::gradient, input) &&
                             is_contiguous(row_operand::output, input);
     plan.vector_type = is_uniform && !call_.is_double ? input : arithmetic;
 
     // Streamed rows sum their columns slowly, so that is worse than loads that do not coalesce.
     const int bytes = size_of(plan.vector_type);
-    const bool is_held = rows_ > 0 && (rows_are_adjacent() ? hold_adjacent_rows(work.teams, bytes) ||
-                                                                 (call_.sums_columns() && hold(work.teams, bytes))
-                                                           : hold(work.teams, bytes));
+    const bool is_held =
+        rows_ > 0 && (rows_are_adjacent() ? hold_adjacent_rows(work.teams, bytes) ||
+                                                (call_.sums_columns() && hold(work.teams, bytes))
+                                          : hold(work.teams, bytes));
     if (!is_held) {
       plan.vector_type = arithmetic;
       work.teams = streaming_teams();
@@ -129,14 +138,19 @@ class row_planner {
     // Rows that are eight apart are aligned alike.
     row_teams& teams = work.teams;
     const int crew_teams = warp_size >> teams.lane_bits;
-    const auto is_shifted = [&](row_operand which) { return work.plan_of(which).access == row_access::shifted; };
-    if (crew_teams > 1 && (is_shifted(row_operand::input) || is_shifted(row_operand::output)) && !rows_are_adjacent())
+    const auto is_shifted = [&](row_operand which) {
+      return work.plan_of(which).access == row_access::shifted;
+    };
+    if (crew_teams > 1 && (is_shifted(row_operand::input) || is_shifted(row_operand::output)) &&
+        !rows_are_adjacent())
       teams.spacing_bits = 3;
-    const auto crews = round_up<std::int64_t>(ceil_div<std::int64_t>(team_count(work), crew_teams), 1 << teams.spacing_bits);
+    const auto crews =
+        round_up<std::int64_t>(ceil_div<std::int64_t>(team_count(work), crew_teams), 1 << teams.spacing_bits);
     // Two exchanges each have up to two tables.
-    const int shared_bytes = teams.warps > 1 ? row_mailbox_bytes + 4 * teams.table_slots * size_of(arithmetic) : 0;
-    plan.grid = {ceil_div<std::int64_t>(crews, teams.crews) * teams.blocks.value(), teams.crews * teams.block_warps.value() * warp_size,
-                 shared_bytes, teams.blocks.value()};
+    const int shared_bytes =
+        teams.warps > 1 ? row_mailbox_bytes + 4 * teams.table_slots * size_of(arithmetic) : 0;
+    plan.grid = {ceil_div<std::int64_t>(crews, teams.crews) * teams.blocks.value(),
+                 teams.crews * teams.block_warps.value() * warp_size, shared_bytes, teams.blocks.value()};
     return plan;
   }
 
@@ -147,17 +161,20 @@ class row_planner {
 
   // A cross-entropy's loss and its gradient have one value a row, and so count as contiguous.
   [[nodiscard]] bool is_contiguous(row_operand which, dtype type) const {
-    const bool is_single = (call_.operation == row_operation::cross_entropy && which == row_operand::output) ||
-                           (call_.operation == row_operation::cross_entropy_backward && which == row_operand::gradient);
+    const bool is_single =
+        (call_.operation == row_operation::cross_entropy && which == row_operand::output) ||
+        (call_.operation == row_operation::cross_entropy_backward && which == row_operand::gradient);
     const row_array& array = call_.arrays[which];
     return is_single || !array.exists() ||
            (array.type == type && (length_ <= 1 || component(call_.shape.along().stride, which) == 1));
   }
 
-  // Whether the rows run down the columns of a matrix. A warp then takes several of them, with few lanes each.
+  // Whether the rows run down the columns of a matrix. A warp then takes several of them, with few lanes
+  // each.
   [[nodiscard]] bool rows_are_adjacent() const {
     const per_axis<row_axis>& kept = call_.shape.kept;
-    return std::abs(call_.shape.along().stride.input) > 1 && !kept.empty() && std::abs(kept.back().stride.input) == 1;
+    return std::abs(call_.shape.along().stride.input) > 1 && !kept.empty() &&
+           std::abs(kept.back().stride.input) == 1;
   }
 
   [[nodiscard]] std::int64_t vector_count(int element_bytes) const {
@@ -187,12 +204,14 @@ class row_planner {
   [[nodiscard]] int blocks_for(int warps, int warps_per_sm) const {
     int best = 0;
     std::int64_t best_score = 0;
-    for (int blocks = 1; blocks <= lesser(max_cluster_blocks_, greater(warps / tuning_.min_row_block_warps, 1)); ++blocks) {
+    for (int blocks = 1;
+         blocks <= lesser(max_cluster_blocks_, greater(warps / tuning_.min_row_block_warps, 1)); ++blocks) {
       const int each = ceil_div(warps, blocks);
       if (each > warps_per_sm || blocks * each > row_totals_per_lane * warp_size) continue;
       const std::int64_t resident = warps_per_sm / each;
       const bool is_few = rows_ * blocks <= gpu_.multiprocessors && warps > tuning_.max_row_block_warps;
-      const std::int64_t percent = 100 - (blocks > 1 ? tuning_.row_cluster_percent + blocks / 2 : 0) - (resident == 1 ? tuning_.row_cluster_percent : 0);
+      const std::int64_t percent = 100 - (blocks > 1 ? tuning_.row_cluster_percent + blocks / 2 : 0) -
+                                   (resident == 1 ? tuning_.row_cluster_percent : 0);
       const std::int64_t score = is_few ? 100 * warps_per_sm + blocks : percent * resident * warps / blocks;
       if (score > best_score) {
         best = blocks;
@@ -211,7 +230,10 @@ class row_planner {
       return lanes * warps_with(lanes) * (100 + (warps_with(lanes) > 1 ? tuning_.row_exchange_percent : 0));
     };
     int best = warp_size;
-    for (int lanes = warp_size / 2; lanes >= least && warps_with(lanes) <= lesser(tuning_.max_narrow_row_warps, row_totals_per_lane * lanes); lanes /= 2) {
+    for (int lanes = warp_size / 2;
+         lanes >= least &&
+         warps_with(lanes) <= lesser(tuning_.max_narrow_row_warps, row_totals_per_lane * lanes);
+         lanes /= 2) {
       if (cost_of(lanes) < cost_of(best)) best = lanes;
     }
     return best;
@@ -223,7 +245,8 @@ class row_planner {
     const std::int64_t count = vector_count(element_bytes);
     int vectors = kernel.vectors;
     const auto warps_with = [&](int each) { return ceil_div<std::int64_t>(count, each * warp_size); };
-    if (warps_with(vectors) > lesser(kernel.warps * max_cluster_blocks_, row_totals_per_lane * warp_size)) return false;
+    if (warps_with(vectors) > lesser(kernel.warps * max_cluster_blocks_, row_totals_per_lane * warp_size))
+      return false;
     while (vectors > 1 && rows_ * count / vectors < tuning_.row_threads_per_sm * gpu_.multiprocessors &&
            warps_with(vectors / 2) <= lesser(tuning_.max_row_block_warps, kernel.warps)) {
       vectors /= 2;
@@ -252,8 +275,8 @@ class row_planner {
   [[nodiscard]] row_teams streaming_teams() const {
     const row_kernel_shape kernel = row_kernel_shape_for(call_.operation, 0, false);
     if (rows_are_adjacent()) return teams_of(max_adjacent_lanes, kernel.vectors, kernel.warps, 1);
-    const auto blocks = static_cast<int>(floor_power(
-        lesser<std::int64_t>(2 * gpu_.multiprocessors / greater<std::int64_t>(rows_, 1), max_cluster_blocks_)));
+    const auto blocks = static_cast<int>(floor_power(lesser<std::int64_t>(
+        2 * gpu_.multiprocessors / greater<std::int64_t>(rows_, 1), max_cluster_blocks_)));
     return teams_of(warp_size, kernel.vectors, kernel.warps * blocks, blocks);
   }
 
@@ -263,16 +286,19 @@ class row_planner {
       return;
     }
     team_work& work = plan.work;
-    const std::int64_t element_bytes = size_of(call_.arrays[row_operand::input].type) + size_of(call_.arrays[row_operand::gradient].type);
+    const std::int64_t element_bytes =
+        size_of(call_.arrays[row_operand::input].type) + size_of(call_.arrays[row_operand::gradient].type);
     const int outputs = call_.columns[0].exists() && call_.columns[1].exists() ? 2 : 1;
     const std::int64_t budget = workspace_budget(rows_ * length_ * element_bytes) / outputs;
-    const std::int64_t most_teams = tuning_.column_sum_threads_per_sm * gpu_.multiprocessors / (work.teams.warps << work.teams.lane_bits);
+    const std::int64_t most_teams =
+        tuning_.column_sum_threads_per_sm * gpu_.multiprocessors / (work.teams.warps << work.teams.lane_bits);
     while (work.rows_per_team < max_rows_per_team &&
            (team_count(work) > most_teams || !partials_fit(length_, team_count(work), real_bytes, budget))) {
       work.rows_per_team *= 2;
     }
     for (int i = 0; i < 2; ++i) {
-      if (call_.columns[i].exists()) plan.column_partials[i] = plan_partials(length_, team_count(work), real_bytes, plan.workspace);
+      if (call_.columns[i].exists())
+        plan.column_partials[i] = plan_partials(length_, team_count(work), real_bytes, plan.workspace);
     }
   }
 
@@ -289,7 +315,8 @@ class row_planner {
       own.end = own.begin + length_ * bytes;
       // A weight may be of its own type, and only its last vector is read by elements.
       const bool is_parameter = which == row_operand::weight || which == row_operand::bias;
-      std::uintptr_t skews = reinterpret_cast<std::uintptr_t>(array.data) | (is_parameter ? 0 : length_ * bytes);
+      std::uintptr_t skews =
+          reinterpret_cast<std::uintptr_t>(array.data) | (is_parameter ? 0 : length_ * bytes);
       for (const row_axis& each : call_.shape.kept) {
         const std::int64_t step = component(each.stride, which) * bytes;
         (step < 0 ? own.begin : own.end) += step * greater<std::int64_t>(each.extent - 1, 0);

@@ -10,7 +10,8 @@
 namespace warpfold::detail {
 
 template <class Op, class T, bool IsHeld>
-inline constexpr row_kernel_shape row_kernel_shape_of = row_kernel_shape_for(row_operation_of<Op>(), sizeof(T), IsHeld);
+inline constexpr row_kernel_shape row_kernel_shape_of =
+    row_kernel_shape_for(row_operation_of<Op>(), sizeof(T), IsHeld);
 
 template <class Op, class T, int Vectors = row_kernel_shape_of<Op, T, true>.vectors>
 __global__ void __launch_bounds__(row_kernel_shape_of<Op, T, true>.warps* warp_size, 1)
@@ -23,7 +24,8 @@ __global__ void __launch_bounds__(row_kernel_shape_of<Op, T, true>.warps* warp_s
 
 // The same for a norm's backward step. A team takes a subtree of the rows, one after another, and each thread
 // keeps the trees over those rows for its own columns. The partials are null if they are not wanted.
-template <class T, class A = typename row_vectors<T>::real, int Vectors = row_kernel_shape_of<norm_backward_op, T, true>.vectors>
+template <class T, class A = typename row_vectors<T>::real,
+          int Vectors = row_kernel_shape_of<norm_backward_op, T, true>.vectors>
 __global__ void __launch_bounds__(row_kernel_shape_of<norm_backward_op, T, true>.warps* warp_size, 1)
     held_norm_backward_kernel(const __grid_constant__ team_work work, A* weight_partials, A* bias_partials) {
   constexpr int width = row_vectors<T>::width;
@@ -34,7 +36,8 @@ __global__ void __launch_bounds__(row_kernel_shape_of<norm_backward_op, T, true>
   row_team team(work.teams);
   ptx::follow_previous_kernel();
 
-  // The stacks are in local memory. A row's terms wait in registers for the next row's, which halves that traffic.
+  // The stacks are in local memory. A row's terms wait in registers for the next row's, which halves that
+  // traffic.
   typename adder::state waiting[2];
   tree_stack<adder, log2_of(max_rows_per_team)> stacks[2];
   int added = 0;
@@ -87,8 +90,9 @@ __global__ void __launch_bounds__(row_kernel_shape_of<Op, A, false>.warps* warp_
 
 // Rows that are streamed are long, so a thread for each column is enough.
 template <class A>
-__global__ void sum_streamed_columns_kernel(const __grid_constant__ team_work work, const standardiser<A>* statistics,
-                                            const column_output weight, const column_output bias) {
+__global__ void sum_streamed_columns_kernel(const __grid_constant__ team_work work,
+                                            const standardiser<A>* statistics, const column_output weight,
+                                            const column_output bias) {
   using adder = side_by_side<ops::sum<A>, 2>;
   const ops::sum<A> op;
   const adder add{op};
@@ -102,8 +106,9 @@ __global__ void sum_streamed_columns_kernel(const __grid_constant__ team_work wo
     return add.each([&](int i) { return i == 0 ? statistics[row].weight_term(x, g) : g; });
   };
   right_edge<adder> edge(add);
-  prepend_blocks<4, 48>(add, edge, work.index.outputs(),
-                        [&](auto n, std::int64_t first) { return fold_states<decltype(n)::value>(add, first, terms_of); });
+  prepend_blocks<4, 48>(add, edge, work.index.outputs(), [&](auto n, std::int64_t first) {
+    return fold_states<decltype(n)::value>(add, first, terms_of);
+  });
   if (weight.exists()) store_as(weight.type, weight.data, column * weight.stride, edge.total().item[0]);
   if (bias.exists()) store_as(bias.type, bias.data, column * bias.stride, edge.total().item[1]);
 }
@@ -112,7 +117,8 @@ struct column_writer {
   row_array to;
 
   template <class Op, class A>
-  WARPFOLD_DEVICE void operator()(const Op& /*op*/, A total, std::int64_t /*count*/, const offset_set& at) const {
+  WARPFOLD_DEVICE void operator()(const Op& /*op*/, A total, std::int64_t /*count*/,
+                                  const offset_set& at) const {
     store_as(to.type, to.data, at.output, total);
   }
 };
@@ -121,12 +127,14 @@ template <class Op, class T>
 void launch_held_rows(const gpu_row_plan& plan, const row_call& call, const bound_workspace& memory) {
   if constexpr (std::is_same_v<Op, norm_backward_op>) {
     using adder = ops::sum<typename row_vectors<T>::real>;
-    launch<held_norm_backward_kernel<T>>(plan.grid, memory.stream, plan.work, partials_of<adder>(plan.column_partials[0], memory),
+    launch<held_norm_backward_kernel<T>>(plan.grid, memory.stream, plan.work,
+                                         partials_of<adder>(plan.column_partials[0], memory),
                                          partials_of<adder>(plan.column_partials[1], memory));
     for (int i = 0; i < 2; ++i) {
       if (!call.columns[i].exists()) continue;
       const layout columns = {{{call.shape.along().extent, strides_of(0, call.columns[i].stride)}}, {{1}}};
-      launch_fold_partials(plan.column_partials[i], adder{}, column_writer{call.columns[i]}, indexer(columns), memory);
+      launch_fold_partials(plan.column_partials[i], adder{}, column_writer{call.columns[i]}, indexer(columns),
+                           memory);
     }
   } else {
     launch<held_rows_kernel<Op, T>>(plan.grid, memory.stream, plan.work);
@@ -137,25 +145,29 @@ template <class Op, class A>
 void launch_streamed_rows(const gpu_row_plan& plan, const row_call& call, const bound_workspace& memory) {
   const auto run = [&](const team_work& work) {
     if (plan.grid.blocks > 0)
-      launch<streamed_rows_kernel<Op, A>>(plan.grid, memory.stream, work, memory.get<standardiser<A>>(plan.statistics));
+      launch<streamed_rows_kernel<Op, A>>(plan.grid, memory.stream, work,
+                                          memory.get<standardiser<A>>(plan.statistics));
   };
   if (!call.sums_columns()) return run(plan.work);
 
   // The column sums read the input and its gradient, so an output that lies on either is written after them.
   const void* const output = call.arrays[row_operand::output].data;
-  const bool is_in_place = output == call.arrays[row_operand::input].data || output == call.arrays[row_operand::gradient].data;
+  const bool is_in_place =
+      output == call.arrays[row_operand::input].data || output == call.arrays[row_operand::gradient].data;
   team_work first = plan.work;
   if (is_in_place) first.arrays[row_operand::output] = {};
   run(first);
-  launch<sum_streamed_columns_kernel<A>>(thread_for_each(call.shape.along().extent, 64), memory.stream, plan.work,
-                                         memory.get<standardiser<A>>(plan.statistics), call.columns[0], call.columns[1]);
+  launch<sum_streamed_columns_kernel<A>>(thread_for_each(call.shape.along().extent, 64), memory.stream,
+                                         plan.work, memory.get<standardiser<A>>(plan.statistics),
+                                         call.columns[0], call.columns[1]);
   if (is_in_place) run(plan.work);
 }
 
 template <class Op>
 void launch_rows(const gpu_row_plan& plan, const row_call& call, const bound_workspace& memory) {
   if (plan.kind == kernel_kind::streamed_rows)
-    return (call.is_double ? launch_streamed_rows<Op, double> : launch_streamed_rows<Op, float>)(plan, call, memory);
+    return (call.is_double ? launch_streamed_rows<Op, double> : launch_streamed_rows<Op, float>)(plan, call,
+                                                                                                 memory);
   visit_dtype(plan.vector_type, [&]<class T>(std::type_identity<T>) {
     if constexpr (!std::is_integral_v<T>) launch_held_rows<Op, T>(plan, call, memory);
   });

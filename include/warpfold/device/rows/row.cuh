@@ -9,10 +9,13 @@
 namespace warpfold::detail {
 
 template <class A>
-WARPFOLD_DEVICE A read_element(const team_work& work, row_operand which, const row_offsets& origin, std::int64_t position) {
+WARPFOLD_DEVICE A read_element(const team_work& work, row_operand which, const row_offsets& origin,
+                               std::int64_t position) {
   A value;
   any_elements<A, row_vectors<A>::types, 0>(work.arrays[which].type)
-      .template read<1, 1>(&value, strided_run<int>{address_in(work, which, origin, position, work.plan_of(which).element_bytes), 0, false});
+      .template read<1, 1>(&value, strided_run<int>{address_in(work, which, origin, position,
+                                                               work.plan_of(which).element_bytes),
+                                                    0, false});
   return value;
 }
 
@@ -39,7 +42,9 @@ class basic_row {
     const dtype type = work_.arrays[which].type;
     std::int64_t target;
     any_elements<std::int64_t, integer_types, 0>(type).template read<1, 1>(
-        &target, strided_run<int>{address_in(work_, which, place_.origin, 0, work_.plan_of(which).element_bytes), 0, false});
+        &target,
+        strided_run<int>{address_in(work_, which, place_.origin, 0, work_.plan_of(which).element_bytes), 0,
+                         false});
     return type == dtype::uint64 && target < 0 ? highest<std::int64_t> : target;
   }
 
@@ -48,29 +53,36 @@ class basic_row {
   }
 
   WARPFOLD_DEVICE void store_one(A value) const {
-    if (exists() && team_.is_leader()) static_cast<A*>(work_.arrays[row_operand::output].data)[place_.origin.output] = canonical(value);
+    if (exists() && team_.is_leader())
+      static_cast<A*>(work_.arrays[row_operand::output].data)[place_.origin.output] = canonical(value);
   }
 
   template <class Values>
   WARPFOLD_DEVICE A max(const Values& values) {
-    return fold(peak_op<A>{}, [](const auto& tile, const auto& own) { return tile.max(own); }, values).item[0];
+    return fold(
+               peak_op<A>{}, [](const auto& tile, const auto& own) { return tile.max(own); }, values)
+        .item[0];
   }
 
   template <class Values>
   WARPFOLD_DEVICE A sum(const Values& values) {
-    return fold(ops::sum<A>{}, [](const auto& tile, const auto& own) { return tile.sum(own); }, values).item[0];
+    return fold(
+               ops::sum<A>{}, [](const auto& tile, const auto& own) { return tile.sum(own); }, values)
+        .item[0];
   }
 
   template <class First, class Second>
   WARPFOLD_DEVICE value_pair<A> sums(const First& first, const Second& second) {
-    const items<A, 2> totals = fold(ops::sum<A>{}, [](const auto& tile, const auto& own) { return tile.sum(own); }, first, second);
+    const items<A, 2> totals =
+        fold(ops::sum<A>{}, [](const auto& tile, const auto& own) { return tile.sum(own); }, first, second);
     return {totals.item[0], totals.item[1]};
   }
 
  protected:
   // The team's total of each of `values`, in one tile.
   template <class Op, class Tile, class WarpTotal, class... Values>
-  WARPFOLD_DEVICE items<A, sizeof...(Values)> fold_tile(const Op& op, const Tile& tile, const WarpTotal& warp_total,
+  WARPFOLD_DEVICE items<A, sizeof...(Values)> fold_tile(const Op& op, const Tile& tile,
+                                                        const WarpTotal& warp_total,
                                                         const Values&... values) {
     items<A, sizeof...(Values)> totals;
     int i = 0;
@@ -97,8 +109,11 @@ class held_row : public basic_row<held_row<T, Vectors, AddTerms>, typename row_v
   using tile = row_tile<T, Vectors>;
 
  public:
-  WARPFOLD_DEVICE held_row(const team_work& work, row_team& team, std::int64_t number, const AddTerms& add_terms)
-      : basic_row<held_row, A>(work, team, number), tile_(work, team, this->place_, 0), add_terms_(add_terms) {}
+  WARPFOLD_DEVICE held_row(const team_work& work, row_team& team, std::int64_t number,
+                           const AddTerms& add_terms)
+      : basic_row<held_row, A>(work, team, number),
+        tile_(work, team, this->place_, 0),
+        add_terms_(add_terms) {}
 
   // For a team with several rows, whose loads and arithmetic take turns.
   WARPFOLD_DEVICE void prefetch_next(std::int64_t number) const {
@@ -128,8 +143,10 @@ class held_row : public basic_row<held_row<T, Vectors, AddTerms>, typename row_v
   }
 
   template <class Values>
-  WARPFOLD_DEVICE void sum_columns(const standardiser<A>& standardise, const Values& x, const Values& g) const {
-    if (this->exists()) add_terms_(map([=](A own_x, A own_g) { return standardise.weight_term(own_x, own_g); }, x, g), g);
+  WARPFOLD_DEVICE void sum_columns(const standardiser<A>& standardise, const Values& x,
+                                   const Values& g) const {
+    if (this->exists())
+      add_terms_(map([=](A own_x, A own_g) { return standardise.weight_term(own_x, own_g); }, x, g), g);
   }
 
   template <class Op, class WarpTotal, class... Values>
@@ -142,8 +159,8 @@ class held_row : public basic_row<held_row<T, Vectors, AddTerms>, typename row_v
   const AddTerms& add_terms_;
 };
 
-// Values are functions from a tile to its values, so each step loads the row again. The column sums are left to
-// a later kernel, which gets the row's standardiser.
+// Values are functions from a tile to its values, so each step loads the row again. The column sums are left
+// to a later kernel, which gets the row's standardiser.
 template <class A, int Vectors>
 class streamed_row : public basic_row<streamed_row<A, Vectors>, A> {
   using tile = row_tile<A, Vectors, std::int64_t>;
@@ -183,15 +200,18 @@ class streamed_row : public basic_row<streamed_row<A, Vectors>, A> {
   }
 
   template <class Values>
-  WARPFOLD_DEVICE void sum_columns(const standardiser<A>& standardise, const Values& /*x*/, const Values& /*g*/) const {
-    if (statistics_ != nullptr && this->exists() && this->team_.is_leader()) statistics_[this->team_.number] = standardise;
+  WARPFOLD_DEVICE void sum_columns(const standardiser<A>& standardise, const Values& /*x*/,
+                                   const Values& /*g*/) const {
+    if (statistics_ != nullptr && this->exists() && this->team_.is_leader())
+      statistics_[this->team_.number] = standardise;
   }
 
   template <class Op, class WarpTotal, class... Values>
   WARPFOLD_DEVICE auto fold_row(const Op& op, const WarpTotal& warp_total, const Values&... values) {
     const side_by_side<Op, sizeof...(Values)> together{op};
     tree_stack<side_by_side<Op, sizeof...(Values)>, max_tile_bits> stack;
-    for_each_tile([&](tile& part) { stack.push(together, this->fold_tile(op, part, warp_total, values(part)...)); });
+    for_each_tile(
+        [&](tile& part) { stack.push(together, this->fold_tile(op, part, warp_total, values(part)...)); });
     return stack.total(together);
   }
 

@@ -80,7 +80,8 @@ class row_team {
     WARPFOLD_ROLLED
     for (int bit = 1; bit < lanes(); bit *= 2) {
       WARPFOLD_UNROLL
-      for (int k = 0; k < N; ++k) totals.item[k] = op.combine(totals.item[k], __shfl_xor_sync(whole_warp, totals.item[k], bit));
+      for (int k = 0; k < N; ++k)
+        totals.item[k] = op.combine(totals.item[k], __shfl_xor_sync(whole_warp, totals.item[k], bit));
     }
     return fold_items(op, totals.item);
   }
@@ -102,7 +103,8 @@ class row_team {
       if (threadIdx.x == 0) ptx::expect_bytes(mailboxes() + turn, shape_.warps * N * sizeof(A));
       WARPFOLD_UNROLL
       for (int i = 0; i < N; ++i) {
-        if (lane < shape_.blocks.value()) ptx::send(lane, own + i * shape_.table_slots, mailboxes() + turn, totals.item[i]);
+        if (lane < shape_.blocks.value())
+          ptx::send(lane, own + i * shape_.table_slots, mailboxes() + turn, totals.item[i]);
       }
       ptx::wait_for_bytes(mailboxes() + turn, exchanges_ / 2);
     } else {

@@ -19,8 +19,7 @@ struct row_place {
   row_offsets origin;
 
   WARPFOLD_DEVICE row_place(const team_work& work, std::int64_t row)
-      : exists(row < work.index.outputs()),
-        origin(work.index.output(exists ? row : 0)) {}
+      : exists(row < work.index.outputs()), origin(work.index.output(exists ? row : 0)) {}
 };
 
 WARPFOLD_DEVICE unsigned char* address_in(const team_work& work, row_operand which, const row_offsets& origin,
@@ -52,7 +51,8 @@ class row_tile {
       : work_(work), team_(team), row_(row) {
     const int span = work.teams.vectors * step();
     const Position warp_start = start + team.warp * span;
-    const auto in_warp = static_cast<int>(clamp<Position>(static_cast<Position>(work.index.length()) - warp_start, 0, span));
+    const auto in_warp =
+        static_cast<int>(clamp<Position>(static_cast<Position>(work.index.length()) - warp_start, 0, span));
     first_ = warp_start + team.lane * width;
     used_ = (in_warp + step() - 1) >> (work.teams.lane_bits + log2_of(+width));
     whole_ = in_warp >> (work.teams.lane_bits + log2_of(+width));
@@ -75,7 +75,8 @@ class row_tile {
       for (int k = 0; k < Vectors; ++k) {
         values.each[k] = {};
         if (count(k) > 0)
-          values.each[k] = bit_cast<raw>(vectors::read_elements(type(which), element(which, k), stride_bytes(which), count(k)));
+          values.each[k] = bit_cast<raw>(
+              vectors::read_elements(type(which), element(which, k), stride_bytes(which), count(k)));
       }
     }
     return values;
@@ -83,7 +84,8 @@ class row_tile {
 
   WARPFOLD_DEVICE void prefetch_next(row_operand which) const {
     const unsigned char* const first = contiguous(which) + work_.plan_of(which).row_bytes;
-    if (team_.lane == 0 && work_.plan_of(which).access != row_access::elements) prefetch_within(first, first + left_ * sizeof(T));
+    if (team_.lane == 0 && work_.plan_of(which).access != row_access::elements)
+      prefetch_within(first, first + left_ * sizeof(T));
   }
 
   // It also remembers which values the mask leaves out, for `store`.
@@ -96,11 +98,13 @@ class row_tile {
     WARPFOLD_ROLLED
     for (int k = 0; k < used_; ++k) {
       const clamped_run<strided_run<std::int64_t>> flags = {
-          {address_in(work_, mask, row_.origin, first_ + k * step(), 1), work_.index.step().mask, false}, count(k) - 1};
+          {address_in(work_, mask, row_.origin, first_ + k * step(), 1), work_.index.step().mask, false},
+          count(k) - 1};
       if (count(k) > 0) kept_ |= read_flags<width, 1>(flags) << (k * width);
     }
     WARPFOLD_UNROLL
-    for (int k = 0; k < Vectors; ++k) values.each[k] = vectors::filled(values.each[k], kept_ >> (k * width), fill);
+    for (int k = 0; k < Vectors; ++k)
+      values.each[k] = vectors::filled(values.each[k], kept_ >> (k * width), fill);
     return values;
   }
 
@@ -128,7 +132,8 @@ class row_tile {
 
   // Compared as floats, a position becomes 0 or 1 in one instruction.
   [[nodiscard]] WARPFOLD_DEVICE auto one_hot(std::int64_t position) const {
-    const auto own = static_cast<int>(lesser<std::uint64_t>(static_cast<std::uint64_t>(position) - first_, 1 << 20));
+    const auto own =
+        static_cast<int>(lesser<std::uint64_t>(static_cast<std::uint64_t>(position) - first_, 1 << 20));
     return [own, step = step()](int k) {
       const auto place = static_cast<float>(own - k * step);
       return vectors::each([&](int j) { return place == static_cast<float>(j) ? real{1} : real{0}; });
@@ -184,7 +189,8 @@ class row_tile {
         totals.item[k] = fold_items(op, terms.item);
       } else {
         ptx::keep_branch();
-        totals.item[k] = fold_states<width>(op, 0, [&](int j) { return j < count(k) ? terms.item[j] : op.neutral(); });
+        totals.item[k] =
+            fold_states<width>(op, 0, [&](int j) { return j < count(k) ? terms.item[j] : op.neutral(); });
       }
     }
     return team_.fold_vectors(op, totals);
@@ -215,7 +221,9 @@ class row_tile {
     } else if constexpr (reads_elements) {
       WARPFOLD_UNROLL
       for (int k = 0; k < Vectors; ++k) {
-        if (row_.exists && count(k) > 0) vectors::write_elements(type(output), element(output, k), stride_bytes(output), count(k), results[k]);
+        if (row_.exists && count(k) > 0)
+          vectors::write_elements(type(output), element(output, k), stride_bytes(output), count(k),
+                                  results[k]);
       }
     }
   }
@@ -261,19 +269,23 @@ class row_tile {
     return address_in(work_, which, row_.origin, first_ + k * step(), work_.plan_of(which).element_bytes);
   }
   [[nodiscard]] WARPFOLD_DEVICE unsigned char* contiguous(row_operand which) const {
-    return static_cast<unsigned char*>(work_.arrays[which].data) + (component(row_.origin, which) + first_) * sizeof(T);
+    return static_cast<unsigned char*>(work_.arrays[which].data) +
+           (component(row_.origin, which) + first_) * sizeof(T);
   }
 
   // Calls `visit(words, is_own)` for each number of whole words in the skew of some team of this warp. As a
   // constant, that number says which words to exchange. The planner tries to give a warp's teams one skew.
   template <int Words = 0, class Visit>
   WARPFOLD_DEVICE static void visit_skews(int skew, const Visit& visit) {
-    if (const bool is_own = skew / 4 == Words; __any_sync(whole_warp, is_own)) visit(std::integral_constant<int, Words>{}, is_own);
-    if constexpr (constexpr int next = Words + (sizeof(T) == 8 ? 2 : 1); next < 4) visit_skews<next>(skew, visit);
+    if (const bool is_own = skew / 4 == Words; __any_sync(whole_warp, is_own))
+      visit(std::integral_constant<int, Words>{}, is_own);
+    if constexpr (constexpr int next = Words + (sizeof(T) == 8 ? 2 : 1); next < 4)
+      visit_skews<next>(skew, visit);
   }
 
   // A lane loads the aligned vectors in which its own start, and takes the rest of each from the next lane.
-  WARPFOLD_DEVICE void load_shifted(loaded& values, const row_operand_plan& plan, const unsigned char* first) const {
+  WARPFOLD_DEVICE void load_shifted(loaded& values, const row_operand_plan& plan,
+                                    const unsigned char* first) const {
     const int skew = misalignment(first);
     const unsigned char* const aligned = first - skew;
     const int wanted = left_ * static_cast<int>(sizeof(T)) + skew;
@@ -291,13 +303,15 @@ class row_tile {
     if (starts_outside) covers[0] = bit_cast<raw>(load_within(aligned, plan.begin, plan.end));
     WARPFOLD_UNROLL
     for (int k = 0; k <= Vectors; ++k) {
-      if (k * step_bytes() < whole && !(k == 0 && starts_outside)) covers[k] = vectors::load(aligned + k * step_bytes());
+      if (k * step_bytes() < whole && !(k == 0 && starts_outside))
+        covers[k] = vectors::load(aligned + k * step_bytes());
     }
     const int next_lane = team_.lane_at(1);
     visit_skews(skew, [&]<int Words>(std::integral_constant<int, Words>, bool is_own) {
       WARPFOLD_UNROLL
       for (int k = 0; k < Vectors; ++k) {
-        const raw next = vectors::template shuffle_words<0, Words + (sizeof(T) == 2 ? 1 : 0)>(pick(team_.lane == 0, covers[k + 1], covers[k]), next_lane);
+        const raw next = vectors::template shuffle_words<0, Words + (sizeof(T) == 2 ? 1 : 0)>(
+            pick(team_.lane == 0, covers[k + 1], covers[k]), next_lane);
         if (is_own) covers[k] = vectors::template funnel<Words>(covers[k], next, skew);
       }
     });
@@ -336,8 +350,10 @@ class row_tile {
         partial_k = k;
       }
     }
-    if (team_.lane == 0 || end < width) vectors::store_part(first - skew, covers[0], team_.lane == 0 ? earlier : 0, end);
-    if (partial_k > 0) vectors::store_part(first + partial_k * step_bytes() - skew, partial, 0, end - partial_k * step());
+    if (team_.lane == 0 || end < width)
+      vectors::store_part(first - skew, covers[0], team_.lane == 0 ? earlier : 0, end);
+    if (partial_k > 0)
+      vectors::store_part(first + partial_k * step_bytes() - skew, partial, 0, end - partial_k * step());
   }
 
   const team_work& work_;
@@ -345,8 +361,8 @@ class row_tile {
   const row_team team_;
   const row_place row_;
   Position first_;  // The position of this thread's first value.
-  int used_;            // The vectors that some lane of the warp has.
-  int whole_;           // Those that every lane has all of.
+  int used_;        // The vectors that some lane of the warp has.
+  int whole_;       // Those that every lane has all of.
   int left_;
   std::uint32_t kept_ = ~0U;
 };

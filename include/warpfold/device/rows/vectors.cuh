@@ -58,7 +58,8 @@ struct row_vectors {
       constexpr std::uint32_t nans = exponent_bits == 8 ? 0x7fc07fc0 : 0x7e007e00;
       WARPFOLD_UNROLL
       for (int i = 0; i < 4; ++i)
-        vector.words[i] = __vmins2(ptx::to_pair<exponent_bits>(values.item[2 * i], values.item[2 * i + 1]), nans);
+        vector.words[i] =
+            __vmins2(ptx::to_pair<exponent_bits>(values.item[2 * i], values.item[2 * i + 1]), nans);
     } else
 #endif
     {
@@ -74,7 +75,8 @@ struct row_vectors {
     WARPFOLD_UNROLL
     for (int i = 0; i < 4; ++i) {
       const std::uint32_t bits = kept >> (i * width / 4);
-      const std::uint32_t mask = sizeof(T) == 2 ? (bits & 1) * 0xffff + (bits & 2) * 0x7fff8000 : 0 - (bits & 1);
+      const std::uint32_t mask =
+          sizeof(T) == 2 ? (bits & 1) * 0xffff + (bits & 2) * 0x7fff8000 : 0 - (bits & 1);
       result.words[i] = (vector.words[i] & mask) | (result.words[i] & ~mask);
     }
     return result;
@@ -114,12 +116,14 @@ struct row_vectors {
     raw result;
     WARPFOLD_UNROLL
     for (int i = 0; i < 4; ++i)
-      result.words[i] = sizeof(T) == 2 ? __funnelshift_r(word(Words + i), word(Words + i + 1), 8 * skew) : word(Words + i);
+      result.words[i] =
+          sizeof(T) == 2 ? __funnelshift_r(word(Words + i), word(Words + i + 1), 8 * skew) : word(Words + i);
     return result;
   }
 
   // The first `count` elements, of any type and `step` bytes apart. The last of them fills the vector.
-  WARPFOLD_DEVICE static reals read_elements(dtype type, const unsigned char* first, std::int64_t step, int count) {
+  WARPFOLD_DEVICE static reals read_elements(dtype type, const unsigned char* first, std::int64_t step,
+                                             int count) {
     reals values;
     any_elements<real, types, 0>(type).template read<width, 1>(
         values.item, clamped_run<strided_run<std::int64_t>>{{first, step, false}, count - 1});
@@ -128,13 +132,13 @@ struct row_vectors {
 
   // These two serve rare cases from many places, so they are not inlined.
 
-  __device__ __noinline__ static reals read_rare_elements(dtype type, const unsigned char* first, std::int64_t step,
-                                                          int count) {
+  __device__ __noinline__ static reals read_rare_elements(dtype type, const unsigned char* first,
+                                                          std::int64_t step, int count) {
     return read_elements(type, first, step, count);
   }
 
-  __device__ __noinline__ static void write_elements(dtype type, unsigned char* first, std::int64_t step, int count,
-                                                     raw values) {
+  __device__ __noinline__ static void write_elements(dtype type, unsigned char* first, std::int64_t step,
+                                                     int count, raw values) {
     visit_storage<types>(type, [&]<class Out>(std::type_identity<Out>) {
       WARPFOLD_UNROLL
       for (int j = 0; j < width; ++j) {

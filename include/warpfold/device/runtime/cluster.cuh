@@ -1,5 +1,5 @@
-// Messages between the blocks of a cluster. A block's mailbox is an mbarrier in its shared memory, which counts
-// the bytes that arrive. Unlike the cluster's own barrier, it needs no fence over global memory.
+// Messages between the blocks of a cluster. A block's mailbox is an mbarrier in its shared memory, which
+// counts the bytes that arrive. Unlike the cluster's own barrier, it needs no fence over global memory.
 #pragma once
 
 #include <cstdint>
@@ -30,7 +30,8 @@ WARPFOLD_DEVICE void wait_for_cluster() { asm volatile("barrier.cluster.wait;" :
 
 // One thread of the block says how many bytes the mailbox's next round has. Some may have arrived already.
 WARPFOLD_DEVICE void expect_bytes(std::uint64_t* mailbox, int bytes) {
-  asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared_address(mailbox)), "r"(bytes) : "memory");
+  asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared_address(mailbox)), "r"(bytes)
+               : "memory");
 }
 
 // `slot` and `mailbox` are this block's, and stand for the same places in block `rank`.
@@ -42,11 +43,15 @@ WARPFOLD_DEVICE void send(int rank, T* slot, std::uint64_t* mailbox, T value) {
     return other;
   };
   if constexpr (sizeof(T) == 4) {
-    asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.b32 [%0], %1, [%2];" ::"r"(in_block(slot)),
-                 "r"(bit_cast<std::uint32_t>(value)), "r"(in_block(mailbox)) : "memory");
+    asm volatile(
+        "st.async.shared::cluster.mbarrier::complete_tx::bytes.b32 [%0], %1, [%2];" ::"r"(in_block(slot)),
+        "r"(bit_cast<std::uint32_t>(value)), "r"(in_block(mailbox))
+        : "memory");
   } else {
-    asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.b64 [%0], %1, [%2];" ::"r"(in_block(slot)),
-                 "l"(bit_cast<std::uint64_t>(value)), "r"(in_block(mailbox)) : "memory");
+    asm volatile(
+        "st.async.shared::cluster.mbarrier::complete_tx::bytes.b64 [%0], %1, [%2];" ::"r"(in_block(slot)),
+        "l"(bit_cast<std::uint64_t>(value)), "r"(in_block(mailbox))
+        : "memory");
   }
 }
 
@@ -54,7 +59,9 @@ WARPFOLD_DEVICE void send(int rank, T* slot, std::uint64_t* mailbox, T value) {
 WARPFOLD_DEVICE void wait_for_bytes(std::uint64_t* mailbox, unsigned round) {
   for (int is_done = 0; is_done == 0;) {
     asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.s32 %0, 1, 0, p; }"
-                 : "=r"(is_done) : "r"(shared_address(mailbox)), "r"(round % 2) : "memory");
+                 : "=r"(is_done)
+                 : "r"(shared_address(mailbox)), "r"(round % 2)
+                 : "memory");
   }
 }
 

@@ -49,7 +49,8 @@ inline void launch_kernel(const void* kernel, device_cache& ptx_versions, const 
   require_launchable(grid);
   if (grid.shared_bytes > max_shared_bytes)
     opt_in(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, max_opt_in_shared_bytes);
-  if (grid.cluster_blocks > portable_cluster_blocks) opt_in(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
+  if (grid.cluster_blocks > portable_cluster_blocks)
+    opt_in(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
   // Only code for sm_90 and later has the wait in ptx::follow_previous_kernel, or is given clusters.
   const int ptx_version = ptx_versions.get([&] { return ptx_version_of(kernel); });
   cudaLaunchAttribute attributes[2] = {};
@@ -62,7 +63,9 @@ inline void launch_kernel(const void* kernel, device_cache& ptx_versions, const 
                                      static_cast<std::size_t>(grid.shared_bytes),
                                      stream,
                                      attributes,
-                                     ptx_version < 90 ? 0U : grid.cluster_blocks > 1 ? 2U : 1U};
+                                     ptx_version < 90          ? 0U
+                                     : grid.cluster_blocks > 1 ? 2U
+                                                               : 1U};
   check_cuda(cudaLaunchKernelExC(&config, kernel, arguments), "launching a kernel");
 }
 

@@ -42,7 +42,8 @@ template <class Op>
 constexpr row_operation row_operation_of(row_operation candidate = {}) {
   bool is_found = false;
   visit_row_operation(candidate, [&]<class Own>(Own) { is_found = std::is_same_v<Own, Op>; });
-  return is_found ? candidate : row_operation_of<Op>(static_cast<row_operation>(static_cast<int>(candidate) + 1));
+  return is_found ? candidate
+                  : row_operation_of<Op>(static_cast<row_operation>(static_cast<int>(candidate) + 1));
 }
 
 struct row_array {
