@@ -11,11 +11,13 @@ namespace {
 
 dtype float32_or_wider(dtype type) { return type == dtype::float64 ? type : dtype::float32; }
 
-// Python's numbers have no width, so they take that of the arithmetic and do not widen it.
+// Python's numbers have no width, so they are float32 unless the first array is float64.
 input_view add_floats(call& arrays, nb::handle values, const char* role) {
   if (!framework::of(values).has_no_device()) return arrays.add(values, role);
   const dtype type = float32_or_wider(arrays.first().dtype());
-  return arrays.add_or_copy(call_python(import_name("numpy", "asarray"), values, to_python(type)), role);
+  return arrays.add_or_copy(
+      call_python(import_name("warpfold._frameworks.numpy_", "as_floats"), values, role, to_python(type)),
+      role);
 }
 
 destination add_like(call& arrays, const input_view& like, nb::handle out, const char* role = "out",

@@ -272,3 +272,9 @@ def test_the_benchmark_runs_and_notices_a_wrong_answer(bench, monkeypatch, capsy
         warpfold.set_thread_count(0)
         torch.set_num_threads(threads)
     assert "One thread, float32, with backward: mean" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("weight", [[1.0, None], ["1.5", "2"], [np.ones(1), np.ones(1)]])
+def test_a_list_of_weights_must_hold_numbers(weight):
+    with pytest.raises(TypeError, match="weight"):
+        warpfold.rms_norm(np.ones((3, 2), np.float32), weight)

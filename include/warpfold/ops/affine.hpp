@@ -6,14 +6,14 @@
 
 #include "warpfold/ops/operator.hpp"
 
-namespace warpfold::ops {
+namespace warpfold::detail {
 
 template <std::floating_point A>
 struct alignas(2 * sizeof(A)) affine_map {
   A a;
   A b;
 
-  [[nodiscard]] WARPFOLD_INLINE A operator()(A h) const { return detail::multiply_add(a, h, b); }
+  [[nodiscard]] WARPFOLD_INLINE A operator()(A h) const { return multiply_add(a, h, b); }
 };
 
 // The result is the b of the composed map, on which the first map's a has no effect.
@@ -23,11 +23,11 @@ struct affine {
 
   [[nodiscard]] WARPFOLD_INLINE map identity() const { return {1, 0}; }
   [[nodiscard]] WARPFOLD_INLINE map combine(const map& earlier, const map& later) const {
-    return {detail::multiply(earlier.a, later.a), later(earlier.b)};
+    return {multiply(earlier.a, later.a), later(earlier.b)};
   }
   [[nodiscard]] WARPFOLD_INLINE A finish(const map& composed, std::int64_t /*count*/) const {
-    return detail::canonical(composed.b);
+    return canonical(composed.b);
   }
 };
 
-}  // namespace warpfold::ops
+}  // namespace warpfold::detail

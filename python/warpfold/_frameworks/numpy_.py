@@ -94,6 +94,11 @@ def with_integers_as(numbers: Array, role: str, dtype: str) -> Array:
     return converted if converted.tolist() == values.tolist() else values
 
 
+def as_floats(numbers: Array, role: str, dtype: str) -> Array:
+    """A number or list as an array of that float type."""
+    return Numbers().validate(numbers, role, writes=False).astype(dtype)
+
+
 class Foreign(NumPy):
     """A buffer, or an array of some other library in the CPU's memory."""
 

@@ -19,7 +19,7 @@ template <class Out, class Op>
 WARPFOLD_DEVICE Out finish_as(const Op& op, const state_of<Op>& prefix, std::int64_t count) {
   if constexpr (one_of<Out, float16, bfloat16> && one_of<Op, ops::sum<float>, ops::prod<float>>) {
     return Out(prefix);
-  } else if constexpr (one_of<Out, float16, bfloat16> && one_of<Op, ops::affine<float>>) {
+  } else if constexpr (one_of<Out, float16, bfloat16> && one_of<Op, affine<float>>) {
     return Out(prefix.b);
   } else {
     return convert<Out>(finish(op, prefix, count));

@@ -121,12 +121,9 @@ class row_planner {
                             is_contiguous(row_operand::output, input);
     plan.vector_type = is_uniform && !call_.is_double ? input : arithmetic;
 
-    // Streamed rows sum their columns slowly, so that is worse than loads that do not coalesce.
     const int bytes = size_of(plan.vector_type);
-    const bool is_held =
-        rows_ > 0 && (rows_are_adjacent() ? hold_adjacent_rows(work.teams, bytes) ||
-                                                (call_.sums_columns() && hold(work.teams, bytes))
-                                          : hold(work.teams, bytes));
+    const bool is_held = rows_ > 0 && ((rows_are_adjacent() && hold_adjacent_rows(work.teams, bytes)) ||
+                                       (!streams_adjacent_rows() && hold(work.teams, bytes)));
     if (!is_held) {
       plan.vector_type = arithmetic;
       work.teams = streaming_teams();
@@ -175,6 +172,12 @@ class row_planner {
     const per_axis<row_axis>& kept = call_.shape.kept;
     return std::abs(call_.shape.along().stride.input) > 1 && !kept.empty() &&
            std::abs(kept.back().stride.input) == 1;
+  }
+
+  // Where such rows are too long to hold so, reading them again is faster than loads that do not coalesce.
+  // That needs enough of them to occupy the GPU, and no column sums, which streamed rows make slowly.
+  [[nodiscard]] bool streams_adjacent_rows() const {
+    return rows_are_adjacent() && rows_ >= 2 * gpu_.multiprocessors && !call_.sums_columns();
   }
 
   [[nodiscard]] std::int64_t vector_count(int element_bytes) const {
@@ -274,7 +277,7 @@ class row_planner {
   // A tile must be a subtree, so the warps number a power of two.
   [[nodiscard]] row_teams streaming_teams() const {
     const row_kernel_shape kernel = row_kernel_shape_for(call_.operation, 0, false);
-    if (rows_are_adjacent()) return teams_of(max_adjacent_lanes, kernel.vectors, kernel.warps, 1);
+    if (streams_adjacent_rows()) return teams_of(max_adjacent_lanes, kernel.vectors, kernel.warps, 1);
     const auto blocks = static_cast<int>(floor_power(lesser<std::int64_t>(
         2 * gpu_.multiprocessors / greater<std::int64_t>(rows_, 1), max_cluster_blocks_)));
     return teams_of(warp_size, kernel.vectors, kernel.warps * blocks, blocks);

@@ -88,7 +88,8 @@ __global__ void __launch_bounds__(row_kernel_shape_of<Op, A, false>.warps* warp_
   Op::run(row);
 }
 
-// Rows that are streamed are long, so a thread for each column is enough.
+// A thread takes a whole column. That fills the GPU only for very long rows, which streamed ones are wherever
+// there are clusters.
 template <class A>
 __global__ void sum_streamed_columns_kernel(const __grid_constant__ team_work work,
                                             const standardiser<A>* statistics, const column_output weight,

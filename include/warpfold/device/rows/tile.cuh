@@ -82,12 +82,6 @@ class row_tile {
     return values;
   }
 
-  WARPFOLD_DEVICE void prefetch_next(row_operand which) const {
-    const unsigned char* const first = contiguous(which) + work_.plan_of(which).row_bytes;
-    if (team_.lane == 0 && work_.plan_of(which).access != row_access::elements)
-      prefetch_within(first, first + left_ * sizeof(T));
-  }
-
   // It also remembers which values the mask leaves out, for `store`.
   WARPFOLD_DEVICE loaded load(row_operand which, real fill) {
     static_assert(Vectors * width <= 32);
@@ -106,6 +100,12 @@ class row_tile {
     for (int k = 0; k < Vectors; ++k)
       values.each[k] = vectors::filled(values.each[k], kept_ >> (k * width), fill);
     return values;
+  }
+
+  WARPFOLD_DEVICE void prefetch_next(row_operand which) const {
+    const unsigned char* const first = contiguous(which) + work_.plan_of(which).row_bytes;
+    if (team_.lane == 0 && work_.plan_of(which).access != row_access::elements)
+      prefetch_within(first, first + left_ * sizeof(T));
   }
 
   // Every row has the same parameters, so they are in the cache, and are read when they are needed.
@@ -363,6 +363,8 @@ class row_tile {
   Position first_;  // The position of this thread's first value.
   int used_;        // The vectors that some lane of the warp has.
   int whole_;       // Those that every lane has all of.
+  // From this thread's first value to the end of the warp's part of the row. In a warp that has none it is
+  // -width, so that not even a shifted vector holds any.
   int left_;
   std::uint32_t kept_ = ~0U;
 };

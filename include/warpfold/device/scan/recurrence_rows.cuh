@@ -13,7 +13,7 @@ namespace warpfold::detail {
 // A Scan for pipeline.cuh. T is the type of b and of the results.
 template <class T>
 struct recurrence_row_scan {
-  using state = ops::affine_map<float>;
+  using state = affine_map<float>;
   static constexpr row_scan_shape shape = row_scan_shape_for(sizeof(T), sizeof(T), sizeof(state));
   static constexpr int values = shape.values_per_thread;
   static constexpr int group = 16 / sizeof(state);
@@ -24,7 +24,7 @@ struct recurrence_row_scan {
   recurrence_terms terms;
   row_scan_work work;
   recurrence_rows rows;
-  ops::affine<float> op = {};
+  affine<float> op = {};
 
   WARPFOLD_DEVICE void prefetch(int tile) const {
     const auto [along, across] = work.rows.divide(tile);
@@ -52,7 +52,7 @@ struct recurrence_row_scan {
   WARPFOLD_DEVICE void wait_for_carries(const scan_step& step) const { earlier(step).wait_for_carries(); }
 
   WARPFOLD_DEVICE void finish(const scan_step& step, state* states) const {
-    prefixes<ops::affine<float>, values> walk(op, states);
+    prefixes<affine<float>, values> walk(op, states);
     earlier(step).visit_carries([&](const state& carry) { walk.take_in(carry); }, 1 << rows.row_warp_bits);
     const thread_range own = range_of(step);
     T* const to = output + own.at.output + own.first;
@@ -132,7 +132,7 @@ struct recurrence_row_scan {
     use(std::integral_constant<int, -1>{});
   }
 
-  [[nodiscard]] WARPFOLD_DEVICE look_back<ops::affine<float>> earlier(const scan_step& step) const {
+  [[nodiscard]] WARPFOLD_DEVICE look_back<affine<float>> earlier(const scan_step& step) const {
     const auto [along, across] = work.rows.divide(step.tile);
     const tile_queue& queue = step.schedule.queue;
     tile_status<state>* const statuses =

@@ -48,7 +48,7 @@ struct thread_slots {
 // `A` is the type of the arithmetic. No element is wider.
 template <class A>
 struct recurrence_source {
-  using value = ops::affine_map<A>;
+  using value = affine_map<A>;
   static constexpr int inputs = 2;
 
   operands arrays;  // Only b, as the input.

@@ -53,8 +53,8 @@ class recurrence_kernel {
   }
 
  private:
-  using map = ops::affine_map<A>;
-  static constexpr ops::affine<A> op = {};
+  using map = affine_map<A>;
+  static constexpr affine<A> op = {};
 
   struct maps {
     A* a;
