@@ -165,7 +165,10 @@ class CudaTimer:
         least = min(self._elapsed(trial, 1)[0] for _ in range(2))
         if least > max(2 * ours, self.SLOW_SECONDS / 2):
             return least
-        return self._time(case.group, [partial(in_pytorch(case), *each) for each in inputs])[0]
+        try:
+            return self._time(case.group, [partial(in_pytorch(case), *each) for each in inputs])[0]
+        except NotImplementedError:  # With an axis of 1, the small part may not have needed a kernel.
+            return None
 
     def _time(self, size: str, calls: list[Call]) -> tuple[float, Any]:
         """The seconds for one of the calls, and the result of the first."""

@@ -106,8 +106,10 @@ def test_nan_and_infinities_are_where_pytorch_has_them(torch_kind, name):
     operands, gradient = operands_of(name, (6, 5), np.float32)
     x = operands[0]
     x[1, 2], x[2, 2], x[3, 2], x[4] = np.nan, np.inf, -np.inf, -np.inf
-    arguments = name, [torch_kind.array(each) for each in operands], torch_kind.array(gradient)
-    torch.testing.assert_close(in_warpfold(*arguments)[0], in_pytorch(*arguments)[0], equal_nan=True)
+    tensors, slope = [torch_kind.array(each) for each in operands], torch_kind.array(gradient)
+    # PyTorch's own devices disagree on rms_norm of a row with an infinity. Ours all follow its CPU.
+    expected = in_pytorch(name, [each.cpu() for each in tensors], slope.cpu())[0]
+    torch.testing.assert_close(in_warpfold(name, tensors, slope)[0].cpu(), expected, equal_nan=True)
 
 
 def test_a_decoding_step_equals_its_row_of_a_causal_prefill(kind):
