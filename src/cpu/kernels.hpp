@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "plan/reduction_plan.hpp"
+#include "warpfold/core/formula.hpp"
 #include "warpfold/core/keys.hpp"
 
 namespace warpfold::detail::cpu {
@@ -213,6 +214,17 @@ using exact_function = void(const exact_row&, const exact_target&);
 
 struct row_kernels;
 
+// Contiguous values in the type of the arithmetic. An array that the call lacks is null.
+struct elementwise_tile {
+  const void* x;
+  const void* y;
+  const void* scale;
+  const std::uint8_t* mask;
+  void* results;
+  std::int64_t count;
+};
+using elementwise_function = void(const elementwise_tile&);
+
 // What each instruction set provides.
 struct target {
   const char* name;
@@ -232,6 +244,7 @@ struct target {
   exact_function* (*exact)(dtype value_type);
   // Softmax, the norms and cross-entropy, in float32 or float64.
   row_kernels (*rows)(dtype real);
+  elementwise_function* (*elementwise)(formula chosen, dtype real);
 };
 
 }  // namespace warpfold::detail::cpu

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <string_view>
 
+#include "plan/elementwise_plan.hpp"
 #include "plan/exact_state.hpp"
 #include "plan/recurrence_plan.hpp"
 #include "plan/reduction_plan.hpp"
@@ -35,6 +36,7 @@ void scan(const scan_plan& call, const tuning_table& tuning = default_tuning);
 void linear_recurrence(const recurrence_plan& call);
 void select(const select_plan& call, const tuning_table& tuning = default_tuning);
 void run_rows(const row_plan& call, const tuning_table& tuning = default_tuning);
+void elementwise(const elementwise_plan& call);
 void run_offsets(const run_offsets_plan& call);
 void group(const group_plan& call);
 void count(const count_plan& call);

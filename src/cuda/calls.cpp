@@ -66,6 +66,11 @@ void run_rows(const row_plan& call, const tuning_table& tuning) {
   });
 }
 
+void elementwise(const elementwise_plan& call) {
+  const device_scope scope(call.device.index);
+  launch_elementwise(call, explicit_stream(call.stream));
+}
+
 void select(const select_plan& call, const tuning_table& tuning) {
   run_compaction(call, call.shape, index_count(call.shape.reduced), tuning, launch_select);
 }

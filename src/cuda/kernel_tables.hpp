@@ -2,6 +2,7 @@
 // here says which kernels are compiled, and gives the launcher that carries out a plan for them.
 #pragma once
 
+#include "plan/elementwise_plan.hpp"
 #include "plan/recurrence_plan.hpp"
 #include "plan/reduction_plan.hpp"
 #include "plan/scan_plan.hpp"
@@ -51,6 +52,8 @@ reduce_entry find_empty_kernels();
 scan_kernels find_recurrence_kernels(const recurrence_plan& call);
 void launch_recurrence(const gpu_recurrence_plan& plan, const recurrence_plan& call, const operand_array& b,
                        const bound_workspace& memory);
+
+void launch_elementwise(const elementwise_plan& call, cudaStream_t stream);
 
 void launch_select(const gpu_select_plan& plan, const select_plan& call, const bound_workspace& memory);
 void launch_run_offsets(const gpu_select_plan& plan, const run_offsets_plan& call,

@@ -1,5 +1,6 @@
 add_test(NAME package.exports COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check_exports.sh"
-  $<TARGET_FILE:warpfold> "${PROJECT_SOURCE_DIR}/include/warpfold/warpfold.h")
+  $<TARGET_FILE:warpfold> "${PROJECT_SOURCE_DIR}/include/warpfold/warpfold.h"
+  "${PROJECT_SOURCE_DIR}/include/warpfold/host/elementwise.hpp")
 
 # Installs this build into a scratch prefix, then builds and runs an outside project against that alone.
 if(NOT WARPFOLD_INSTALL)

@@ -1,5 +1,6 @@
 warpfold_test_program(warpfold_row_tests
-  accuracy_test.cpp bad_input_test.cpp rules_test.cpp shapes_test.cpp tour_test.cpp workspace_test.cpp)
+  accuracy_test.cpp bad_input_test.cpp elementwise_test.cpp rules_test.cpp shapes_test.cpp tour_test.cpp
+  workspace_test.cpp)
 set_target_properties(warpfold_row_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 foreach(device cpu cuda)
   warpfold_test_run(${device}.rows warpfold_row_tests "*/${device}-RowLengths.*:RowGraphs.*")
@@ -7,7 +8,8 @@ foreach(device cpu cuda)
 endforeach()
 foreach(simd avx2 portable)
   if(TARGET warpfold_cpu_avx2 OR (TARGET warpfold_cpu_neon AND simd STREQUAL portable))
-    warpfold_test_run(cpu.rows.${simd} warpfold_row_tests "RowTour.*/cpu:RowRules.*/cpu:RowShapes.RandomCalls/cpu"
+    warpfold_test_run(cpu.rows.${simd} warpfold_row_tests
+      "RowTour.*/cpu:RowRules.*/cpu:RowShapes.RandomCalls/cpu:Elementwise.*/cpu"
       ENVIRONMENT WARPFOLD_SIMD=${simd})
   endif()
 endforeach()
