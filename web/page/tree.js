@@ -22,7 +22,8 @@ const LEAST_WIDTH = 240;
 /**
  * @param {HTMLElement} container
  * @param {Tree} tree
- * @param {(level: number, index: number) => void} describe Called for the node that is pointed at.
+ * @param {(level: number, index: number) => void} describe Called for the node that is selected.
+ * @returns {(step: number) => void} Moves the selection by one node, forwards or backwards, level after level.
  */
 export function drawTree(container, { levels, names, filled, children, column, span }, describe) {
   const width = Math.max(container.clientWidth, LEAST_WIDTH);
@@ -58,11 +59,6 @@ export function drawTree(container, { levels, names, filled, children, column, s
       const kind = level === 0 && index >= filled ? "padding" : value < 0 ? "negative" : "";
       const strength = 0.08 + 0.37 * Math.min(1, Math.abs(value) / largest || 0);
       const cell = svg("rect", { ...place, height: CELL, rx: gap, class: kind, "fill-opacity": strength });
-      cell.addEventListener("pointerenter", () => {
-        for (const lit of picture.querySelectorAll(".lit")) lit.classList.remove("lit");
-        light(level, index);
-        describe(level, index);
-      });
       parts[level][index] = [cell, ...edges];
       group.append(...edges, cell);
 
@@ -76,4 +72,34 @@ export function drawTree(container, { levels, names, filled, children, column, s
     picture.append(group);
   });
   container.replaceChildren(picture);
+
+  const nodes = levels.flatMap((values, level) => Array.from(values, (_, index) => ({ level, index })));
+  let selected = -1;
+  /** @param {number} node */
+  function select(node) {
+    selected = node;
+    const { level, index } = nodes[node];
+    for (const lit of picture.querySelectorAll(".lit")) lit.classList.remove("lit", "selected");
+    light(level, index);
+    parts[level][index][0].classList.add("selected");
+    describe(level, index);
+  }
+
+  /**
+   * On a phone a cell is much narrower than a finger, so the nearest one is taken.
+   * @param {PointerEvent} event
+   */
+  function selectNearest({ clientX, clientY }) {
+    const frame = picture.getBoundingClientRect();
+    const scale = width / frame.width;
+    const [x, y] = [(clientX - frame.left) * scale, (clientY - frame.top) * scale];
+    const row = Math.min(Math.max(Math.round((y - CELL / 2) / ROW), 0), levels.length - 1);
+    const distances = nodes.map(({ level, index }) =>
+      level === row ? Math.abs(x - middle(level, index)) - box(level, index).width / 2 : Infinity,
+    );
+    select(distances.indexOf(Math.min(...distances)));
+  }
+  picture.addEventListener("pointerdown", selectNearest);
+  picture.addEventListener("pointermove", selectNearest);
+  return (step) => select(selected < 0 ? 0 : (selected + step + nodes.length) % nodes.length);
 }

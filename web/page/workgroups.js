@@ -53,6 +53,9 @@ export class Workgroups {
   /** @type {Shader} */
   #shader = "teaching";
   #chosen = 0;
+  #drawnWidth = 0;
+  /** @type {((step: number) => void) | undefined} */
+  #moveSelection;
 
   constructor() {
     onChoice("shaders", (shader) => {
@@ -65,7 +68,11 @@ export class Workgroups {
     });
     byId("previous").addEventListener("click", () => this.#choose(this.#pageStart() - PAGE));
     byId("next").addEventListener("click", () => this.#choose(this.#pageStart() + PAGE));
-    addEventListener("resize", () => this.#drawChosen());
+    onChoice("cells", (step) => this.#moveSelection?.(Number(step)));
+    // A phone's window changes its height while it scrolls, which must not clear the selection.
+    addEventListener("resize", () => {
+      if (byId("tree").clientWidth !== this.#drawnWidth) this.#drawChosen();
+    });
   }
 
   /** @param {{values: Float32Array} & Record<Shader, Sum>} [run] */
@@ -110,8 +117,9 @@ export class Workgroups {
     const root = levels[levels.length - 1][0];
     byId("node").textContent =
       `The CPU retraces these steps to draw them, and ends at ${float32(root)}; ` +
-      `the GPU wrote ${float32(partials[group])}. Point at a cell to see its addition.`;
-    drawTree(byId("tree"), tree, (level, index) => {
+      `the GPU wrote ${float32(partials[group])}. Touch or point at a cell to see its addition.`;
+    this.#drawnWidth = byId("tree").clientWidth;
+    this.#moveSelection = drawTree(byId("tree"), tree, (level, index) => {
       const terms = level > 0 ? children(level, index).map((child) => float32(levels[level - 1][child])) : [];
       const addition = terms.length === 2 ? `${terms.join(" + ")} → ` : "";
       byId("node").textContent =

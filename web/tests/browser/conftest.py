@@ -32,16 +32,35 @@ def origin():
 
 
 @pytest.fixture(scope="session")
-def context(origin):
+def browser():
     chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
     assert chromium, "there is no chromium on PATH; install it, or name it in CHROMIUM"
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        context = browser.new_context(base_url=origin)
-        context.set_default_timeout(PATIENCE_MS)
-        context.add_init_script(path=HARNESS)
-        yield context
+        yield browser
         browser.close()
+
+
+def new_context(browser, origin, **options):
+    context = browser.new_context(base_url=origin, **options)
+    context.set_default_timeout(PATIENCE_MS)
+    context.add_init_script(path=HARNESS)
+    return context
+
+
+@pytest.fixture(scope="session")
+def context(browser, origin):
+    return new_context(browser, origin)
+
+
+@pytest.fixture
+def phone(browser, origin):
+    """A tab on a touch screen that is 390 px wide."""
+    screen = {"width": 390, "height": 844}
+    with new_context(browser, origin, viewport=screen, has_touch=True, is_mobile=True) as context:
+        page = context.new_page()
+        yield page
+        assert page.page_errors() == []
 
 
 @pytest.fixture

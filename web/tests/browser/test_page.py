@@ -208,3 +208,32 @@ def test_a_phone_needs_no_sideways_scrolling(tab):
     for shader in ("teaching", "library"):
         tab.click(f"#shaders [value={shader}]")
         assert tab.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_the_trees_values_can_be_read_by_touch(phone):
+    phone.goto("/")
+    settle(phone)
+    choose(phone, npy(np.arange(100, 164)))
+    phone.locator("#tree").scroll_into_view_if_needed()
+
+    def below(level, index):
+        """A point that misses the cell, as a finger may."""
+        box = phone.locator("#tree g").nth(level).locator("rect").nth(index).bounding_box()
+        return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] + 8}
+
+    phone.touchscreen.tap(**below(0, 37))
+    expect(phone.locator("#node")).to_have_text("Cell 37 of load: 137")
+
+    touch = phone.context.new_cdp_session(phone)
+    touch.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [below(1, 2)]})
+    for index in (10, 20, 31):
+        touch.send("Input.dispatchTouchEvent", {"type": "touchMove", "touchPoints": [below(1, index)]})
+    expect(phone.locator("#node")).to_have_text("Cell 31 of stride 32: 131 + 163 → 294")
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    phone.set_viewport_size({"width": 390, "height": 780})  # As when the address bar comes back.
+    phone.tap("[aria-label='Next cell']")
+    expect(phone.locator("#node")).to_have_text("Cell 0 of stride 16: 232 + 264 → 496")
+    phone.tap("[aria-label='Previous cell']")
+    expect(phone.locator("#node")).to_contain_text("Cell 31 of stride 32")
+    assert phone.locator("#tree .selected").count() == 1
