@@ -22,10 +22,11 @@ function allocate(count) {
  * The same values for the same arguments, on every machine.
  * @param {number} count
  * @param {string} kind
+ * @param {number} draw Each gives other values.
  * @returns {Input}
  */
-export function generate(count, kind) {
-  let state = 2463534242;
+export function generate(count, kind, draw = 0) {
+  let state = 2463534242 ^ Math.imul(draw, 0x9e3779b9);
   const random = () => {
     state ^= state << 13;
     state ^= state >>> 17;

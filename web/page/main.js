@@ -2,6 +2,7 @@
 
 import { messageOf } from "../src/error.js";
 import { Warpfold, WarpfoldError } from "../src/index.js";
+import { showChart } from "./chart.js";
 import { byId, onChoice, press } from "./dom.js";
 import { counted } from "./format.js";
 import { gpuSums } from "./gpu.js";
@@ -95,7 +96,10 @@ onChoice("presets", (count) => {
   size.value = count;
   form.requestSubmit();
 });
-kind.addEventListener("change", () => form.requestSubmit());
+kind.addEventListener("change", () => {
+  showChart(kind.value);
+  form.requestSubmit();
+});
 byId("retry").addEventListener("click", () => request(wanted));
 
 picker.addEventListener("change", () => {
@@ -113,4 +117,5 @@ addEventListener("drop", (event) => {
   requestFile(event.dataTransfer?.files[0]);
 });
 
+showChart(kind.value);
 form.requestSubmit();

@@ -11,6 +11,8 @@ import { bits, counted, error, float32, rough, unbroken } from "./format.js";
 const UNIT_ROUNDOFF = 2 ** -24;
 /** Below this, a sum takes about as long as starting it. */
 const ENOUGH_TO_TIME = 2 ** 22;
+/** A bound above this fraction of the true sum does not promise even one right digit. */
+const USELESS_FRACTION = 0.1;
 
 /**
  * @param {Input} input
@@ -58,14 +60,29 @@ export function showResults(values, gpu) {
   const finite = Number.isFinite(cpu.truth);
   const tolerance = finite ? (cpu.depth + 2) * UNIT_ROUNDOFF * cpu.magnitude : 0;
   const oneRounding = finite ? UNIT_ROUNDOFF * Math.abs(cpu.truth) : 0;
+  /** @param {number} bound */
+  const isUseless = (bound) => bound > USELESS_FRACTION * Math.abs(cpu.truth);
+
+  /**
+   * @param {number} absolute
+   * @param {number} allowed
+   */
+  function verdict(absolute, allowed) {
+    if (absolute > allowed) return html("span", { class: "fail" }, `✗ over ${error(allowed)}`);
+    if (!isUseless(allowed)) return html("span", { class: "pass" }, `✓ within ${error(allowed)}`);
+    return html("span", { class: "caution" }, `within ${error(allowed)}`, small("a useless bound"));
+  }
 
   /** @param {number} sum */
   function judged(sum, allowed = tolerance) {
     const absolute = cpu.errorOf(sum);
     const relative = absolute === 0 || !finite ? absolute : absolute / Math.abs(cpu.truth);
-    const [mark, verdict] = absolute <= allowed ? ["pass", "✓ within"] : ["fail", "✗ over"];
-    const judgement = html("span", { class: mark }, `${verdict} ${error(allowed)}`);
-    return [[float32(sum), small(bits(sum))], [error(absolute)], [error(relative)], [judgement]];
+    return [
+      [float32(sum), small(bits(sum))],
+      [error(absolute)],
+      [error(relative)],
+      [verdict(absolute, allowed)],
+    ];
   }
   byId("results").replaceChildren(
     row("gpu-library", ["GPU, library", "the tree of neighbours"], judged(gpu.library.total)),
@@ -81,6 +98,12 @@ export function showResults(values, gpu) {
   byId("agreement").textContent = same
     ? "✓ The library's sum on the GPU has the same bits as its tree on the CPU."
     : "✗ The library's sum on the GPU differs from its tree on the CPU. WGSL lets a GPU flush subnormals to zero.";
+  byId("useless-bound").hidden = !isUseless(tolerance);
+  byId("useless-bound").textContent =
+    `The bound itself is useless here: it allows an error of ${error(tolerance)} in a sum of ${rough(cpu.truth)}, ` +
+    "so a result within it need not have one right digit. It grows with the sum of the magnitudes, " +
+    `${error(cpu.magnitude)}, however much of that cancels. Only the exact sum can be trusted on such values.`;
+  byId("luck").hidden = cpu.errorOf(cpu.loop) >= cpu.errorOf(cpu.tree);
   byId("tolerance").textContent =
     `The tolerance is the tree's error bound, ${unbroken("(d + 2) × 2⁻²⁴ × Σ|x|")}, at its depth d = ${cpu.depth}. ` +
     `The exact sum is held to one rounding, ${unbroken("2⁻²⁴ × |sum|")}. Errors are measured from the true sum.`;

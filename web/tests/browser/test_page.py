@@ -237,3 +237,24 @@ def test_the_trees_values_can_be_read_by_touch(phone):
     phone.tap("[aria-label='Previous cell']")
     expect(phone.locator("#node")).to_contain_text("Cell 31 of stride 32")
     assert phone.locator("#tree .selected").count() == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "useless"),
+    [(b"1e8 1 -1e8", True), (b"1 -1", True), (b"1e6 1 -1e6", True), (b"1e4 1 -1e4", False), (b"0 0", False)],
+)
+def test_a_bound_that_promises_no_digit_earns_no_tick(tab, text, useless):
+    choose(tab, text)
+    assert tab.is_visible("#useless-bound") == useless
+    for row in ("gpu-library", "gpu-teaching", "cpu-tree", "cpu-loop"):
+        assert ("a useless bound" in tab.inner_text(f"#{row}")) == useless
+        assert ("✓" in tab.inner_text(f"#{row}")) != useless
+    assert "✓" in tab.inner_text("#gpu-exact")
+
+
+def test_a_loop_that_beats_the_tree_is_called_one_input(tab):
+    choose(tab, b"1 2 3")
+    assert tab.is_hidden("#luck")
+    choose(tab, b"0 -16777216 16777216 0.5")
+    assert (shown(tab, "cpu-loop"), shown(tab, "cpu-tree")) == (0.5, 0)
+    assert tab.is_visible("#luck")
