@@ -46,10 +46,7 @@ interface GPUDevice {
     layout: "auto";
     compute: { module: GPUShaderModule; entryPoint: string };
   }): Promise<GPUComputePipeline>;
-  createBindGroup(descriptor: {
-    layout: GPUBindGroupLayout;
-    entries: { binding: number; resource: { buffer: GPUBuffer; offset?: number; size?: number } }[];
-  }): GPUBindGroup;
+  createBindGroup(descriptor: { layout: GPUBindGroupLayout; entries: GPUBindGroupEntry[] }): GPUBindGroup;
   createCommandEncoder(): GPUCommandEncoder;
   pushErrorScope(filter: GPUErrorFilter): void;
   popErrorScope(): Promise<GPUError | null>;
@@ -93,10 +90,27 @@ interface GPUComputePipeline {
   getBindGroupLayout(index: number): GPUBindGroupLayout;
 }
 
+interface GPUBindGroupEntry {
+  binding: number;
+  resource: { buffer: GPUBuffer; offset?: number; size?: number };
+}
+
+interface GPUShaderModule {
+  getCompilationInfo(): Promise<{ messages: readonly GPUCompilationMessage[] }>;
+}
+
+interface GPUCompilationMessage {
+  readonly type: "error" | "warning" | "info";
+  readonly message: string;
+  readonly lineNum: number;
+  readonly linePos: number;
+  readonly offset: number;
+  readonly length: number;
+}
+
 type GPUBindGroup = { readonly __brand: "GPUBindGroup" };
 type GPUBindGroupLayout = { readonly __brand: "GPUBindGroupLayout" };
 type GPUCommandBuffer = { readonly __brand: "GPUCommandBuffer" };
-type GPUShaderModule = { readonly __brand: "GPUShaderModule" };
 
 declare const GPUBufferUsage: Record<"MAP_READ" | "COPY_SRC" | "COPY_DST" | "UNIFORM" | "STORAGE", number>;
 declare const GPUMapMode: Record<"READ", number>;

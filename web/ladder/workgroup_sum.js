@@ -15,10 +15,11 @@ export async function loadShader() {
  * @param {GPUDevice} device
  * @param {GPUComputePipeline} pipeline
  * @param {GPUBuffer} values All of it is summed.
+ * @param {GPUBindGroupEntry[]} moreEntries For a variant of the shader that has further bindings.
  * @returns {{levels: GPUBuffer[], record: (encoder: GPUCommandEncoder) => void}} `levels` are each pass's
  *   partial sums, for the caller to destroy. The last holds the total.
  */
-export function prepareSum(device, pipeline, values) {
+export function prepareSum(device, pipeline, values, moreEntries = []) {
   /** @type {GPUBuffer[]} */
   const levels = [];
   /** @type {{group: GPUBindGroup, workgroups: number}[]} */
@@ -34,6 +35,7 @@ export function prepareSum(device, pipeline, values) {
       const entries = [
         { binding: 0, resource: { buffer: input, offset: 4 * first, size: 4 * taken } },
         { binding: 1, resource: { buffer: output, offset: (4 * first) / LANES, size: 4 * workgroups } },
+        ...moreEntries,
       ];
       dispatches.push({
         group: device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries }),

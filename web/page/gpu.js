@@ -1,6 +1,5 @@
-// Everything that the page shows as the GPU's is computed here, and nothing here has a fallback.
+// The library's sums on the GPU. Nothing that the page shows as the GPU's has a fallback.
 
-import { LANES, loadShader, prepareSum } from "../ladder/workgroup_sum.js";
 import { Context } from "../src/device.js";
 import { TILE } from "../src/wgsl/tile.js";
 
@@ -32,23 +31,27 @@ async function time(context, record) {
 }
 
 /**
+ * Uploads the values for `work`, and then destroys them and the resources that it added.
+ * @template T
  * @param {Context} context
- * @param {GPUBuffer} buffer
- * @param {Resources} resources
- * @returns {Promise<Sum>}
+ * @param {Float32Array | Uint32Array} values
+ * @param {(buffer: GPUBuffer, resources: Resources) => Promise<T>} work
  */
-async function teachingSum(context, buffer, resources) {
-  const code = await loadShader();
-  const pipeline = await context.checked(() => context.pipeline(code));
-  const levels = await context.checked(() => {
-    const { levels, record } = prepareSum(context.device, pipeline, buffer);
-    resources.push(...levels);
-    context.submit(record);
-    return levels;
-  });
-  /** @param {GPUBuffer} level */
-  const read = async (level) => new Float32Array(await context.download(level, 0, level.size));
-  return { total: (await read(levels[levels.length - 1]))[0], partials: await read(levels[0]), width: LANES };
+export async function withValues(context, values, work) {
+  /** @type {Resources} */
+  const resources = [];
+  try {
+    const buffer = await context.checked(() => {
+      const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
+      const created = context.device.createBuffer({ size: values.byteLength, usage });
+      resources.push(created);
+      context.device.queue.writeBuffer(created, 0, values);
+      return created;
+    });
+    return await work(buffer, resources);
+  } finally {
+    for (const resource of resources) resource.destroy();
+  }
 }
 
 /**
@@ -70,18 +73,9 @@ async function tileSums(gpu, buffer) {
  * @param {Warpfold} gpu
  * @param {Float32Array} values
  */
-export async function gpuSums(gpu, values) {
+export function librarySums(gpu, values) {
   const context = new Context(gpu.device);
-  /** @type {Resources} */
-  const resources = [];
-  try {
-    const buffer = await context.checked(() => {
-      const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_DST;
-      const created = gpu.device.createBuffer({ size: values.byteLength, usage });
-      resources.push(created);
-      gpu.device.queue.writeBuffer(created, 0, values);
-      return created;
-    });
+  return withValues(context, values, async (buffer, resources) => {
     const task = await gpu.prepare("sum", { buffer, dtype: "f32" });
     resources.push(task);
     await task.run();
@@ -89,10 +83,7 @@ export async function gpuSums(gpu, values) {
     return {
       seconds: await time(context, (encoder) => task.record(encoder)),
       library: { total, partials: await tileSums(gpu, buffer), width: TILE },
-      teaching: await teachingSum(context, buffer, resources),
       exact: await gpu.sum({ buffer, dtype: "f32" }, { exact: true }),
     };
-  } finally {
-    for (const resource of resources) resource.destroy();
-  }
+  });
 }

@@ -1,12 +1,13 @@
 // The facts of a run, and its table of sums and errors.
 
-import { cpuSums } from "./cpu.js";
 import { byId, html, small } from "./dom.js";
 import { bits, counted, error, float32, rough, unbroken } from "./format.js";
 
 /** @import { Warpfold } from "../src/index.js" */
 /** @import { Input } from "./input.js" */
-/** @typedef {Awaited<ReturnType<typeof import("./gpu.js").gpuSums>>} GpuSums */
+/** @import { Outcome } from "./teaching.js" */
+/** @typedef {ReturnType<typeof import("./cpu.js").cpuSums>} CpuSums */
+/** @typedef {Awaited<ReturnType<typeof import("./gpu.js").librarySums>>} LibrarySums */
 
 const UNIT_ROUNDOFF = 2 ** -24;
 /** Below this, a sum takes about as long as starting it. */
@@ -52,11 +53,11 @@ function row(id, [name, note], cells) {
 }
 
 /**
- * @param {Float32Array} values
- * @param {GpuSums} gpu
+ * @param {CpuSums} cpu
+ * @param {LibrarySums} gpu
+ * @param {Outcome} teaching
  */
-export function showResults(values, gpu) {
-  const cpu = cpuSums(values);
+export function showResults(cpu, gpu, teaching) {
   const finite = Number.isFinite(cpu.truth);
   const tolerance = finite ? (cpu.depth + 2) * UNIT_ROUNDOFF * cpu.magnitude : 0;
   const oneRounding = finite ? UNIT_ROUNDOFF * Math.abs(cpu.truth) : 0;
@@ -84,9 +85,19 @@ export function showResults(values, gpu) {
       [verdict(absolute, allowed)],
     ];
   }
+
+  const teachingCells = teaching.sum
+    ? judged(teaching.sum.total)
+    : [[html("span", { class: "fail" }, "✗ did not run")]];
+  if (teaching.sum && teaching.fault)
+    teachingCells[3] = [html("span", { class: "fail" }, "✗ wrong on test values")];
   byId("results").replaceChildren(
     row("gpu-library", ["GPU, library", "the tree of neighbours"], judged(gpu.library.total)),
-    row("gpu-teaching", ["GPU, teaching shader", "halves of 64 lanes"], judged(gpu.teaching.total)),
+    row(
+      "gpu-teaching",
+      ["GPU, teaching shader", teaching.edited ? "your edit" : "halves of 64 lanes"],
+      teachingCells,
+    ),
     row("gpu-exact", ["GPU, exact", "in integers, rounded once"], judged(gpu.exact, oneRounding)),
     row("cpu-tree", ["CPU, the library's tree", "in float32"], judged(cpu.tree)),
     row("cpu-loop", ["CPU, a plain loop", "in float32, left to right"], judged(cpu.loop)),

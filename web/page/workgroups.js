@@ -8,6 +8,7 @@ import { drawTree } from "./tree.js";
 /** @import { Sum } from "./gpu.js" */
 /** @import { Tree } from "./tree.js" */
 /** @typedef {"teaching" | "library"} Shader */
+/** @typedef {{values: Float32Array, library: Sum, teaching?: Sum, edited: boolean}} Run */
 
 const PAGE = 32;
 const MOST_DRAWN = 64;
@@ -48,10 +49,10 @@ const TREES = {
 };
 
 export class Workgroups {
-  /** @type {{values: Float32Array} & Record<Shader, Sum> | undefined} */
+  /** @type {Run | undefined} */
   #run;
   /** @type {Shader} */
-  #shader = "teaching";
+  #wanted = "teaching";
   #chosen = 0;
   #drawnWidth = 0;
   /** @type {((step: number) => void) | undefined} */
@@ -59,7 +60,7 @@ export class Workgroups {
 
   constructor() {
     onChoice("shaders", (shader) => {
-      this.#shader = /** @type {Shader} */ (shader);
+      this.#wanted = /** @type {Shader} */ (shader);
       this.#choose(0);
     });
     onChoice("partials", (group) => {
@@ -75,10 +76,22 @@ export class Workgroups {
     });
   }
 
-  /** @param {{values: Float32Array} & Record<Shader, Sum>} [run] */
+  /** @param {Run} [run] */
   show(run) {
     this.#run = run;
+    byId("show-teaching").toggleAttribute("disabled", !run?.teaching);
     this.#choose(0);
+  }
+
+  /**
+   * The library stands in for an edit that could not run.
+   * @param {Run} run
+   * @returns {Sum & {shader: Shader}}
+   */
+  #shown({ teaching, library }) {
+    return this.#wanted === "teaching" && teaching
+      ? { shader: "teaching", ...teaching }
+      : { shader: "library", ...library };
   }
 
   #pageStart() {
@@ -89,7 +102,7 @@ export class Workgroups {
   #choose(group) {
     if (!this.#run) return;
     this.#chosen = group;
-    const { partials } = this.#run[this.#shader];
+    const { shader, partials } = this.#shown(this.#run);
     const [first, end] = [this.#pageStart(), Math.min(this.#pageStart() + PAGE, partials.length)];
     const buttons = Array.from(partials.subarray(first, end), (sum, i) =>
       html("button", { type: "button", value: first + i }, small(`#${first + i}`), float32(sum)),
@@ -99,24 +112,28 @@ export class Workgroups {
     byId("range").textContent = `${whole(first)}–${whole(end - 1)} of ${whole(partials.length)}`;
     byId("previous").toggleAttribute("disabled", first === 0);
     byId("next").toggleAttribute("disabled", end === partials.length);
-    press("shaders", this.#shader);
+    press("shaders", shader);
     this.#drawChosen();
   }
 
   #drawChosen() {
     if (!this.#run) return;
     const group = this.#chosen;
-    const { partials, width } = this.#run[this.#shader];
+    const { shader, partials, width } = this.#shown(this.#run);
     const values = this.#run.values.subarray(group * width, (group + 1) * width);
-    const tree = TREES[this.#shader](values, width);
+    const tree = TREES[shader](values, width);
     const { levels, names, children } = tree;
     press("partials", String(group));
     byId("tree-note").textContent =
       `Workgroup #${group} sums ${counted(values.length, "value")}. ${tree.note}`;
 
     const root = levels[levels.length - 1][0];
+    const steps =
+      shader === "teaching" && this.#run.edited
+        ? "the original shader's steps, not your edit's,"
+        : "these steps";
     byId("node").textContent =
-      `The CPU retraces these steps to draw them, and ends at ${float32(root)}; ` +
+      `The CPU retraces ${steps} to draw them, and ends at ${float32(root)}; ` +
       `the GPU wrote ${float32(partials[group])}. Touch or point at a cell to see its addition.`;
     this.#drawnWidth = byId("tree").clientWidth;
     this.#moveSelection = drawTree(byId("tree"), tree, (level, index) => {

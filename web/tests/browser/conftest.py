@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from serve import make_server
+from visitor import settle
 
 # With these Chromium offers SwiftShader as an adapter, and contacts nobody.
 FLAGS = [
@@ -74,6 +75,23 @@ def page(context):
     page.close()
     assert uncaught == []
     assert left == []
+
+
+@pytest.fixture(scope="module")
+def shared_tab(context):
+    page = context.new_page()
+    page.goto("/")
+    settle(page)
+    yield page
+    page.close()
+
+
+@pytest.fixture
+def tab(shared_tab):
+    shared_tab.set_viewport_size({"width": 1200, "height": 800})
+    yield shared_tab
+    assert shared_tab.page_errors() == []
+    assert shared_tab.evaluate("harness.leftovers()") == []
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from visitor import settle
 
 DRAWS = 32
 SIZES = [2**power for power in range(4, 19, 2)]
@@ -44,7 +45,7 @@ def test_the_dots_lines_and_summary_are_the_draws_errors(page, kind):
     page.goto("/")
     page.select_option("#kind", kind)
     expect(page.locator("#chart svg")).to_be_visible()
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+    settle(page)
     column = SIZES.index(1024)
     errors = errors_in_numpy(page, 1024, kind)
     typical = {method: np.sqrt(np.mean(errors[method] ** 2)) for method in errors}
@@ -67,4 +68,4 @@ def test_a_chart_that_cannot_be_made_leaves_the_results(page):
     page.goto("/")
     expect(page.locator("#chart-summary")).to_contain_text("could not be summed")
     expect(page.locator("#agreement")).to_contain_text("same bits")
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+    settle(page)

@@ -2,6 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
+from visitor import settle
 
 # Each is run before the page's scripts, and can be undone with `repair()`.
 PATCH = """
@@ -94,7 +95,7 @@ BAD_CALLS = {
 def open_with(page, code):
     page.add_init_script(f"(() => {{ {PATCH} {FAULTS[code][1]}; }})()")
     page.goto("/")
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+    settle(page)
 
 
 @pytest.mark.parametrize("code", FAULTS)

@@ -1,6 +1,5 @@
 """The page, used as a visitor would."""
 
-import io
 import math
 import os
 import re
@@ -9,53 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from visitor import cells, choose, npy, partials, settle, shown
 
 MARKUP = "<img src=x onerror=alert(1)><b>"
-
-
-def settle(page):
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
-
-
-@pytest.fixture(scope="module")
-def shared_tab(context):
-    page = context.new_page()
-    page.goto("/")
-    settle(page)
-    yield page
-    page.close()
-
-
-@pytest.fixture
-def tab(shared_tab):
-    shared_tab.set_viewport_size({"width": 1200, "height": 800})
-    yield shared_tab
-    assert shared_tab.page_errors() == []
-    assert shared_tab.evaluate("harness.leftovers()") == []
-
-
-def npy(array):
-    stream = io.BytesIO()
-    np.save(stream, array)
-    return stream.getvalue()
-
-
-def choose(page, contents, name="values"):
-    page.set_input_files("#file", {"name": name, "mimeType": "application/octet-stream", "buffer": contents})
-    settle(page)
-
-
-def cells(page, row):
-    assert page.locator("#report").is_visible(), page.locator("#failure-message").inner_text()
-    return [text.split("\n")[0] for text in page.locator(f"#{row} td").all_inner_texts()]
-
-
-def shown(page, row):
-    return np.float32(cells(page, row)[0])
-
-
-def partials(page):
-    return [np.float32(text.split("\n")[1]) for text in page.locator("#partials button").all_inner_texts()]
 
 
 def halving_pass(values):
