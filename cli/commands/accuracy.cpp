@@ -35,7 +35,7 @@ std::vector<data_set> data_sets(const accuracy_request& request, const ladder::m
   }
   host.require_room(std::ranges::max(request.sizes), ladder::summing_rungs());
   return {{"uniform", "Uniform from 0 to 1", request.sizes, ladder::uniform_values, 16},
-          {"cancelling", "Cancelling: pairs x and -x, and a single 0.001, shuffled", request.sizes,
+          {"cancelling", "Cancelling (pairs x and -x, and a single 0.001, shuffled)", request.sizes,
            ladder::cancelling_values, 16}};
 }
 
@@ -54,26 +54,33 @@ void run_accuracy(const accuracy_request& request) {
   const ladder::error_survey survey(host);
   const std::vector<std::string> names = survey.names();
 
-  print("Relative error against the exact sum: the root mean square over the inputs of each size\n");
+  print("Errors against the exact sum: the root mean square over the inputs of each size\n");
   print(fmt::format("{}: {}\n", host.gpu ? "GPU" : "No GPU, so its rungs are left out", host.gpu_text));
-  ladder::table csv = {"", {"data", "count", "inputs", "method", "error"}};
+  ladder::table csv = {"", {"data", "count", "inputs", "method", "error", "absolute_error"}};
   for (const data_set& data : sets) {
-    ladder::table shown = {data.title, {"values"}, {{"inputs"}}};
-    for (const std::string& method : names) shown.rows.push_back({method});
+    ladder::table relative = {data.title + ": relative error", {"values"}, {{"inputs"}}};
+    ladder::table absolute = {data.title + ": absolute error", {"values"}};
+    for (const std::string& method : names) {
+      relative.rows.push_back({method});
+      absolute.rows.push_back({method});
+    }
     for (const std::int64_t size : data.sizes) {
       const status_line doing(fmt::format("summing {} {} values", count_text(size), data.name));
       const int inputs = static_cast<int>(std::clamp<std::int64_t>((1 << 24) / size, 1, data.most_inputs));
-      const std::vector<double> errors = survey.errors(
+      const std::vector<ladder::sum_error> errors = survey.errors(
           inputs, [&](int trial) { return data.draw(size, request.seed * data.most_inputs + trial); });
-      shown.headings.push_back(count_text(size));
-      shown.rows[0].push_back(std::to_string(inputs));
+      relative.headings.push_back(count_text(size));
+      absolute.headings.push_back(count_text(size));
+      relative.rows[0].push_back(std::to_string(inputs));
       for (std::size_t i = 0; i < names.size(); ++i) {
-        shown.rows[i + 1].push_back(ladder::error_text(errors[i]));
+        relative.rows[i + 1].push_back(ladder::error_text(errors[i].relative));
+        absolute.rows[i].push_back(ladder::error_text(errors[i].absolute));
         csv.rows.push_back({data.name, std::to_string(size), std::to_string(inputs), names[i],
-                            fmt::format("{:.9g}", errors[i])});
+                            fmt::format("{:.9g}", errors[i].relative),
+                            fmt::format("{:.9g}", errors[i].absolute)});
       }
     }
-    print(fmt::format("\n{}", ladder::to_text(shown)));
+    print(fmt::format("\n{}\n{}", ladder::to_text(relative), ladder::to_text(absolute)));
   }
   if (!file) return;
   file->write(ladder::to_csv(csv));

@@ -30,9 +30,10 @@ double float16_by_tree(std::span<const float> values) {
 
 double exact_sum(std::span<const float> values) { return warpfold::sum.as<double>(values, {.exact = true}); }
 
-double relative_error(double result, double truth) {
-  if (result == truth) return 0;
-  return std::isfinite(result) ? std::abs((result - truth) / truth) : INFINITY;
+sum_error error_of(double result, double truth) {
+  if (result == truth) return {};
+  if (!std::isfinite(result)) return {INFINITY, INFINITY};
+  return {.relative = std::abs((result - truth) / truth), .absolute = std::abs(result - truth)};
 }
 
 }  // namespace
@@ -62,17 +63,18 @@ std::vector<std::string> error_survey::names() const {
   return found;
 }
 
-std::vector<double> error_survey::errors(int inputs,
-                                         const std::function<std::vector<float>(int)>& input) const {
-  std::vector<double> found(methods_.size());
+std::vector<sum_error> error_survey::errors(int inputs,
+                                            const std::function<std::vector<float>(int)>& input) const {
+  std::vector<sum_error> found(methods_.size());
   for (int trial = 0; trial < inputs; ++trial) {
     const std::vector<float> singles = input(trial);
     const std::vector<float> halves = rounded_to_float16(singles);
     const double truths[] = {exact_sum(singles), exact_sum(halves)};
     for (std::size_t i = 0; i < methods_.size(); ++i) {
       const bool narrow = methods_[i].reads_float16;
-      const double error = relative_error(methods_[i].sum(narrow ? halves : singles), truths[narrow ? 1 : 0]);
-      found[i] = std::hypot(found[i], error / std::sqrt(inputs));
+      const sum_error error = error_of(methods_[i].sum(narrow ? halves : singles), truths[narrow ? 1 : 0]);
+      found[i].relative = std::hypot(found[i].relative, error.relative / std::sqrt(inputs));
+      found[i].absolute = std::hypot(found[i].absolute, error.absolute / std::sqrt(inputs));
     }
   }
   return found;

@@ -13,15 +13,20 @@ namespace ladder {
 // Every C++ rung that sums.
 std::vector<rung> summing_rungs();
 
+struct sum_error {
+  double relative = 0;
+  double absolute = 0;
+};
+
 class error_survey {
  public:
   explicit error_survey(const machine& host);
 
   // One for each method. A GPU's are left out where there is none.
   [[nodiscard]] std::vector<std::string> names() const;
-  // Each method's relative error, as the root mean square over `input(0)` to `input(inputs - 1)`.
-  [[nodiscard]] std::vector<double> errors(int inputs,
-                                           const std::function<std::vector<float>(int)>& input) const;
+  // Each method's errors, as root mean squares over `input(0)` to `input(inputs - 1)`.
+  [[nodiscard]] std::vector<sum_error> errors(int inputs,
+                                              const std::function<std::vector<float>(int)>& input) const;
 
  private:
   struct method {

@@ -114,6 +114,9 @@ TEST_F(ladder_command, accuracy_orders_the_methods) {
   EXPECT_LT(error("uniform 65536 float16: warpfold in float32"), 1e-6);
   EXPECT_GT(error("cancelling 65536 cpu-kahan"), 1e-4);
   EXPECT_EQ(error("cancelling 65536 cpu-exact"), 0);
+  // Each of the cancelling inputs sums to 0.001.
+  const std::string loop = "cancelling 65536 cpu-sequential";
+  EXPECT_NEAR(std::stod(rows[loop]["absolute_error"]) / error(loop), 0.001, 1e-9);
 }
 
 TEST_F(ladder_command, accuracy_takes_a_file) {
@@ -121,6 +124,17 @@ TEST_F(ladder_command, accuracy_takes_a_file) {
   const std::string text = output(without_gpu + "accuracy b.npy");
   EXPECT_THAT(text, ContainsRegex("\ncpu-sequential in float64 +1.0e\\+00\n"));
   EXPECT_THAT(text, ContainsRegex("\ncpu-exact +0\n"));
+}
+
+TEST_F(ladder_command, accuracy_gives_an_absolute_error_where_the_sum_is_zero) {
+  write("b.npy", npy<float>("<f4", "(4,)", {1e30F, 3, -1e30F, -3}));
+  const std::string text = output(without_gpu + "accuracy b.npy --csv t.csv | tr -s ' '");
+  EXPECT_THAT(text, HasSubstr("relative error\nvalues 4\ninputs 1\ncpu-sequential inf\n"));
+  EXPECT_THAT(text, HasSubstr("absolute error\nvalues 4\ncpu-sequential 3.0e+00\n"));
+  auto rows = records("t.csv", {"method"});
+  EXPECT_EQ(rows["cpu-sequential"]["absolute_error"], "3");
+  EXPECT_EQ(rows["cpu-exact"]["absolute_error"], "0");
+  EXPECT_EQ(rows["float16: sequential in float16"]["absolute_error"], "inf");
 }
 
 class gpu_ladder_command : public ladder_command {
