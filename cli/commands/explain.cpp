@@ -1,10 +1,12 @@
-// Every number shown is the library's own result for the values beneath it.
+// Every number in a float32 tree is the library's own result for the values beneath it. The library has no
+// float16 accumulator, so that tree is made by rounding each step.
 #include "commands/explain.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <span>
 #include <string>
 
@@ -18,6 +20,7 @@ struct step {
   reduction op;
   scan_op as_scan;
   std::string_view symbol;  // Empty for a function.
+  bool in_float16 = false;
 };
 
 step step_of(reduction op) {
@@ -35,10 +38,32 @@ float reduced(reduction op, std::span<const float> values) {
   return result;
 }
 
+float to_float16(double value) { return static_cast<float>(float16(value)); }
+
+float node_value(const step& how, std::span<const float> beneath);
+
+std::array<float, 2> children_of(const step& how, std::span<const float> beneath) {
+  const std::size_t left = std::bit_floor(beneath.size() - 1);
+  return {node_value(how, beneath.first(left)), node_value(how, beneath.subspan(left))};
+}
+
+// float32 has so many spare digits that rounding its result again gives what float16 arithmetic would.
+float node_value(const step& how, std::span<const float> beneath) {
+  if (!how.in_float16 || beneath.size() == 1) return reduced(how.op, beneath);
+  return to_float16(reduced(how.op, children_of(how, beneath)));
+}
+
 std::vector<float> scanned(const step& how, std::span<const float> values, bool exclusive) {
   std::vector<float> results(values.size());
   scan(how.as_scan, values, results, {.exclusive = exclusive});
+  if (!how.in_float16) return results;
+  for (std::size_t i = 1; i < values.size(); ++i)
+    results[i] = node_value(how, values.first(exclusive ? i : i + 1));
   return results;
+}
+
+std::span<const float> beneath_node(std::span<const float> values, std::size_t first, std::size_t length) {
+  return values.subspan(first, std::min(length, values.size() - first));
 }
 
 // The text of each node, level by level. One with only padding beneath it stands in brackets.
@@ -48,10 +73,8 @@ std::vector<std::vector<std::string>> levels_of(const step& how, std::span<const
   std::vector<std::vector<std::string>> levels;
   for (std::size_t length = 1; length <= padded; length *= 2) {
     std::vector<std::string>& nodes = levels.emplace_back();
-    for (std::size_t first = 0; first < values.size(); first += length) {
-      const std::span beneath = values.subspan(first, std::min(length, values.size() - first));
-      nodes.push_back(fmt::format("{}", reduced(how.op, beneath)));
-    }
+    for (std::size_t first = 0; first < values.size(); first += length)
+      nodes.push_back(fmt::format("{}", node_value(how, beneath_node(values, first, length))));
     nodes.resize(padded / length, fmt::format("[{}]", identity));
   }
   return levels;
@@ -104,22 +127,71 @@ std::string scan_text(const step& how, const std::vector<std::vector<std::string
                             fmt::join(scanned(how, values, true), " "));
 }
 
+// A line for each node of the float16 tree that is not the true sum or product of its children.
+std::string losses_text(const step& how, std::span<const float> values) {
+  if (how.symbol.empty()) return "";
+  std::string text;
+  for (std::size_t half = 1; half < values.size(); half *= 2) {
+    for (std::size_t first = 0; first + half < values.size(); first += 2 * half) {
+      const auto [left, right] = children_of(how, beneath_node(values, first, 2 * half));
+      const double truth = how.op == reduction::prod ? double{left} * right : double{left} + right;
+      const float kept = to_float16(truth);
+      if (kept == truth || std::isnan(truth)) continue;
+      text += fmt::format("At level {}, {} {} {} = {} {} to {}\n", std::bit_width(half), left, how.symbol,
+                          right, truth, std::isinf(kept) ? "overflows" : "rounds", kept);
+    }
+  }
+  return text;
+}
+
+// The tree, its result and the scan, with one type of accumulator.
+std::string lesson_text(const explain_request& request, const step& how, std::span<const float> values,
+                        float identity) {
+  const std::vector<std::vector<std::string>> levels = levels_of(how, values, identity);
+  std::string text = tree_text(levels) + '\n';
+  if (how.in_float16) text += losses_text(how, values);
+  text += fmt::format("{} = ", name(request.op));
+  float result = node_value(how, values);
+  if (request.op == reduction::mean) {
+    text += fmt::format("{} / {} = ", result, values.size());
+    result = how.in_float16 ? to_float16(result / static_cast<double>(values.size()))
+                            : reduced(request.op, values);
+  }
+  text += fmt::format("{}\n", result);
+  return request.scan ? text + scan_text(how, levels, values) : text;
+}
+
+// Both accumulators, on the same rounded values.
+std::string float16_text(const explain_request& request, const step& wide, float identity) {
+  std::string text;
+  std::vector<float> values;
+  for (const float given : request.values) {
+    const float value = values.emplace_back(to_float16(given));
+    if (value != given && !std::isnan(given)) text += fmt::format("As a float16, {} is {}\n", given, value);
+  }
+  step narrow = wide;
+  narrow.in_float16 = true;
+  text += "\nWith a float16 accumulator:\n" + lesson_text(request, narrow, values, identity);
+  text += "\nWith a float32 accumulator, which the library uses:\n" +
+          lesson_text(request, wide, values, identity);
+  return text + fmt::format("\nRounded once to float16, that {} is {}\n", name(request.op),
+                            to_float16(reduced(request.op, values)));
+}
+
 }  // namespace
 
 void run_explain(const explain_request& request) {
   const std::span<const float> values = request.values;
   const step how = step_of(request.op);
   const float identity = scanned(how, values.first(1), true)[0];
-  const std::vector<std::vector<std::string>> levels = levels_of(how, values, identity);
 
-  std::string text =
-      fmt::format("{} of {} float32 value{}", name(request.op), values.size(), values.size() == 1 ? "" : "s");
-  if (levels[0].size() > values.size())
-    text += fmt::format(", padded to {} with the identity [{}]", levels[0].size(), identity);
-  text += fmt::format("\n\n{}\n{} = ", tree_text(levels), name(request.op));
-  if (request.op == reduction::mean) text += fmt::format("{} / {} = ", levels.back()[0], values.size());
-  text += fmt::format("{}\n", reduced(request.op, values));
-  print(request.scan ? text + scan_text(how, levels, values) : text);
+  std::string text = fmt::format("{} of {} {} value{}", name(request.op), values.size(),
+                                 request.in_float16 ? "float16" : "float32", values.size() == 1 ? "" : "s");
+  if (!std::has_single_bit(values.size()))
+    text += fmt::format(", padded to {} with the identity [{}]", std::bit_ceil(values.size()), identity);
+  print(text + '\n' +
+        (request.in_float16 ? float16_text(request, how, identity)
+                            : '\n' + lesson_text(request, how, values, identity)));
 }
 
 }  // namespace warpfold::cli

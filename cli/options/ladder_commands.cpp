@@ -1,6 +1,7 @@
 #include "options/ladder_commands.hpp"
 
 #include <charconv>
+#include <cmath>
 #include <memory>
 
 #include "commands/accuracy.hpp"
@@ -53,6 +54,12 @@ reduction parse_explained_op(std::string_view text) {
     if (text == name(op)) return op;
   }
   throw usage_error("cannot be explained; use sum, min, max, prod or mean");
+}
+
+bool parse_is_float16(std::string_view text) {
+  if (text != "float16" && text != "float32")
+    throw usage_error("cannot be explained; use float16 or float32");
+  return text == "float16";
 }
 
 CLI::App& add_lesson(CLI::App& parent, const std::string& word, const std::string& help) {
@@ -116,13 +123,20 @@ void add_explain(CLI::App& parent, command& chosen) {
                                   ->required();
   add_parsed(app, "--op", request->op, parse_explained_op, "Default: sum")
       ->type_name("sum|min|max|prod|mean");
+  add_parsed(app, "--dtype", request->in_float16, parse_is_float16,
+             "float16 shows an accumulator of that type beside one of float32. Default: float32")
+      ->type_name("float16|float32");
   app.add_flag("--scan", request->scan, "Also build each prefix from the tree");
   app.callback([request, values, &chosen] {
     if (request->scan && request->op == reduction::mean)
       throw usage_error("--scan: the mean has no scan; use sum, min, max or prod");
     for (const std::string& text : values->results()) {
-      if (!read_number(text, request->values.emplace_back()))
+      float& value = request->values.emplace_back();
+      if (!read_number(text, value))
         throw usage_error(fmt::format("'{}' is not a number that float32 can hold", text));
+      if (request->in_float16 && std::isfinite(value) && std::isinf(static_cast<float>(float16(value))))
+        throw usage_error(
+            fmt::format("'{}' is not a number that float16 can hold; its largest is 65504", text));
     }
     chosen = [request] { run_explain(*request); };
   });

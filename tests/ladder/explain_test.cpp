@@ -3,8 +3,11 @@
 namespace warpfold::cli::test {
 namespace {
 
+using testing::AllOf;
+using testing::ContainsRegex;
 using testing::EndsWith;
 using testing::HasSubstr;
+using testing::Not;
 using explain = sandbox;
 
 TEST_F(explain, prints_every_level) {
@@ -37,7 +40,51 @@ TEST_F(explain, builds_prefixes_from_the_right) {
   EXPECT_THAT(output("warpfold explain --scan --op min 3 2 5"), HasSubstr("first 3: min(2, 5) = 2\n"));
 }
 
+TEST_F(explain, shows_what_a_float16_accumulator_rounds_away) {
+  EXPECT_EQ(output("warpfold explain --dtype float16 2048 1 1 | tr -s ' '"),
+            "sum of 3 float16 values, padded to 4 with the identity [0]\n\n"
+            "With a float16 accumulator:\n"
+            "level 0 2048 1 1 [0]\nlevel 1 2048 1\nlevel 2 2048\n\n"
+            "At level 1, 2048 + 1 = 2049 rounds to 2048\nAt level 2, 2048 + 1 = 2049 rounds to 2048\n"
+            "sum = 2048\n\n"
+            "With a float32 accumulator, which the library uses:\n"
+            "level 0 2048 1 1 [0]\nlevel 1 2049 1\nlevel 2 2050\n\nsum = 2050\n\n"
+            "Rounded once to float16, that sum is 2050\n");
+  EXPECT_EQ(output("warpfold explain --dtype float32 2048 1 1"), output("warpfold explain 2048 1 1"));
+}
+
+TEST_F(explain, shows_where_a_float16_accumulator_overflows) {
+  const auto lesson = [&](const std::string& words) {
+    return output("warpfold explain --dtype float16 " + words);
+  };
+  EXPECT_THAT(lesson("--op mean 60000 60000"),
+              AllOf(HasSubstr("60000 + 60000 = 120000 overflows to inf\nmean = inf / 2 = inf\n"),
+                    EndsWith("mean = 120000 / 2 = 60000\n\nRounded once to float16, that mean is 60000\n")));
+  EXPECT_THAT(
+      lesson("--op prod 256 256 0.5"),
+      AllOf(HasSubstr("256 * 256 = 65536 overflows to inf\nprod = inf\n"), HasSubstr("prod = 32768\n")));
+  EXPECT_THAT(lesson("65504 15"), HasSubstr("= 65519 rounds to 65504\n"));
+  EXPECT_THAT(lesson("65504 16"),
+              AllOf(HasSubstr("= 65520 overflows to inf\n"), EndsWith("that sum is inf\n")));
+  for (const std::string words : {"--op max 60000 60000", "inf 1", "nan 1"})
+    EXPECT_THAT(lesson(words), Not(ContainsRegex("At level|As a float16"))) << words;
+}
+
+TEST_F(explain, gives_both_accumulators_the_same_rounded_values) {
+  EXPECT_THAT(output("warpfold explain --dtype float16 2049 0.5"),
+              AllOf(HasSubstr("values\nAs a float16, 2049 is 2048\n\n"), HasSubstr("sum = 2048.5\n")));
+}
+
+TEST_F(explain, scans_with_each_accumulator) {
+  EXPECT_THAT(output("warpfold explain --dtype float16 --scan 2048 1 1 1"),
+              AllOf(HasSubstr("inclusive scan: 2048 2048 2048 2050\nexclusive scan: 0 2048 2048 2048\n"),
+                    HasSubstr("inclusive scan: 2048 2049 2050 2051\nexclusive scan: 0 2048 2049 2050\n")));
+}
+
 TEST_F(explain, refuses_bad_input) {
+  expect_error("warpfold explain 1 --dtype int8", "use float16 or float32", 2);
+  expect_error("warpfold explain 1 65520 --dtype float16", "'65520' is not a number that float16 can hold",
+               2);
   expect_error("warpfold explain", "values", 2);
   expect_error("warpfold explain 1 two", "'two' is not a number", 2);
   expect_error("warpfold explain 1e99", "float32", 2);
