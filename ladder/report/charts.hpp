@@ -7,7 +7,9 @@
 
 namespace ladder {
 
-std::string bandwidth_chart(const findings& run);
-std::string error_chart(const findings& run);
+enum class screen { wide, narrow };
+
+std::string bandwidth_chart(const findings& run, screen size);
+std::string error_chart(const findings& run, screen size);
 
 }  // namespace ladder

@@ -1,5 +1,7 @@
 #include "ladder/report/page.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <sstream>
 
@@ -49,15 +51,32 @@ std::string explanation_of(const rung& step) {
          element("pre", text.code) + "</details>\n</section>\n";
 }
 
+std::string coverage_text(std::ptrdiff_t ran, std::ptrdiff_t listed) {
+  if (ran == 0) return "No rung ran, so none was checked or timed. The tables say why.";
+  const std::string_view method = "was checked, then timed with its input out of the cache";
+  if (ran == listed) return fmt::format("Every rung on this page {}.", method);
+  return fmt::format(
+      "Only {} of the {} rungs on this page ran. Each that did {}. The tables say why the rest did not.", ran,
+      listed, method);
+}
+
+// The page's style shows one size and hides the other.
+std::string charts_for(const findings& run, screen size) {
+  return fmt::format("<div class=\"charts {}\">\n{}{}</div>\n",
+                     size == screen::wide ? "for-wide" : "for-narrow", bandwidth_chart(run, size),
+                     error_chart(run, size));
+}
+
 }  // namespace
 
 std::string to_html(const findings& run) {
+  const auto ran = std::ranges::count_if(run.rows, [](const row& line) { return line.measured.has_value(); });
+  std::string coverage = element("p", coverage_text(ran, std::ssize(run.rows)));
   std::string setting;
   for (const std::string& line : setting_of(run)) setting += element("li", line);
   for (const std::string& note : run.notes) setting += element("li", note);
   std::string charts;
-  if (std::ranges::any_of(run.rows, [](const row& line) { return line.measured.has_value(); }))
-    charts = bandwidth_chart(run) + error_chart(run);
+  if (ran > 0) charts = charts_for(run, screen::wide) + charts_for(run, screen::narrow);
   std::string tables;
   for (const table& cells : tables_of(run)) tables += to_html(cells);
   std::string rungs;
@@ -66,7 +85,7 @@ std::string to_html(const findings& run) {
   // The parts fill the gaps in the page, in order.
   constexpr std::string_view gap = "<!-- part -->\n";
   std::string page(source_of("report/page.html"));
-  for (const std::string* part : {&setting, &charts, &tables, &rungs})
+  for (const std::string* part : {&coverage, &setting, &charts, &tables, &rungs})
     page.replace(page.find(gap), gap.size(), *part);
   return page;
 }

@@ -67,8 +67,11 @@ std::string to_html(const table& cells) {
   for (const line& row : cells.rows) {
     const std::string name = escaped(row[0]);
     text.append("</tr>\n<tr><td><a href=\"#").append(name).append("\">").append(name).append("</a></td>");
-    for (std::size_t i = 1; i < row.size(); ++i)
-      text.append(is_remark(cells, row, i) ? remark : "<td>").append(escaped(row[i])).append("</td>");
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      text.append(is_remark(cells, row, i) ? remark
+                                           : "<td data-heading=\"" + escaped(cells.headings[i]) + "\">");
+      text.append(escaped(row[i])).append("</td>");
+    }
   }
   return text + "</tr>\n</table></div>\n";
 }

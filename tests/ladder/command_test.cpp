@@ -58,6 +58,26 @@ TEST_F(ladder_command, without_a_gpu_runs_the_cpu_rungs_and_says_why_not_the_oth
   EXPECT_THAT(page, Not(ContainsRegex("src=|url\\(|href=\"[^#d]|<!-- part")));
 }
 
+TEST_F(ladder_command, the_page_says_how_many_rungs_were_checked) {
+  const auto page = [&](const std::string& rungs) {
+    return output(without_gpu + "ladder --size 1003 --html t.html --rungs " + rungs +
+                  " >/dev/null && cat t.html");
+  };
+  EXPECT_THAT(page("cpu-simd"), HasSubstr("Every rung on this page was checked"));
+  EXPECT_THAT(page("atomic,cub,cpu-simd"),
+              testing::AllOf(HasSubstr("Only 1 of the 3 rungs"), Not(HasSubstr("Every rung"))));
+  EXPECT_THAT(page("atomic"),
+              testing::AllOf(HasSubstr("No rung ran"), Not(HasSubstr("Every rung")), Not(HasSubstr("<svg"))));
+}
+
+TEST_F(ladder_command, the_page_has_narrow_charts_and_labelled_figures_for_a_phone) {
+  const std::string page =
+      output("warpfold ladder --size 1003 --rungs cpu-simd --html t.html >/dev/null && cat t.html");
+  EXPECT_THAT(page, ContainsRegex("for-narrow\">\n<svg [^>]*viewBox=\"0 0 358 "));
+  EXPECT_THAT(page, ContainsRegex("for-wide\">\n<svg [^>]*viewBox=\"0 0 860 "));
+  EXPECT_THAT(page, HasSubstr(R"(<td data-heading="same bits">yes</td><td data-heading="check">ok</td>)"));
+}
+
 TEST_F(ladder_command, runs_the_chosen_rungs_in_order_on_a_file) {
   EXPECT_EQ(output("warpfold ladder a.npy --rungs cpu-exact,cpu-kahan,cpu-exact --once"),
             "cpu-kahan: 21\ncpu-exact: 21\n");
