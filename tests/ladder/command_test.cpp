@@ -58,6 +58,26 @@ TEST_F(ladder_command, without_a_gpu_runs_the_cpu_rungs_and_says_why_not_the_oth
   EXPECT_THAT(page, Not(ContainsRegex("src=|url\\(|href=\"[^#d]|<!-- part")));
 }
 
+TEST_F(ladder_command, the_page_says_how_many_rungs_were_checked) {
+  const auto page = [&](const std::string& rungs) {
+    return output(without_gpu + "ladder --size 1003 --html t.html --rungs " + rungs +
+                  " >/dev/null && cat t.html");
+  };
+  EXPECT_THAT(page("cpu-simd"), HasSubstr("Every rung on this page was checked"));
+  EXPECT_THAT(page("atomic,cub,cpu-simd"),
+              testing::AllOf(HasSubstr("Only 1 of the 3 rungs"), Not(HasSubstr("Every rung"))));
+  EXPECT_THAT(page("atomic"),
+              testing::AllOf(HasSubstr("No rung ran"), Not(HasSubstr("Every rung")), Not(HasSubstr("<svg"))));
+}
+
+TEST_F(ladder_command, the_page_has_narrow_charts_and_labelled_figures_for_a_phone) {
+  const std::string page =
+      output("warpfold ladder --size 1003 --rungs cpu-simd --html t.html >/dev/null && cat t.html");
+  EXPECT_THAT(page, ContainsRegex("for-narrow\">\n<svg [^>]*viewBox=\"0 0 358 "));
+  EXPECT_THAT(page, ContainsRegex("for-wide\">\n<svg [^>]*viewBox=\"0 0 860 "));
+  EXPECT_THAT(page, HasSubstr(R"(<td data-heading="same bits">yes</td><td data-heading="check">ok</td>)"));
+}
+
 TEST_F(ladder_command, runs_the_chosen_rungs_in_order_on_a_file) {
   EXPECT_EQ(output("warpfold ladder a.npy --rungs cpu-exact,cpu-kahan,cpu-exact --once"),
             "cpu-kahan: 21\ncpu-exact: 21\n");
@@ -114,6 +134,9 @@ TEST_F(ladder_command, accuracy_orders_the_methods) {
   EXPECT_LT(error("uniform 65536 float16: warpfold in float32"), 1e-6);
   EXPECT_GT(error("cancelling 65536 cpu-kahan"), 1e-4);
   EXPECT_EQ(error("cancelling 65536 cpu-exact"), 0);
+  // Each of the cancelling inputs sums to 0.001.
+  const std::string loop = "cancelling 65536 cpu-sequential";
+  EXPECT_NEAR(std::stod(rows[loop]["absolute_error"]) / error(loop), 0.001, 1e-9);
 }
 
 TEST_F(ladder_command, accuracy_takes_a_file) {
@@ -121,6 +144,17 @@ TEST_F(ladder_command, accuracy_takes_a_file) {
   const std::string text = output(without_gpu + "accuracy b.npy");
   EXPECT_THAT(text, ContainsRegex("\ncpu-sequential in float64 +1.0e\\+00\n"));
   EXPECT_THAT(text, ContainsRegex("\ncpu-exact +0\n"));
+}
+
+TEST_F(ladder_command, accuracy_gives_an_absolute_error_where_the_sum_is_zero) {
+  write("b.npy", npy<float>("<f4", "(4,)", {1e30F, 3, -1e30F, -3}));
+  const std::string text = output(without_gpu + "accuracy b.npy --csv t.csv | tr -s ' '");
+  EXPECT_THAT(text, HasSubstr("relative error\nvalues 4\ninputs 1\ncpu-sequential inf\n"));
+  EXPECT_THAT(text, HasSubstr("absolute error\nvalues 4\ncpu-sequential 3.0e+00\n"));
+  auto rows = records("t.csv", {"method"});
+  EXPECT_EQ(rows["cpu-sequential"]["absolute_error"], "3");
+  EXPECT_EQ(rows["cpu-exact"]["absolute_error"], "0");
+  EXPECT_EQ(rows["float16: sequential in float16"]["absolute_error"], "inf");
 }
 
 class gpu_ladder_command : public ladder_command {

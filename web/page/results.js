@@ -1,16 +1,19 @@
 // The facts of a run, and its table of sums and errors.
 
-import { cpuSums } from "./cpu.js";
 import { byId, html, small } from "./dom.js";
 import { bits, counted, error, float32, rough, unbroken } from "./format.js";
 
 /** @import { Warpfold } from "../src/index.js" */
 /** @import { Input } from "./input.js" */
-/** @typedef {Awaited<ReturnType<typeof import("./gpu.js").gpuSums>>} GpuSums */
+/** @import { Outcome } from "./teaching.js" */
+/** @typedef {ReturnType<typeof import("./cpu.js").cpuSums>} CpuSums */
+/** @typedef {Awaited<ReturnType<typeof import("./gpu.js").librarySums>>} LibrarySums */
 
 const UNIT_ROUNDOFF = 2 ** -24;
 /** Below this, a sum takes about as long as starting it. */
 const ENOUGH_TO_TIME = 2 ** 22;
+/** A bound above this fraction of the true sum does not promise even one right digit. */
+const USELESS_FRACTION = 0.1;
 
 /**
  * @param {Input} input
@@ -50,26 +53,51 @@ function row(id, [name, note], cells) {
 }
 
 /**
- * @param {Float32Array} values
- * @param {GpuSums} gpu
+ * @param {CpuSums} cpu
+ * @param {LibrarySums} gpu
+ * @param {Outcome} teaching
  */
-export function showResults(values, gpu) {
-  const cpu = cpuSums(values);
+export function showResults(cpu, gpu, teaching) {
   const finite = Number.isFinite(cpu.truth);
   const tolerance = finite ? (cpu.depth + 2) * UNIT_ROUNDOFF * cpu.magnitude : 0;
   const oneRounding = finite ? UNIT_ROUNDOFF * Math.abs(cpu.truth) : 0;
+  /** @param {number} bound */
+  const isUseless = (bound) => bound > USELESS_FRACTION * Math.abs(cpu.truth);
+
+  /**
+   * @param {number} absolute
+   * @param {number} allowed
+   */
+  function verdict(absolute, allowed) {
+    if (absolute > allowed) return html("span", { class: "fail" }, `✗ over ${error(allowed)}`);
+    if (!isUseless(allowed)) return html("span", { class: "pass" }, `✓ within ${error(allowed)}`);
+    return html("span", { class: "caution" }, `within ${error(allowed)}`, small("a useless bound"));
+  }
 
   /** @param {number} sum */
   function judged(sum, allowed = tolerance) {
     const absolute = cpu.errorOf(sum);
     const relative = absolute === 0 || !finite ? absolute : absolute / Math.abs(cpu.truth);
-    const [mark, verdict] = absolute <= allowed ? ["pass", "✓ within"] : ["fail", "✗ over"];
-    const judgement = html("span", { class: mark }, `${verdict} ${error(allowed)}`);
-    return [[float32(sum), small(bits(sum))], [error(absolute)], [error(relative)], [judgement]];
+    return [
+      [float32(sum), small(bits(sum))],
+      [error(absolute)],
+      [error(relative)],
+      [verdict(absolute, allowed)],
+    ];
   }
+
+  const teachingCells = teaching.sum
+    ? judged(teaching.sum.total)
+    : [[html("span", { class: "fail" }, "✗ did not run")]];
+  if (teaching.sum && teaching.fault)
+    teachingCells[3] = [html("span", { class: "fail" }, "✗ wrong on test values")];
   byId("results").replaceChildren(
     row("gpu-library", ["GPU, library", "the tree of neighbours"], judged(gpu.library.total)),
-    row("gpu-teaching", ["GPU, teaching shader", "halves of 64 lanes"], judged(gpu.teaching.total)),
+    row(
+      "gpu-teaching",
+      ["GPU, teaching shader", teaching.edited ? "your edit" : "halves of 64 lanes"],
+      teachingCells,
+    ),
     row("gpu-exact", ["GPU, exact", "in integers, rounded once"], judged(gpu.exact, oneRounding)),
     row("cpu-tree", ["CPU, the library's tree", "in float32"], judged(cpu.tree)),
     row("cpu-loop", ["CPU, a plain loop", "in float32, left to right"], judged(cpu.loop)),
@@ -81,6 +109,12 @@ export function showResults(values, gpu) {
   byId("agreement").textContent = same
     ? "✓ The library's sum on the GPU has the same bits as its tree on the CPU."
     : "✗ The library's sum on the GPU differs from its tree on the CPU. WGSL lets a GPU flush subnormals to zero.";
+  byId("useless-bound").hidden = !isUseless(tolerance);
+  byId("useless-bound").textContent =
+    `The bound itself is useless here: it allows an error of ${error(tolerance)} in a sum of ${rough(cpu.truth)}, ` +
+    "so a result within it need not have one right digit. It grows with the sum of the magnitudes, " +
+    `${error(cpu.magnitude)}, however much of that cancels. Only the exact sum can be trusted on such values.`;
+  byId("luck").hidden = cpu.errorOf(cpu.loop) >= cpu.errorOf(cpu.tree);
   byId("tolerance").textContent =
     `The tolerance is the tree's error bound, ${unbroken("(d + 2) × 2⁻²⁴ × Σ|x|")}, at its depth d = ${cpu.depth}. ` +
     `The exact sum is held to one rounding, ${unbroken("2⁻²⁴ × |sum|")}. Errors are measured from the true sum.`;

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from serve import make_server
+from visitor import settle
 
 # With these Chromium offers SwiftShader as an adapter, and contacts nobody.
 FLAGS = [
@@ -32,16 +33,35 @@ def origin():
 
 
 @pytest.fixture(scope="session")
-def context(origin):
+def browser():
     chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
     assert chromium, "there is no chromium on PATH; install it, or name it in CHROMIUM"
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        context = browser.new_context(base_url=origin)
-        context.set_default_timeout(PATIENCE_MS)
-        context.add_init_script(path=HARNESS)
-        yield context
+        yield browser
         browser.close()
+
+
+def new_context(browser, origin, **options):
+    context = browser.new_context(base_url=origin, **options)
+    context.set_default_timeout(PATIENCE_MS)
+    context.add_init_script(path=HARNESS)
+    return context
+
+
+@pytest.fixture(scope="session")
+def context(browser, origin):
+    return new_context(browser, origin)
+
+
+@pytest.fixture
+def phone(browser, origin):
+    """A tab on a touch screen that is 390 px wide."""
+    screen = {"width": 390, "height": 844}
+    with new_context(browser, origin, viewport=screen, has_touch=True, is_mobile=True) as context:
+        page = context.new_page()
+        yield page
+        assert page.page_errors() == []
 
 
 @pytest.fixture
@@ -55,6 +75,23 @@ def page(context):
     page.close()
     assert uncaught == []
     assert left == []
+
+
+@pytest.fixture(scope="module")
+def shared_tab(context):
+    page = context.new_page()
+    page.goto("/")
+    settle(page)
+    yield page
+    page.close()
+
+
+@pytest.fixture
+def tab(shared_tab):
+    shared_tab.set_viewport_size({"width": 1200, "height": 800})
+    yield shared_tab
+    assert shared_tab.page_errors() == []
+    assert shared_tab.evaluate("harness.leftovers()") == []
 
 
 @pytest.fixture(scope="module")

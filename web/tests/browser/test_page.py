@@ -1,6 +1,5 @@
 """The page, used as a visitor would."""
 
-import io
 import math
 import os
 import re
@@ -9,53 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from visitor import cells, choose, npy, partials, settle, shown
 
 MARKUP = "<img src=x onerror=alert(1)><b>"
-
-
-def settle(page):
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
-
-
-@pytest.fixture(scope="module")
-def shared_tab(context):
-    page = context.new_page()
-    page.goto("/")
-    settle(page)
-    yield page
-    page.close()
-
-
-@pytest.fixture
-def tab(shared_tab):
-    shared_tab.set_viewport_size({"width": 1200, "height": 800})
-    yield shared_tab
-    assert shared_tab.page_errors() == []
-    assert shared_tab.evaluate("harness.leftovers()") == []
-
-
-def npy(array):
-    stream = io.BytesIO()
-    np.save(stream, array)
-    return stream.getvalue()
-
-
-def choose(page, contents, name="values"):
-    page.set_input_files("#file", {"name": name, "mimeType": "application/octet-stream", "buffer": contents})
-    settle(page)
-
-
-def cells(page, row):
-    assert page.locator("#report").is_visible(), page.locator("#failure-message").inner_text()
-    return [text.split("\n")[0] for text in page.locator(f"#{row} td").all_inner_texts()]
-
-
-def shown(page, row):
-    return np.float32(cells(page, row)[0])
-
-
-def partials(page):
-    return [np.float32(text.split("\n")[1]) for text in page.locator("#partials button").all_inner_texts()]
 
 
 def halving_pass(values):
@@ -208,3 +163,53 @@ def test_a_phone_needs_no_sideways_scrolling(tab):
     for shader in ("teaching", "library"):
         tab.click(f"#shaders [value={shader}]")
         assert tab.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_the_trees_values_can_be_read_by_touch(phone):
+    phone.goto("/")
+    settle(phone)
+    choose(phone, npy(np.arange(100, 164)))
+    phone.locator("#tree").scroll_into_view_if_needed()
+
+    def below(level, index):
+        """A point that misses the cell, as a finger may."""
+        box = phone.locator("#tree g").nth(level).locator("rect").nth(index).bounding_box()
+        return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] + 8}
+
+    phone.touchscreen.tap(**below(0, 37))
+    expect(phone.locator("#node")).to_have_text("Cell 37 of load: 137")
+
+    touch = phone.context.new_cdp_session(phone)
+    touch.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [below(1, 2)]})
+    for index in (10, 20, 31):
+        touch.send("Input.dispatchTouchEvent", {"type": "touchMove", "touchPoints": [below(1, index)]})
+    expect(phone.locator("#node")).to_have_text("Cell 31 of stride 32: 131 + 163 → 294")
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    phone.set_viewport_size({"width": 390, "height": 780})  # As when the address bar comes back.
+    phone.tap("[aria-label='Next cell']")
+    expect(phone.locator("#node")).to_have_text("Cell 0 of stride 16: 232 + 264 → 496")
+    phone.tap("[aria-label='Previous cell']")
+    expect(phone.locator("#node")).to_contain_text("Cell 31 of stride 32")
+    assert phone.locator("#tree .selected").count() == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "useless"),
+    [(b"1e8 1 -1e8", True), (b"1 -1", True), (b"1e6 1 -1e6", True), (b"1e4 1 -1e4", False), (b"0 0", False)],
+)
+def test_a_bound_that_promises_no_digit_earns_no_tick(tab, text, useless):
+    choose(tab, text)
+    assert tab.is_visible("#useless-bound") == useless
+    for row in ("gpu-library", "gpu-teaching", "cpu-tree", "cpu-loop"):
+        assert ("a useless bound" in tab.inner_text(f"#{row}")) == useless
+        assert ("✓" in tab.inner_text(f"#{row}")) != useless
+    assert "✓" in tab.inner_text("#gpu-exact")
+
+
+def test_a_loop_that_beats_the_tree_is_called_one_input(tab):
+    choose(tab, b"1 2 3")
+    assert tab.is_hidden("#luck")
+    choose(tab, b"0 -16777216 16777216 0.5")
+    assert (shown(tab, "cpu-loop"), shown(tab, "cpu-tree")) == (0.5, 0)
+    assert tab.is_visible("#luck")
