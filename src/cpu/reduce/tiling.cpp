@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdlib>
 #include <optional>
+#include <ranges>
 
 namespace warpfold::detail::cpu {
 namespace {
@@ -28,6 +29,22 @@ int64_t extent_of(axis_span axes) {
   return product;
 }
 
+// How many consecutive outputs have their values closer together in memory than one output's are.
+int64_t adjacent_outputs(const region& work) {
+  int64_t count = 1;
+  for (const axis& each : work.kept_in_inputs | std::views::reverse) {
+    if (input_stride(each) >= input_stride(work.reduced.back())) break;
+    count *= each.extent;
+  }
+  return count;
+}
+
+// Whether the innermost kept axis alone has too few columns, and the next ones supply more.
+bool spans_short_axis(const region& work) {
+  return work.kept_in_inputs.back().extent <= tuning::few_columns &&
+         adjacent_outputs(work) > tuning::few_columns;
+}
+
 class tiler {
  public:
   tiler(const job& call, const region& work, int threads)
@@ -39,8 +56,8 @@ class tiler {
         largest_capacity_(std::min(values_in(call.scratch_budget() / 2) / (threads * call.input.planes()),
                                    int64_t{1} << max_tile_length_bits)),
         // A tile that stays within the innermost kept axis can be read in place, so tiles do unless that
-        // makes them too small.
-        group_(work.kept_in_inputs.back().extent * length_ >= capacity_ / 8
+        // makes them too small or too narrow.
+        group_(work.kept_in_inputs.back().extent * length_ >= capacity_ / 8 && !spans_short_axis(work)
                    ? work.kept_in_inputs.back().extent
                    : work.outputs) {}
 
@@ -52,9 +69,7 @@ class tiler {
     const bool columns_are_apart = input_stride(*fastest) < input_stride(outputs) &&
                                    fastest->extent > tuning::few_columns &&
                                    length_ > tuning::max_column_tile_height;
-    if (input_stride(outputs) < input_stride(values) && outputs.extent > tuning::few_columns &&
-        !columns_are_apart)
-      return column_tiles();
+    if (adjacent_outputs(work_) > tuning::few_columns && !columns_are_apart) return column_tiles();
     if (length_ <= short_row() && group_ > tuning::few_columns) return short_rows();
     if (length_ > values.extent && values.extent <= tuning::short_run &&
         input_stride(values) < input_stride(outputs) && input_stride(outputs) <= values.extent &&

@@ -56,7 +56,11 @@ scan_tiling::scan_tiling(const per_axis<axis>& kept_axes, const axis& along, int
   // one.
   const int64_t full_width = tuning::column_tile_width_bytes / value_bytes;
   if (spans_two_axes) {
-    width = std::min(scans, across.extent * tuning::transposed_width / 2);
+    // Where the output's fastest axis is short and the scanned axis continues it, length fills its lines.
+    const axis& fastest = kept[kept.size() - 2];
+    const bool is_continued = along.stride.output == fastest.stride.output * fastest.extent;
+    const int64_t spanned = tuning::transposed_width / 2;
+    width = std::min(scans, across.extent * (is_continued ? std::min(fastest.extent, spanned) : spanned));
   } else if (orientation == direction::rows) {
     width = input_across || output_across ? std::min(across.extent, tuning::transposed_width) : 1;
   } else if (input_across) {
