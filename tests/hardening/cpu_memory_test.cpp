@@ -1,5 +1,6 @@
 // The CPU's scratch, and running out of memory. tests/cuda/memory_test.cpp has the same for a GPU.
 #include <malloc.h>
+#include <pthread.h>
 #include <sys/resource.h>
 
 #include <cstdlib>
@@ -52,7 +53,6 @@ bool is_starved(const stage& loaded) try {
 
 // Ends the process with 0 if all is well.
 [[noreturn]] void starve_calls() {
-  mallopt(M_ARENA_MAX, 1);
   set_thread_count(4);
   stage own(device_id::cpu());
   int starved = 0;
@@ -79,9 +79,21 @@ bool is_starved(const stage& loaded) try {
   std::_Exit(starved > 200 ? 0 : 1);
 }
 
+// The main thread's stack could not grow while memory is exhausted. That of a new thread is mapped
+// beforehand.
+void starve_calls_on_a_small_stack() {
+  mallopt(M_ARENA_MAX, 1);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 256 << 10);
+  pthread_t thread{};
+  if (pthread_create(&thread, &attributes, [](void* /*unused*/) -> void* { starve_calls(); }, nullptr) == 0)
+    pthread_join(thread, nullptr);
+}
+
 TEST_P(CpuMemory, RunningOutIsAnErrorThatWritesNothingAndPasses) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");  // A new process, whose first call is starved too.
-  EXPECT_EXIT(starve_calls(), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(starve_calls_on_a_small_stack(), testing::ExitedWithCode(0), "");
 }
 
 TEST_P(CpuMemory, ScratchGoesOnRequestAndWithItsThread) {

@@ -98,6 +98,7 @@ class task_maker {
   std::int64_t staging_bytes_ = 0;
 };
 
+// A task takes 12 KiB of stack. The passes are not inlined, or one frame would hold the tasks of them all.
 template <class A>
 class row_driver {
  public:
@@ -133,7 +134,7 @@ class row_driver {
   }
 
   template <class Kernel>
-  void for_each_block(std::byte* scratch, const Kernel& kernel) const {
+  [[gnu::noinline]] void for_each_block(std::byte* scratch, const Kernel& kernel) const {
     const std::int64_t rows = block_rows();
     parallel_for(ceil_div(tiling_.rows, rows), threads_, [&](std::int64_t index, int thread) {
       row_task task = tasks_.make(scratch + thread * tasks_.bytes(), index * rows, rows);
@@ -142,7 +143,7 @@ class row_driver {
   }
 
   // One pass. Each block sums its own rows, and the blocks join the shared stacks in order.
-  void sum_columns_with_rows(const stack_layout& layout) {
+  [[gnu::noinline]] void sum_columns_with_rows(const stack_layout& layout) {
     const std::int64_t length = tiling_.length;
     const std::int64_t own_bytes = tasks_.bytes() + layout.bytes();
     limit_threads(own_bytes, tiling_.rows);
@@ -171,7 +172,7 @@ class row_driver {
 
   // Three passes, for rows whose stacks would be too large. The columns come before the input's gradient,
   // which may overwrite their terms.
-  void sum_columns_in_strips() {
+  [[gnu::noinline]] void sum_columns_in_strips() {
     const row_tiling narrow = tile_rows_of(call_, tuning::column_strip_length);
     const task_maker strips(call_, narrow, simd_);
     const stack_layout layout(call_, tiling_.real, tiling_.rows, narrow.chunk_length);
