@@ -72,6 +72,7 @@ output_view call::add(nb::handle array, const char* role, access use) {
            first_role_, name(first_.device()));
   }
   if (is_on_gpu()) wait_for_owner(added);
+  if (is_abstract()) operands_[0].reference.array.attr("converted")[role] = added.reference.array;
   added.is_written = use == access::write;
   writes_to_caller_ = writes_to_caller_ || added.is_written;
   return view;
@@ -122,6 +123,12 @@ destination call::allocate(const extents& shape, dtype type) {
     return {scalar, {framework::scalar_value(scalar), type, shape}, true};
   const nb::object array = framework_.empty(operands_[0].reference.array, shape, type, chosen_stream_);
   array_reference& reference = operands_.at(operand_count_++).reference;
+  if (is_abstract()) {
+    // A dry run checks that outputs do not overlap, so each gets an address of its own, beyond all memory.
+    const std::uintptr_t address = static_cast<std::uintptr_t>(operand_count_) << 58;
+    return {
+        array, {reinterpret_cast<void*>(address), type, shape}, true};  // NOLINT(performance-no-int-to-ptr)
+  }
   return {array, framework::of(array).view_of(array, "the result", access::write_new, stream_, reference),
           false};
 }
@@ -220,6 +227,12 @@ nb::str call::plan(nb::handle function) {
   }
   plan_request = nullptr;
   return nb::str(found.value().text);
+}
+
+bool call::is_being_planned() { return plan_request != nullptr; }
+
+bool call::has_true_extents() const {
+  return nb::cast<bool>(operands_[0].reference.array.attr("has_true_extents"));
 }
 
 // The exception only unwinds to `plan`, which discards it.

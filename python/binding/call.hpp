@@ -1,5 +1,8 @@
 // One call from Python: its arrays, its stream and its workspace. The first array chooses the device, the
 // stream and the framework of the results.
+//
+// If the first array is abstract, the call is checked and not run, and its results are abstract too. That is
+// how PyTorch's and JAX's tracers learn the shapes and types of results.
 #pragma once
 
 #include <array>
@@ -34,6 +37,7 @@ class call {
   void* stream() const { return stream_; }
   bool is_on_gpu() const { return first_.device().kind == device_kind::cuda; }
   bool is_capturing() const { return is_capturing_; }
+  bool is_abstract() const { return framework_.is_abstract(); }
 
   // Each adds an array to the call. Its view is valid as long as the call.
   output_view add(nb::handle array, const char* role, access use = access::read);
@@ -66,6 +70,10 @@ class call {
   template <class Options, class Work>
   void run(Options& options, const Work& work) {
     if (requested_plan_ != nullptr) stop_with(dry_run(options, work));
+    if (is_abstract()) {
+      if (has_true_extents()) dry_run(options, work);
+      return;
+    }
     if (is_capturing_) options.workspace = add_workspace(dry_run(options, work));
     try {
       run_library(work);
@@ -86,6 +94,7 @@ class call {
 
   // Calls `function`, stops the first call that it makes at its dry run, and returns the plan's text.
   static nb::str plan(nb::handle function);
+  static bool is_being_planned();
 
  private:
   struct operand {
@@ -120,6 +129,7 @@ class call {
   }
 
   cuda_stream gpu_stream() const { return {first_.device().index, stream_}; }
+  bool has_true_extents() const;
   void wait_for_owner(const operand& array);
   void keep_until_done(nb::handle array);
   destination allocate(const extents& shape, dtype type);

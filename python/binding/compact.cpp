@@ -9,6 +9,7 @@ namespace {
 
 std::int64_t read_count(call& arrays, const output_view& count) {
   std::int64_t value = 0;
+  if (arrays.is_abstract()) return value;
   arrays.run([&] {
     detail::check(wf_copy({WF_CPU, 0}, &value, detail::to_c(count.device()), count.data(), sizeof(value),
                           arrays.stream()));

@@ -53,6 +53,18 @@ std::optional<output_view> plain_buffer(nb::handle array, access use) {
   return output_view(buffer.buf, *type, shape, strides);
 }
 
+// An abstract input repeats one zero, since even a dry run reads some inputs to check them.
+output_view abstract_view(nb::handle array) {
+  static constinit std::int64_t zero = 0;
+  extents shape;
+  extents strides;
+  for (const nb::handle extent : to_tuple(array.attr("shape"))) {
+    shape.push_back(nb::cast<std::int64_t>(extent));
+    strides.push_back(0);
+  }
+  return {&zero, named(all_dtypes, nb::cast<std::string_view>(array.attr("dtype")), "dtype"), shape, strides};
+}
+
 bool is_misaligned_on_cpu(const output_view& view) {
   return reinterpret_cast<std::uintptr_t>(view.data()) % size_of(view.dtype()) != 0 &&
          view.device().kind == device_kind::cpu;
@@ -63,6 +75,7 @@ bool is_misaligned_on_cpu(const output_view& view) {
 framework::framework(nb::handle type)
     : type_(nb::borrow(type)),
       adapter_(call_python(import_name("warpfold._frameworks", "framework_of"), type)),
+      intercepts_(adapter_.attr("intercepts")),
       validate_(adapter_.attr("validate")),
       empty_(adapter_.attr("empty")),
       finish_(adapter_.attr("finish")),
@@ -71,7 +84,8 @@ framework::framework(nb::handle type)
       exchange_(find_exchange_table(adapter_.attr("exchange_table"))),
       has_buffer_(nb::cast<bool>(adapter_.attr("has_buffer"))),
       has_no_device_(nb::cast<bool>(adapter_.attr("has_no_device"))),
-      allocator_knows_capture_(nb::cast<bool>(adapter_.attr("allocator_knows_capture"))) {}
+      allocator_knows_capture_(nb::cast<bool>(adapter_.attr("allocator_knows_capture"))),
+      is_abstract_(nb::cast<bool>(adapter_.attr("is_abstract"))) {}
 
 const framework& framework::of(nb::handle array) {
   // Never destroyed: at exit the interpreter is gone already. The GIL guards it.
@@ -81,6 +95,10 @@ const framework& framework::of(nb::handle array) {
   return found != known->end() ? found->second : known->emplace(type.ptr(), framework(type)).first->second;
 }
 
+nb::object framework::interceptor_of(nb::handle array) const {
+  return !intercepts_.is_none() && call_python(intercepts_, array).is(Py_True) ? adapter_ : nb::none();
+}
+
 output_view framework::view_of(nb::handle array, const char* role, access use, void* stream,
                                array_reference& reference) const {
   reference.array = nb::borrow(array);
@@ -88,6 +106,7 @@ output_view framework::view_of(nb::handle array, const char* role, access use, v
     if (const auto plain = plain_buffer(array, use)) return *plain;
   }
   if (use != access::write_new) reference.array = call_python(validate_, array, role, use == access::write);
+  if (is_abstract_) return abstract_view(array);
   output_view view = export_view(role, stream, reference);
   if (use == access::read && is_misaligned_on_cpu(view)) {
     reference.array = call_python(adapter_.attr("aligned_copy"), reference.array);

@@ -28,7 +28,7 @@ struct array_reference {
 enum class access : std::uint8_t {
   read,
   write,
-  write_new,  // To an array that `empty` has just made, which needs no validation.
+  write_new,  // To an array that has just been made, which needs no validation.
 };
 
 class framework {
@@ -42,6 +42,12 @@ class framework {
 
   std::optional<void*> current_stream(device_id device) const;
   void wait_for_stream(nb::handle like, void* stream) const;
+
+  // The adapter, if a call with this array must go through the framework's operators, or else None.
+  nb::object interceptor_of(nb::handle array) const;
+
+  // True of the arrays without values through which shapes are inferred.
+  bool is_abstract() const { return is_abstract_; }
 
   bool is_numpy() const { return has_buffer_; }
 
@@ -71,10 +77,10 @@ class framework {
   output_view export_view(const char* role, void* stream, array_reference& reference) const;
 
   nb::object type_;  // Held, so that no other type can take its address.
-  nb::object adapter_, validate_, empty_, finish_, mark_written_;
+  nb::object adapter_, intercepts_, validate_, empty_, finish_, mark_written_;
   nb::dict scalar_types_;
   const exchange_table* exchange_;
-  bool has_buffer_, has_no_device_, allocator_knows_capture_;
+  bool has_buffer_, has_no_device_, allocator_knows_capture_, is_abstract_;
 };
 
 }  // namespace warpfold::python

@@ -120,13 +120,16 @@ nb::object histogram(nb::handle x, nb::handle edges, nb::handle weights, nb::han
 
 }  // namespace
 
-void read_groups(reduce_options& options, call& arrays, nb::handle by, nb::handle group_count,
-                 const extents& shape, nb::handle out, const char* out_role) {
+bool is_groups(nb::handle by) {
   // Not a guarded static, whose lock could deadlock with the GIL that the import gives up.
   static constinit PyObject* groups_type = nullptr;
-  if (groups_type == nullptr) groups_type = import_name("warpfold._groups", "Groups").release().ptr();
-  if (PyObject_TypeCheck(by.ptr(), reinterpret_cast<PyTypeObject*>(groups_type)))
-    return read_sorted_groups(options, arrays, by, group_count, shape);
+  if (groups_type == nullptr) groups_type = import_name("warpfold._types", "Groups").release().ptr();
+  return PyObject_TypeCheck(by.ptr(), reinterpret_cast<PyTypeObject*>(groups_type)) != 0;
+}
+
+void read_groups(reduce_options& options, call& arrays, nb::handle by, nb::handle group_count,
+                 const extents& shape, nb::handle out, const char* out_role) {
+  if (is_groups(by)) return read_sorted_groups(options, arrays, by, group_count, shape);
   const input_view& labels = options.by.emplace(arrays.add(by, "by"));
   const int axis = std::countr_zero(detail::reduced_axes(options, shape.size()));
   options.group_count = count_groups(arrays, labels, "by", group_count, out, out_role, axis);

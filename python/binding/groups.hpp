@@ -5,6 +5,9 @@
 
 namespace warpfold::python {
 
+// Whether `by` is what `group` returns.
+bool is_groups(nb::handle by);
+
 // Sets the labels or groups of a reduction whose axes are set, for an input of this shape. `out` is the first
 // output or None, and has the name `out_role`.
 void read_groups(reduce_options& options, call& arrays, nb::handle by, nb::handle group_count,

@@ -2,6 +2,7 @@
 #include <exception>
 
 #include "call.hpp"
+#include "groups.hpp"
 #include "operations.hpp"
 
 namespace warpfold::python {
@@ -38,6 +39,28 @@ void order_handles(std::int32_t device, nb::handle first, nb::handle then) {
   order_streams({device, to_stream(first)}, {device, to_stream(then)});
 }
 
+// The adapter of the first array among `arguments` that wants the call to go through its framework, or None.
+// NOLINTNEXTLINE(misc-no-recursion): into a pair of arrays, and no deeper.
+nb::object find_interceptor(const nb::tuple& arguments, bool looks_inside) {
+  for (const nb::handle argument : arguments) {
+    PyObject* const object = argument.ptr();
+    if (argument.is_none() || PyLong_Check(object) || PyFloat_Check(object)) continue;
+    nb::object found = nb::none();
+    if (PyTuple_Check(object)) {
+      if (looks_inside && PyTuple_Size(object) <= 3) found = find_interceptor(to_tuple(argument), false);
+    } else {
+      const nb::object array = is_groups(argument) ? argument.attr("order") : nb::borrow(argument);
+      found = framework::of(array).interceptor_of(array);
+    }
+    if (!found.is_none()) return found;
+  }
+  return nb::none();
+}
+
+nb::object interceptor_of(const nb::tuple& arguments) {
+  return call::is_being_planned() ? nb::none() : find_interceptor(arguments, true);
+}
+
 std::string_view dtype_name(nb::handle x) { return name(call(x, "x", nb::none()).first().dtype()); }
 
 nb::list device_names() {
@@ -67,6 +90,9 @@ NB_MODULE(_core, module) {
   define_rows(module);
   define_compaction(module);
   define_accumulator(module);
+  define_elementwise(module);
+  define_xla_handler(module);
+  module.def("interceptor_of", interceptor_of);
   module.def("plan", call::plan);
   module.def("order_streams", order_handles);
   module.def("dtype_of", dtype_name, any("x"));

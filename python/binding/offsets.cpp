@@ -38,6 +38,10 @@ std::optional<input_view> add_offsets(call& arrays, nb::handle offsets, const ex
   if (arrays.would_copy(offsets)) {
     if (const auto length = cut_length(shape, axes)) check_offsets(offsets, *length, nb::none());
   }
+  if (framework::of(offsets).is_abstract()) {
+    if (const auto length = cut_length(shape, axes))
+      return arrays.add(call_python(offsets.attr("as_offsets"), *length), "offsets");
+  }
   return arrays.add_or_copy(offsets, "offsets");
 }
 

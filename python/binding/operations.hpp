@@ -14,6 +14,8 @@ void define_recurrence(nb::module_& module);
 void define_rows(nb::module_& module);
 void define_compaction(nb::module_& module);
 void define_accumulator(nb::module_& module);
+void define_elementwise(nb::module_& module);
+void define_xla_handler(nb::module_& module);
 
 // An argument that may be any object, None included.
 inline auto any(const char* name) { return nb::arg(name).none(); }

@@ -50,12 +50,12 @@ std::array<nb::object, 2> outs_of(reduction op, nb::handle out) {
 nb::object reduce(std::string_view operation, nb::handle x, nb::handle axis, nb::handle keepdims,
                   nb::handle by, nb::handle group_count, nb::handle offsets, nb::handle where,
                   nb::handle skip_nan, nb::handle empty, nb::handle out, nb::handle stream, nb::handle type,
-                  nb::handle exact, nb::handle weights, nb::handle correction, nb::handle y) {
+                  nb::handle exact, nb::handle factor, nb::handle correction) {
   const reduction op = named(all_reductions, operation, "operation");
   call arrays(x, "x", stream);
   const input_view first = arrays.first();
   const bool has_y = input_count(op) == 2;
-  const std::array<input_view, 2> inputs = {first, has_y ? add_factor(arrays, op, y, "y") : first};
+  const std::array<input_view, 2> inputs = {first, has_y ? add_factor(arrays, op, factor, "y") : first};
   const extents input_shape = has_y ? shape_of_products(first, inputs[1]) : first.shape();
   const std::array<nb::object, 2> outs = outs_of(op, out);
   const char* const out_role = output_count(op) == 2 ? "out[0]" : "out";
@@ -68,7 +68,7 @@ nb::object reduce(std::string_view operation, nb::handle x, nb::handle axis, nb:
   options.stream = arrays.stream();
   if (!empty.is_none()) options.empty = to_scalar(empty, "empty");
   if (!where.is_none()) options.where = arrays.add(where, "where");
-  if (!weights.is_none()) options.weights = add_factor(arrays, op, weights, "weights");
+  if (!has_y && !factor.is_none()) options.weights = add_factor(arrays, op, factor, "weights");
   if (by.is_none() && !group_count.is_none())
     refuse(PyExc_ValueError, "group_count is given without by; give the labels too, or leave it out");
   if (!by.is_none() && !offsets.is_none())
@@ -97,8 +97,8 @@ nb::object reduce(std::string_view operation, nb::handle x, nb::handle axis, nb:
 void define_reductions(nb::module_& module) {
   module.def("reduce", reduce, any("operation"), any("x"), any("axis"), any("keepdims"), any("by"),
              any("group_count"), any("offsets"), any("where"), any("skip_nan"), any("empty"), any("out"),
-             any("stream"), any("dtype") = nb::none(), any("exact") = false, any("weights") = nb::none(),
-             any("correction") = 0.0, any("y") = nb::none());
+             any("stream"), any("dtype") = nb::none(), any("exact") = false, any("factor") = nb::none(),
+             any("correction") = 0.0);
 }
 
 }  // namespace warpfold::python

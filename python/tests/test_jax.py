@@ -40,13 +40,11 @@ def test_a_result_and_an_input_can_be_donated(kind):
 
 def test_a_constant_works_while_something_else_is_traced(kind):
     x = kind.array([1.0, 2.0])
-    assert jax.jit(lambda y: y + warpfold.sum(x))(1.0) == 4
+    assert jax.jit(lambda y: y + float(warpfold.sum(x)))(1.0) == 4
 
 
 def test_what_has_no_single_buffer_is_refused(kind):
     x = kind.array([1.0, 2.0])
-    with pytest.raises(TypeError, match=r"x is being traced.*outside jit"):
-        jax.jit(warpfold.sum)(x)
     with pytest.raises(ValueError, match="out is a JAX array, and so read-only"):
         warpfold.cumulative_sum(x, out=x)
     with pytest.raises(TypeError, match=r"^x is key"):
@@ -56,11 +54,11 @@ def test_what_has_no_single_buffer_is_refused(kind):
         warpfold.sum(x)
 
 
-def test_a_sharded_array_is_refused():
+def test_a_sharded_array_is_refused_by_a_direct_call():
     mesh = jax.sharding.Mesh(np.array(jax.devices("cpu")), "parts")
     x = jax.device_put(np.ones(4), jax.NamedSharding(mesh, jax.sharding.PartitionSpec("parts")))
     with pytest.raises(ValueError, match="x is spread over several devices"):
-        warpfold.sum(x)
+        warpfold.sum(x, out=np.zeros(()))
 
 
 def mesh_of(kind, axis_type="Auto"):

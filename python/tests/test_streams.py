@@ -37,6 +37,7 @@ def warm_up(kind):
     if kind.is_writable:
         x += 1
     kind.numpy(x * 3), kind.numpy(warpfold.sum(x)), kind.numpy(warpfold.dot(x, x))
+    kind.numpy(warpfold.sum(x, stream=require("torch").cuda.default_stream()))
 
 
 def stall(torch, stream):
@@ -107,7 +108,8 @@ def test_work_follows_a_slow_jax_producer(gpu_kind):
 def test_an_input_may_be_deleted_at_once(torch, gpu_kind, chosen):
     warm_up(gpu_kind)
     stream = torch.cuda.Stream() if chosen else torch.cuda.default_stream()
-    options = {"stream": stream} if chosen else {}
+    # Unless it is given a stream, a call on JAX's arrays runs on XLA's, which cannot be stalled from here.
+    options = {"stream": stream} if chosen or gpu_kind.name == "jax-cuda" else {}
     ones = gpu_kind.array(ONES)
     warpfold.sum(ones, **options)
     x = ones * 2
@@ -133,7 +135,7 @@ def test_jax_waits_for_a_result_and_before_it_overwrites_an_input(torch):
         x = kind.array(ONES).block_until_ready()
         if delayed:
             stall(torch, torch.cuda.default_stream())
-        total = warpfold.sum(x)
+        total = warpfold.sum(x, stream=torch.cuda.default_stream())
         overwrite(x)
         assert float(double(total)) == 2 * SIZE
 

@@ -11,12 +11,62 @@ from reference import FLOATS, assert_same_bits, random_values, tree_sum
 torch = require("torch")
 
 
-def test_a_tensor_that_requires_grad_is_refused_unless_grad_is_off():
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (
+            lambda x: warpfold.sum(x, out=torch.ones(())),
+            "x requires grad, .* leave out= out, or pass x.detach",
+        ),
+        (lambda x: warpfold.cumulative_sum(torch.ones(3), out=x), "out requires grad, .* leave out= out"),
+        (lambda x: warpfold.minmax(torch.ones(1, 3), axis=0, out=(torch.ones(3), x)), "out requires grad"),
+        (
+            lambda x: warpfold.ExactSum("float32").add(x),
+            "x requires grad, .* use exact=True, or pass x.detach",
+        ),
+    ],
+)
+def test_a_call_that_records_no_gradient_is_refused_unless_grad_is_off(call, message):
     x = torch.nn.Parameter(torch.ones(3))
-    with pytest.raises(TypeError, match=r"x requires grad.*x\.detach\(\)"):
-        warpfold.sum(x)
+    with pytest.raises(TypeError, match=message):
+        call(x)
     with torch.no_grad():
-        assert warpfold.sum(x) == 3
+        call(x)
+
+
+def test_a_stream_is_refused_under_grad():
+    with pytest.raises(TypeError, match=r"x requires grad, .* leave stream= out"):
+        warpfold.sum(torch.ones(3, requires_grad=True), stream=object())
+
+
+@pytest.mark.parametrize(
+    ("keywords", "error", "message"),
+    [
+        ({"axis": 1}, np.exceptions.AxisError, "axis 1 is out of range"),
+        ({"axis": 0.5}, TypeError, "axis is 0.5; use an integer"),
+        ({"keepdims": "yes"}, TypeError, "keepdims is 'yes'; use True or False"),
+        ({"where": [1, 2]}, TypeError, "where is int64; use bool"),
+        ({"offsets": [0, 2]}, ValueError, r"offsets\[1\] is 2"),
+        ({"by": [0, 0, 0], "offsets": [0, 3]}, ValueError, "by and offsets both divide"),
+        ({"dtype": "int8"}, TypeError, "dtype is int8"),
+    ],
+)
+@pytest.mark.parametrize("requires_grad", [False, True])
+def test_an_operator_refuses_what_a_direct_call_does(keywords, error, message, requires_grad):
+    with pytest.raises(error, match=message):
+        warpfold.sum(torch.ones(3, requires_grad=requires_grad), **keywords)
+
+
+def test_a_tensor_with_no_axes_takes_an_axis():
+    x = torch.tensor(2.0)
+    results = (
+        warpfold.mean(x, axis=-1, keepdims=True),
+        warpfold.cumulative_sum(x, axis=0),
+        warpfold.softmax(x),
+    )
+    assert [result.tolist() for result in results] == [2, 2, 1]
+    with pytest.raises(np.exceptions.AxisError):
+        warpfold.sum(x, axis=1)
 
 
 def test_autograd_notices_a_write_to_out():
@@ -62,7 +112,6 @@ def test_autograd_notices_a_write_that_was_interrupted():
 @pytest.mark.parametrize(
     "call",
     [
-        warpfold.sum,
         lambda x: warpfold.cumulative_sum([1.0, 2.0], out=x),
         lambda x: warpfold.ExactSum("float64").add(x),
     ],
@@ -75,28 +124,6 @@ def test_a_call_that_a_trace_would_miss_is_refused(tracer, call):
         else:
             make_fx = require("torch.fx.experimental.proxy_tensor").make_fx
             make_fx(lambda x: call(x), pre_dispatch=tracer != "make_fx")(x)
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("pre_dispatch", [False, True])
-def test_a_call_in_a_traced_backward_pass_is_refused(pre_dispatch):
-    class Double(torch.autograd.Function):
-        @staticmethod
-        def forward(context, x):
-            return x * 2
-
-        @staticmethod
-        def backward(context, gradient):
-            return warpfold.cumulative_sum(gradient)
-
-    def gradient_of(x, weights):
-        x = x.detach().requires_grad_()
-        return torch.autograd.grad(Double.apply(x), x, weights)[0]
-
-    make_fx = require("torch.fx.experimental.proxy_tensor").make_fx
-    with pytest.raises(TypeError, match=r"is being traced.*custom operator"):
-        make_fx(gradient_of, pre_dispatch=pre_dispatch)(torch.ones(3), torch.ones(3))
-    assert gradient_of(torch.ones(3), torch.ones(3)).tolist() == [1, 2, 3]
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -117,10 +144,11 @@ def test_a_custom_operator_can_be_traced():
 def test_a_mode_that_does_not_trace_is_accepted():
     with torch.device("cpu"), require("torch.utils.flop_counter").FlopCounterMode(display=False):
         assert warpfold.sum(torch.ones(3)) == 3
+        assert warpfold.sum(torch.ones(3), out=torch.ones(())) == 3
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_a_tangent_is_refused_outside_an_autograd_function():
+def test_a_tangent_passes_through_a_call_or_an_autograd_function():
     class Total(torch.autograd.Function):
         @staticmethod
         def forward(context, x):
@@ -134,8 +162,8 @@ def test_a_tangent_is_refused_outside_an_autograd_function():
     with forward_ad.dual_level():
         x = forward_ad.make_dual(torch.ones(3), torch.full([3], 2.0))
         with pytest.raises(TypeError, match=r"x has a forward-mode tangent.*x\.detach\(\)"):
-            warpfold.sum(x)
-        assert warpfold.sum(x.detach()) == 3
+            warpfold.sum(x, out=torch.ones(()))
+        assert tuple(forward_ad.unpack_dual(warpfold.sum(x))) == (3, 6)
         assert tuple(forward_ad.unpack_dual(Total.apply(x))) == (3, 6)
 
 
@@ -198,7 +226,6 @@ def test_an_expanded_tensor_is_an_input_but_not_an_output():
     "make",
     [
         pytest.param(lambda x: x.to_sparse(), id="sparse"),
-        pytest.param(lambda x: x.to("meta"), id="meta"),
         pytest.param(lambda x: x.to(torch.float8_e4m3fn), id="float8"),
         pytest.param(lambda x: torch.quantize_per_tensor(x, 0.1, 0, torch.qint8), id="quantized"),
         pytest.param(lambda x: torch.nested.nested_tensor([x, x[:2]]), id="nested"),
@@ -208,11 +235,6 @@ def test_an_expanded_tensor_is_an_input_but_not_an_output():
 def test_a_tensor_without_plain_values_is_refused(make):
     with pytest.raises((TypeError, ValueError), match=r"^x .*; "):
         warpfold.sum(make(torch.ones(3)))
-
-
-def test_a_tensor_inside_vmap_is_refused():
-    with pytest.raises(TypeError, match="x has no strided memory"):
-        torch.vmap(warpfold.sum)(torch.ones(2, 3))
 
 
 def test_a_subclass_comes_back(monkeypatch):

@@ -13,7 +13,7 @@ from ._checks import check_offsets, check_windows
 from ._devices import devices, release_scratch, set_thread_count
 from ._exact import ExactSum
 from ._extremes import argmax, argmin, max, min, minmax
-from ._groups import Groups, bincount, group, histogram
+from ._groups import bincount, group, histogram
 from ._plan import plan
 from ._rows import (
     cross_entropy,
@@ -37,6 +37,7 @@ from ._scans import (
     select,
 )
 from ._statistics import all, any, count_nonzero, mean, std, var
+from ._types import Groups
 
 __version__ = _core.version()
 

@@ -2,9 +2,8 @@
 
 from typing import SupportsIndex
 
-from . import _core
-from ._groups import Groups
-from ._types import Array, Axes, DType, Offsets, Stream
+from ._routing import run
+from ._types import Array, Axes, DType, Groups, Offsets, Stream
 
 
 def sum(
@@ -56,7 +55,7 @@ def sum(
     >>> float(warpfold.sum([1e30, 1, -1e30], exact=True))
     1.0
     """
-    return _core.reduce(
+    return run(
         "sum", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream,
         dtype, exact, weights,
     )  # fmt: skip
@@ -83,7 +82,7 @@ def prod(
     >>> warpfold.prod([[1, 2], [3, 4]], axis=0)
     array([3, 8])
     """
-    return _core.reduce(
+    return run(
         "prod", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream, dtype
     )
 
@@ -110,7 +109,7 @@ def sum_of_squares(
     >>> float(warpfold.sum_of_squares([3.0, 4.0]))
     25.0
     """
-    return _core.reduce(
+    return run(
         "sum_of_squares", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream,
         dtype, exact,
     )  # fmt: skip
@@ -141,9 +140,9 @@ def dot(
     >>> warpfold.dot([[1, 2], [3, 4]], [10, 1], axis=1)
     array([12, 34])
     """
-    return _core.reduce(
+    return run(
         "dot", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream,
-        dtype, exact, y=y,
+        dtype, exact, y,
     )  # fmt: skip
 
 
@@ -169,7 +168,7 @@ def norm(
     >>> float(warpfold.norm([1e-200, 0.0]))
     1e-200
     """
-    return _core.reduce(
+    return run(
         "norm", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream, dtype, exact
     )
 
@@ -195,6 +194,6 @@ def logsumexp(
     >>> round(float(warpfold.logsumexp([1000.0, 1000.0])), 3)
     1000.693
     """
-    return _core.reduce(
+    return run(
         "logsumexp", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream, dtype
     )

@@ -2,8 +2,8 @@ from collections.abc import Callable
 from typing import Any, SupportsIndex
 
 from ._exact import Kind, Operation
-from ._groups import Groups
-from ._types import Array, Axes, DType, Offsets, Stream
+from ._frameworks.base import Framework
+from ._types import Array, Axes, DType, Groups, Offsets, Stream
 
 def reduce(
     operation: str,
@@ -20,9 +20,8 @@ def reduce(
     stream: Stream | None,
     dtype: DType | None = None,
     exact: bool = False,
-    weights: Array | None = None,
+    factor: Array | None = None,
     correction: float = 0.0,
-    y: Array | None = None,
 ) -> Array: ...
 def group(
     labels: Array, group_count: SupportsIndex | None, stream: Stream | None
@@ -121,6 +120,11 @@ def select(x: Array, mask: Array, out: Array | None, stream: Stream | None) -> A
 def run_offsets(keys: Array, out: Array | None, stream: Stream | None) -> Array: ...
 def check_offsets(offsets: Array, length: int, stream: Stream | None) -> None: ...
 def check_windows(begins: Array, ends: Array, length: int, stream: Stream | None) -> None: ...
+def elementwise(
+    formula: str, scale: Array, x: Array | None, y: Array | None, where: Array | None, out: Array
+) -> Array: ...
+def xla_handler(is_cuda: bool) -> object: ...
+def interceptor_of(arguments: tuple[object, ...], /) -> Framework | None: ...
 def plan(call: Callable[[], object], /) -> str: ...
 def order_streams(device: int, first: int, then: int, /) -> None: ...
 def dtype_of(x: Array) -> str: ...

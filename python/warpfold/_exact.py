@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 
 from . import _core
 from ._dtypes import name_of
+from ._operators.calls import require_untracked
 from ._types import Array, DType
 
 Kind: TypeAlias = Literal["sums", "products", "moments"]
@@ -83,6 +84,10 @@ class ExactSum:
         self, x: Array, y: Array | None = None, /, *, where: Array | None = None, skip_nan: bool = False
     ) -> None:
         """Adds every value of x. An accumulator of products adds x * y, or without y the squares."""
+        if _core.interceptor_of((x, y, where)) is not None:
+            require_untracked(
+                {"x": x, "y": y, "where": where}, "an ExactSum cannot record; use exact=True, or"
+            )
         with self._lock:
             state = self._state_on_device_of(x)
             try:

@@ -2,9 +2,8 @@
 
 from typing import SupportsIndex
 
-from . import _core
-from ._groups import Groups
-from ._types import Array, Axes, Offsets, Stream
+from ._routing import run
+from ._types import Array, Axes, Groups, Offsets, Stream
 
 
 def min(
@@ -27,9 +26,7 @@ def min(
     >>> warpfold.min([[3, 1], [2, 4]], axis=1)
     array([1, 2])
     """
-    return _core.reduce(
-        "min", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream
-    )
+    return run("min", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream)
 
 
 def max(
@@ -52,9 +49,7 @@ def max(
     >>> int(warpfold.max([3, 9, 4], where=[True, False, True]))
     4
     """
-    return _core.reduce(
-        "max", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream
-    )
+    return run("max", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream)
 
 
 def minmax(
@@ -77,7 +72,7 @@ def minmax(
     >>> warpfold.minmax([[3, 1], [2, 4]], axis=1)
     (array([1, 2]), array([3, 4]))
     """
-    least, greatest = _core.reduce(
+    least, greatest = run(
         "minmax", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream
     )
     return least, greatest
@@ -106,9 +101,7 @@ def argmin(
     >>> warpfold.argmin([4, 2, 2, 7], offsets=[0, 3, 3, 4])
     array([ 1, -1,  0])
     """
-    return _core.reduce(
-        "argmin", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream
-    )
+    return run("argmin", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream)
 
 
 def argmax(
@@ -131,6 +124,4 @@ def argmax(
     >>> int(warpfold.argmax([[3, 1], [4, 4]]))
     2
     """
-    return _core.reduce(
-        "argmax", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream
-    )
+    return run("argmax", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream)

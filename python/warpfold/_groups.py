@@ -1,33 +1,9 @@
 """Sorting and counting by label."""
 
-from dataclasses import dataclass
 from typing import SupportsIndex
 
-from . import _core
-from ._types import Array, DType, Stream
-
-
-@dataclass(frozen=True, eq=False)
-class Groups:
-    """Labels that `group` has sorted. As `by`, it gives the results of those labels and spares their sort.
-
-    The arrays are int64, with the labels' framework and device. Do not write to them.
-
-    >>> groups = warpfold.group([1, 0, 1])
-    >>> groups.order[groups.offsets[1] : groups.offsets[2]]
-    array([0, 2])
-    """
-
-    __module__ = "warpfold"  # The name that pickles store.
-
-    order: Array
-    """The labels' row-major positions, group by group and rising within each. Those in no group come last."""
-    offsets: Array
-    """For m groups, m + 1 values. Group k is order[offsets[k] : offsets[k + 1]]."""
-    counts: Array
-    """The size of each group."""
-    labels_shape: tuple[int, ...]
-    """The shape that the reduced axes must have."""
+from ._routing import run
+from ._types import Array, DType, Groups, Stream
 
 
 def group(
@@ -41,7 +17,7 @@ def group(
     >>> warpfold.sum([1, 10, 100, 1000], by=groups)
     array([ 10,   0, 101])
     """
-    return Groups(*_core.group(labels, group_count, stream))
+    return Groups(*run("group", labels, group_count, stream))
 
 
 def bincount(
@@ -64,7 +40,7 @@ def bincount(
     >>> warpfold.bincount([2, 0, 2], 4, weights=[0.5, 1, 2])
     array([1. , 0. , 2.5, 0. ])
     """
-    return _core.bincount(labels, group_count, weights, dtype, exact, out, stream)
+    return run("bincount", labels, group_count, weights, dtype, exact, out, stream)
 
 
 def histogram(
@@ -86,4 +62,4 @@ def histogram(
     >>> warpfold.histogram([0.5, 1, 2, 3], [0, 1, 2])
     array([1, 2])
     """
-    return _core.histogram(x, edges, weights, dtype, exact, out, stream)
+    return run("histogram", x, edges, weights, dtype, exact, out, stream)

@@ -2,7 +2,7 @@
 
 from typing import SupportsIndex
 
-from . import _core
+from ._routing import run
 from ._types import Array, DType, Stream
 
 
@@ -28,7 +28,7 @@ def softmax(
     >>> warpfold.softmax([3.0, 9.0, 3.0], where=[True, False, True])
     array([0.5, 0. , 0.5])
     """
-    return _core.softmax(False, x, axis, where, dtype, out, stream)
+    return run("softmax", x, axis, where, dtype, out, stream)
 
 
 def log_softmax(
@@ -46,7 +46,7 @@ def log_softmax(
     >>> warpfold.log_softmax([0.0, -1000.0])
     array([    0., -1000.])
     """
-    return _core.softmax(True, x, axis, where, dtype, out, stream)
+    return run("log_softmax", x, axis, where, dtype, out, stream)
 
 
 def rms_norm(
@@ -69,7 +69,7 @@ def rms_norm(
     >>> warpfold.rms_norm([2.0, -2.0], weight=[1.0, 3.0], eps=0)
     array([ 1., -3.])
     """
-    return _core.normalize(False, x, weight, None, eps, out, stream)
+    return run("rms_norm", x, weight, None, eps, out, stream)
 
 
 def layer_norm(
@@ -87,7 +87,7 @@ def layer_norm(
     >>> warpfold.layer_norm([12.0, 8.0], bias=[0.0, 0.5], eps=0)
     array([ 1. , -0.5])
     """
-    return _core.normalize(True, x, weight, bias, eps, out, stream)
+    return run("layer_norm", x, weight, bias, eps, out, stream)
 
 
 def cross_entropy(
@@ -112,7 +112,7 @@ def cross_entropy(
     >>> warpfold.cross_entropy([[0.0, 0.0], [5.0, 1.0]], [1, -100])
     array([0.69314718, 0.        ])
     """
-    return _core.cross_entropy(logits, targets, ignore_index, out, stream)
+    return run("cross_entropy", logits, targets, ignore_index, out, stream)
 
 
 def softmax_backward(
@@ -137,7 +137,7 @@ def softmax_backward(
     >>> warpfold.softmax_backward([1.0, 0.0], [0.5, 0.5])
     array([ 0.25, -0.25])
     """
-    return _core.softmax_backward(False, grad_output, output, axis, where, dtype, out, stream)
+    return run("softmax_backward", grad_output, output, axis, where, dtype, out, stream)
 
 
 def log_softmax_backward(
@@ -156,7 +156,7 @@ def log_softmax_backward(
     >>> warpfold.log_softmax_backward([1.0, 0.0], warpfold.log_softmax([7.0, 7.0]))
     array([ 0.5, -0.5])
     """
-    return _core.softmax_backward(True, grad_output, output, axis, where, dtype, out, stream)
+    return run("log_softmax_backward", grad_output, output, axis, where, dtype, out, stream)
 
 
 def rms_norm_backward(
@@ -181,7 +181,8 @@ def rms_norm_backward(
     >>> warpfold.rms_norm_backward([1.0, 0.0], [2.0, 2.0], weight=[1.0, 1.0], eps=0)
     (array([ 0.25, -0.25]), array([1., 0.]))
     """
-    return _core.normalize_backward(False, grad_output, x, weight, None, eps, out, stream)
+    grad_x, grad_weight = run("rms_norm_backward", grad_output, x, weight, None, eps, out, stream)
+    return grad_x, grad_weight
 
 
 def layer_norm_backward(
@@ -200,7 +201,10 @@ def layer_norm_backward(
     >>> warpfold.layer_norm_backward([[1.0, 1.0], [2.0, 2.0]], [[3.0, 1.0], [0.0, 4.0]], bias=[0.0, 0.0])[1:]
     (None, array([3., 3.]))
     """
-    return _core.normalize_backward(True, grad_output, x, weight, bias, eps, out, stream)
+    grad_x, grad_weight, grad_bias = run(
+        "layer_norm_backward", grad_output, x, weight, bias, eps, out, stream
+    )
+    return grad_x, grad_weight, grad_bias
 
 
 def cross_entropy_backward(
@@ -224,4 +228,4 @@ def cross_entropy_backward(
     array([[ 0.5, -0.5],
            [ 0. ,  0. ]])
     """
-    return _core.cross_entropy_backward(grad_output, logits, targets, ignore_index, out, stream)
+    return run("cross_entropy_backward", grad_output, logits, targets, ignore_index, out, stream)

@@ -3,7 +3,7 @@
 from numbers import Real
 from typing import SupportsIndex
 
-from . import _core
+from ._routing import run
 from ._types import Array, DType, Stream
 
 
@@ -39,7 +39,7 @@ def cumulative_sum(
     >>> warpfold.cumulative_sum([1, 2, 3, 4], keys=[7, 7, 5, 5])
     array([1, 3, 3, 7])
     """
-    return _core.scan(
+    return run(
         "cumulative_sum", x, axis, include_initial, exclusive, reverse, offsets, keys, out, stream, dtype
     )
 
@@ -63,7 +63,7 @@ def cumulative_prod(
     >>> warpfold.cumulative_prod([2, 3, 4], exclusive=True)
     array([1, 2, 6])
     """
-    return _core.scan(
+    return run(
         "cumulative_prod", x, axis, include_initial, exclusive, reverse, offsets, keys, out, stream, dtype
     )
 
@@ -86,9 +86,7 @@ def cumulative_min(
     >>> warpfold.cumulative_min([1, 3, 2], reverse=True)
     array([1, 2, 2])
     """
-    return _core.scan(
-        "cumulative_min", x, axis, include_initial, exclusive, reverse, offsets, keys, out, stream
-    )
+    return run("cumulative_min", x, axis, include_initial, exclusive, reverse, offsets, keys, out, stream)
 
 
 def cumulative_max(
@@ -109,9 +107,7 @@ def cumulative_max(
     >>> warpfold.cumulative_max([1, 3, 2])
     array([1, 3, 3])
     """
-    return _core.scan(
-        "cumulative_max", x, axis, include_initial, exclusive, reverse, offsets, keys, out, stream
-    )
+    return run("cumulative_max", x, axis, include_initial, exclusive, reverse, offsets, keys, out, stream)
 
 
 def linear_recurrence(
@@ -147,7 +143,9 @@ def linear_recurrence(
     >>> warpfold.linear_recurrence(0.5, rewards, reverse=True, offsets=[0, 3, 5])
     array([2., 4., 8., 2., 2.])
     """
-    return _core.linear_recurrence(_as_number(a), b, axis, _as_number(initial), reverse, offsets, out, stream)
+    return run(
+        "linear_recurrence", _as_number(a), b, axis, _as_number(initial), reverse, offsets, out, stream
+    )
 
 
 def _as_number(value: Array) -> Array:
@@ -173,7 +171,7 @@ def select(
     >>> out, int(count)
     (array([5, 7, 0]), 2)
     """
-    return _core.select(x, mask, out, stream)
+    return run("select", x, mask, out, stream)
 
 
 def run_offsets(
@@ -189,4 +187,4 @@ def run_offsets(
     >>> warpfold.run_offsets([7, 7, 5, 7])
     array([0, 2, 3, 4])
     """
-    return _core.run_offsets(keys, out, stream)
+    return run("run_offsets", keys, out, stream)

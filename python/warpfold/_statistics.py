@@ -2,9 +2,8 @@
 
 from typing import SupportsIndex
 
-from . import _core
-from ._groups import Groups
-from ._types import Array, Axes, DType, Offsets, Stream
+from ._routing import run
+from ._types import Array, Axes, DType, Groups, Offsets, Stream
 
 
 def mean(
@@ -34,7 +33,7 @@ def mean(
     >>> float(warpfold.mean([1, 2], weights=[3, 1]))
     1.25
     """
-    return _core.reduce(
+    return run(
         "mean", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream,
         dtype, exact, weights,
     )  # fmt: skip
@@ -65,7 +64,7 @@ def var(
     >>> float(warpfold.var([1e9 + 1, 1e9 + 3], correction=1))
     2.0
     """
-    return _core.reduce(
+    return run(
         "var", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream,
         dtype, exact, None, correction,
     )  # fmt: skip
@@ -94,7 +93,7 @@ def std(
     >>> warpfold.std([[1, 5], [3, 5]], axis=0)
     array([1., 0.])
     """
-    return _core.reduce(
+    return run(
         "std", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream,
         dtype, exact, None, correction,
     )  # fmt: skip
@@ -120,7 +119,7 @@ def count_nonzero(
     >>> int(warpfold.count_nonzero([0, 3, 0, -1]))
     2
     """
-    return _core.reduce(
+    return run(
         "count_nonzero", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream
     )
 
@@ -145,9 +144,7 @@ def all(
     >>> warpfold.all([[1, 0], [1, 1]], axis=1)
     array([False,  True])
     """
-    return _core.reduce(
-        "all", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream
-    )
+    return run("all", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream)
 
 
 def any(
@@ -170,6 +167,4 @@ def any(
     >>> warpfold.any([[1, 0], [0, 0]], axis=1)
     array([ True, False])
     """
-    return _core.reduce(
-        "any", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream
-    )
+    return run("any", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream)

@@ -1,9 +1,18 @@
 """What the extension asks of a framework."""
 
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
 
 from .._dtypes import name_of
+from .._operators.table import Operation
 from .._types import Array, DType
+
+
+class Tracking(NamedTuple):
+    """Why a direct call may not take an array. The remedy has a field for the array's role."""
+
+    state: str
+    remedy: str
 
 
 class Framework:
@@ -27,6 +36,20 @@ class Framework:
 
     scalar_types: ClassVar[dict[str, type]] = {}
     """NumPy's scalar types. The extension makes a result with no axes directly as one of these."""
+
+    is_abstract = False
+    """Whether the arrays have no values, and only a `shape` and a `dtype`."""
+
+    intercepts: Callable[[Array], bool] | None = None
+    """Whether a public function that is given this array should go to `call`, and not to the extension."""
+
+    def call(self, operation: Operation, arguments: tuple[Any, ...]) -> Any:
+        """Does what `operation.direct(*arguments)` does, through the framework's operators."""
+        raise NotImplementedError
+
+    def tracking_of(self, array: Array) -> Tracking | None:
+        """What the framework records about an array that it intercepts, and a direct call would miss."""
+        return None
 
     def validate(self, array: Array, role: str, writes: bool) -> Array:
         """Refuses an argument, or returns it in a form that can be exported."""
@@ -85,6 +108,10 @@ class Refused(Framework):
 
     def validate(self, array: Array, role: str, writes: bool) -> Array:
         raise TypeError(self._reason.format(role))
+
+
+def version_of(module: Any) -> tuple[int, ...]:
+    return tuple(map(int, module.__version__.split(".")[:2]))
 
 
 def capsule_of(array: Any, stream: int | None) -> object:

@@ -9,14 +9,19 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.sharding import NamedSharding, PartitionSpec
 
 from .. import _core
 from .._dtypes import require_supported
-from .._types import Array, DType
-from .base import Framework, Refused, capsule_of
+from .._operators.table import Operation
+from .._types import Array, DType, Groups
+from .base import Framework, Tracking, capsule_of, version_of
 
 _DLPACK_LEGACY_STREAM = 1
+_HAS_PRIMITIVES = version_of(jax) >= (0, 8)
+
+jax.tree_util.register_dataclass(Groups, ["order", "offsets", "counts"], ["labels_shape"])
 
 
 @dataclass(frozen=True)
@@ -51,13 +56,22 @@ class Storage:
 
 
 class Jax(Framework):
+    def __init__(self) -> None:
+        self.intercepts = (lambda array: True) if _HAS_PRIMITIVES else None
+
+    def call(self, operation: Operation, arguments: tuple[Any, ...]) -> Any:
+        from .._operators.jax_calls import call
+
+        self.call = call  # type: ignore[method-assign]
+        return call(operation, arguments)
+
     def validate(self, array: Array, role: str, writes: bool) -> Array:
         if writes:
             raise ValueError(f"{role} is a JAX array, and so read-only; leave it out")
         require_supported(array.dtype, role)
         if array.is_deleted():
             raise ValueError(f"{role} has been deleted or donated; pass a live array")
-        if len(array.devices()) > 1 and not _is_replicated_on_mesh(array):
+        if is_spread(array):
             raise ValueError(f"{role} is spread over several devices; put it on one with jax.device_put")
         return array
 
@@ -97,7 +111,21 @@ class Jax(Framework):
         return type(array)(array.aval, array.sharding, [array], committed=False)
 
 
+class Tracers(Jax):
+    def tracking_of(self, array: Array) -> Tracking | None:
+        return Tracking("is being traced", "make the call outside jit, grad and vmap")
+
+    def validate(self, array: Array, role: str, writes: bool) -> Array:
+        upgrade = "" if _HAS_PRIMITIVES else ", or install JAX 0.8 or newer"
+        raise TypeError(
+            f"{role} is being traced, and has no values yet; call this outside jit, grad and vmap{upgrade}"
+        )
+
+
 class Storages(Jax):
+    def __init__(self) -> None:
+        self.intercepts = None
+
     def validate(self, array: Array, role: str, writes: bool) -> Array:
         return array
 
@@ -105,9 +133,11 @@ class Storages(Jax):
         return array.tensor
 
 
-def _is_replicated_on_mesh(array: Array) -> bool:
+def is_spread(array: Array) -> bool:
+    """Whether the array is on several devices, other than as whole copies on a mesh of this process."""
     on_mesh = isinstance(array.sharding, NamedSharding)
-    return bool(on_mesh and array.is_fully_replicated and array.is_fully_addressable)
+    is_copied = on_mesh and array.is_fully_replicated and array.is_fully_addressable
+    return len(array.sharding.device_set) > 1 and not is_copied
 
 
 def _first_replica(array: Array) -> Array:
@@ -126,7 +156,7 @@ def _eagerly_on_one_device() -> Iterator[None]:
     """Suspends the caller's trace, and the mesh of jax.set_mesh, over which jit would replicate arrays."""
     with jax.core.eval_context():
         if hasattr(jax, "set_mesh") and not jax.sharding.get_abstract_mesh().empty:
-            with jax.set_mesh(None):
+            with jax.set_mesh(jax.sharding.Mesh(np.empty((), object), ())):
                 yield
         else:
             yield
@@ -169,5 +199,5 @@ def _allocate(size: int) -> Array:
 
 def framework_of(array_type: type) -> Framework:
     if issubclass(array_type, jax.core.Tracer):
-        return Refused("{0} is being traced, and has no values yet; call warpfold outside jit, grad and vmap")
+        return Tracers()
     return Storages() if array_type is Storage else Jax()
