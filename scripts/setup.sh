@@ -19,10 +19,11 @@ declare -A packages=(
   [fuzz]="clang-22 libclang-rt-22-dev"
   [ci]="ccache"
   [oldest-nvcc]=""
+  [oldest-frameworks]=""
   [cuobjdump]="binutils"
 )
 readonly least_cmake=3.25 least_gcc=12 least_cuda=12.0 ruff=0.14.0 mypy=1.18.2 nanobind=3.1.0
-readonly biome=2.4.10 typescript=5.9.3 cuobjdump=13.5.76
+readonly biome=2.4.10 typescript=5.9.3 cuobjdump=13.5.76 least_torch=2.7 least_jax=0.8.0
 
 say() { echo "setup: $*" >&2; }
 die() { say "$*" && exit 1; }
@@ -112,6 +113,22 @@ require_frameworks() {
   cp "$requirements" "$home"
 }
 
+# The same version of Python, so that one build of the extension serves both.
+require_oldest_frameworks() {
+  local home=$tools/oldest-frameworks
+  [[ ! -x $home/bin/pytest ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    say "going on without PyTorch $least_torch, since there is no micromamba to fetch it"
+    return
+  fi
+  say "installing PyTorch $least_torch and JAX $least_jax, into $home"
+  rm -rf "$home"
+  micromamba create --yes --quiet --prefix "$home" --channel conda-forge \
+    python=3.12 pip "pytorch=$least_torch.*=cpu_generic*"
+  "$home/bin/python" -m pip install --quiet --disable-pip-version-check \
+    "jax==$least_jax" "jaxlib==$least_jax" expecttest hypothesis pytest pytest-xdist
+}
+
 # A Python of its own for the WebGPU tests and benchmark, which get their plans through Node.js.
 require_web() {
   local home=$tools/web requirements
@@ -181,6 +198,7 @@ for group; do
     compiler) require_cmake; require_gcc ;;
     python) make_venv ;;
     frameworks) require_frameworks ;;
+    oldest-frameworks) require_oldest_frameworks ;;
     lint) require_python_linters; require_web_linters ;;
     cuobjdump) require_cuobjdump ;;
     oldest-nvcc) require_oldest_nvcc ;;
