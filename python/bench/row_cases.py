@@ -222,7 +222,7 @@ def _recurrence_steps(case: RowCase, device: str, _compiles: bool) -> dict[str, 
         return array.select(1 - axis, 0)[:20_000].cpu()
 
     def is_right(result: torch.Tensor) -> bool:
-        return torch.equal(start(result), warpfold.linear_recurrence(start(a), start(b)))
+        return bool(torch.equal(start(result), warpfold.linear_recurrence(start(a), start(b))))
 
     return {"forward": Step(3 * b.nbytes, partial(warpfold.linear_recurrence, a, b, axis=axis), {}, is_right)}
 

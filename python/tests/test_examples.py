@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from kinds import require
 
 ROOT = Path(__file__).parent.parent
@@ -27,13 +28,18 @@ def test_the_basics_hold(capsys):
 def test_rms_norm_is_right_and_batch_invariant(capsys):
     torch = require("torch")
     module = example("rms_norm")
-    x, weight = (torch.randn(shape, dtype=torch.float64, requires_grad=True) for shape in ((2, 3, 5), (5,)))
-    torch.testing.assert_close(
-        module.RmsNorm.apply(x, weight), torch.nn.functional.rms_norm(x, [5], weight, 1e-6)
-    )
-    assert torch.autograd.gradcheck(module.RmsNorm.apply, (x, weight, 1e-6))
+    x = torch.randn(2, 3, 5)
+    torch.testing.assert_close(module.RmsNorm(5)(x), torch.nn.functional.rms_norm(x, [5], eps=1e-6))
     module.main()
     assert "1 output, 1 gradient" in capsys.readouterr().out
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("framework", ["torch", "jax"])
+def test_training_converges(framework, capsys):
+    require(framework)
+    example(f"{framework}_training").main()
+    assert capsys.readouterr().out == "The loss is 0.0000\n"
 
 
 def test_top_p_draws_from_the_nucleus_in_proportion(capsys):

@@ -67,3 +67,19 @@ def test_the_suite_writes_its_rows_and_its_picture(tmp_path):
     subprocess.run([sys.executable, BENCH / "random_suite.py", *options], check=True, timeout=300)
     assert [json.loads(line)["right"] for line in rows.read_text().splitlines()] == [True] * 30
     assert picture.read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_training_benchmark_checks_its_gradients(bench):
+    torch = require("torch")
+    require("jax")
+    options = ["cpu", "--size=small", "--count=60", "--rounds=1"]
+    done = subprocess.run(
+        [sys.executable, BENCH / "training.py", *options],
+        check=True,
+        timeout=300,
+        capture_output=True,
+        text=True,
+    )
+    assert "in geometric mean" in done.stdout
+    wanted = torch.tensor([1.0, 2.0], dtype=torch.float64)
+    assert not bench("training").is_near(torch.tensor([1.0, 2.01]), wanted)
