@@ -65,6 +65,7 @@ def test_a_tensor_with_no_axes_takes_an_axis():
         warpfold.softmax(x),
     )
     assert [result.tolist() for result in results] == [2, 2, 1]
+    assert warpfold.sum(x, dtype=np.float64) == warpfold.sum(x, axis=0, dtype=np.float64) == 2
     with pytest.raises(np.exceptions.AxisError):
         warpfold.sum(x, axis=1)
 

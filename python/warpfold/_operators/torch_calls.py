@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 
+from .._frameworks.torch_ import is_transformed
 from .._types import Array
 from . import torch_library, torch_repeats  # noqa: F401
 from .backend import Backend
@@ -20,14 +21,17 @@ def call(operation: Operation, arguments: tuple[Any, ...]) -> Any:
     values = flatten(operation, arguments)
     if "out" in values or "stream" in values:
         return bypass_for_keywords(operation, arguments)
-    if not torch.is_tensor(values.get(operation.required[0])) and not any(tracked_arrays(values)):
-        return operation.direct(*arguments)  # The first array chooses the kind of the result.
-    if key is None or _names_axis_of_scalar(operation.name, values):
+    if _names_axis_of_scalar(operation.name, values):
         return as_returned(operation, values, bind(operation.name, values))
+    # A dispatch mode sees any call that gives a tensor, and the first array chooses the kind of the result.
+    is_watched = is_transformed() and torch.is_tensor(values.get(operation.required[0]))
+    if not is_watched and not any(tracked_arrays(values)):
+        return operation.direct(*arguments)
     backend = _backend_for(operation.name, values)
     staged = stage(backend, operation.name, values)
     results = backend.bind(staged)
-    torch_repeats.remember(key, backend, staged, arguments)
+    if key is not None:
+        torch_repeats.remember(key, backend, staged, arguments)
     return as_returned(operation, values, results)
 
 
@@ -50,7 +54,7 @@ def _names_axis_of_scalar(name: str, values: dict[str, Any]) -> bool:
     first = values.get(OPERATIONS[name].required[0])
     if not isinstance(first, torch.Tensor) or first.ndim > 0:
         return False
-    has_axes = any(getattr(value, "ndim", 0) > 0 for value in values.values())
+    has_axes = any(torch.is_tensor(value) and value.ndim > 0 for value in values.values())
     is_divided = values.keys() & {"by", "offsets", "begins", "keys"}
     return values.get("axis") in (0, -1, (0,), (-1,), [0], [-1]) and not has_axes and not is_divided
 
