@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <span>
@@ -137,8 +138,9 @@ std::string losses_text(const step& how, std::span<const float> values) {
       const double truth = how.op == reduction::prod ? double{left} * right : double{left} + right;
       const float kept = to_float16(truth);
       if (kept == truth || std::isnan(truth)) continue;
-      text += fmt::format("At level {}, {} {} {} = {} {} to {}\n", std::bit_width(half), left, how.symbol,
-                          right, truth, std::isinf(kept) ? "overflows" : "rounds", kept);
+      text +=
+          fmt::format("At level {}, {} {} {} = {} {} to {}\n", std::bit_width(half), double{left}, how.symbol,
+                      double{right}, truth, std::isinf(kept) ? "overflows" : "rounds", double{kept});
     }
   }
   return text;
@@ -167,15 +169,20 @@ std::string float16_text(const explain_request& request, const step& wide, float
   std::vector<float> values;
   for (const float given : request.values) {
     const float value = values.emplace_back(to_float16(given));
-    if (value != given && !std::isnan(given)) text += fmt::format("As a float16, {} is {}\n", given, value);
+    const std::string line = fmt::format("As a float16, {} is {}\n", given, value);
+    if (value != given && !std::isnan(given) && text.find(line) == std::string::npos) text += line;
   }
   step narrow = wide;
   narrow.in_float16 = true;
   text += "\nWith a float16 accumulator:\n" + lesson_text(request, narrow, values, identity);
   text += "\nWith a float32 accumulator, which the library uses:\n" +
           lesson_text(request, wide, values, identity);
-  return text + fmt::format("\nRounded once to float16, that {} is {}\n", name(request.op),
-                            to_float16(reduced(request.op, values)));
+  text += fmt::format("\nRounded once to float16, that {} is {}\n", name(request.op),
+                      to_float16(reduced(request.op, values)));
+  if (!request.scan) return text;
+  std::vector<float> prefixes = scanned(wide, values, false);
+  std::ranges::transform(prefixes, prefixes.begin(), to_float16);
+  return text + fmt::format("and the inclusive scan is {}\n", fmt::join(prefixes, " "));
 }
 
 }  // namespace

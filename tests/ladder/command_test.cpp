@@ -74,6 +74,7 @@ TEST_F(ladder_command, the_page_has_narrow_charts_and_labelled_figures_for_a_pho
   const std::string page =
       output("warpfold ladder --size 1003 --rungs cpu-simd --html t.html >/dev/null && cat t.html");
   EXPECT_THAT(page, ContainsRegex("for-narrow\">\n<svg [^>]*viewBox=\"0 0 358 "));
+  EXPECT_THAT(page, ContainsRegex(R"(@media \(max-width: [0-9]+px\) \{[^}]*for-wide[^}]*display: none)"));
   EXPECT_THAT(page, ContainsRegex("for-wide\">\n<svg [^>]*viewBox=\"0 0 860 "));
   EXPECT_THAT(page, HasSubstr(R"(<td data-heading="same bits">yes</td><td data-heading="check">ok</td>)"));
 }

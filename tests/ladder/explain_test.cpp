@@ -73,12 +73,17 @@ TEST_F(explain, shows_where_a_float16_accumulator_overflows) {
 TEST_F(explain, gives_both_accumulators_the_same_rounded_values) {
   EXPECT_THAT(output("warpfold explain --dtype float16 2049 0.5"),
               AllOf(HasSubstr("values\nAs a float16, 2049 is 2048\n\n"), HasSubstr("sum = 2048.5\n")));
+  EXPECT_THAT(
+      output("warpfold explain --dtype float16 0.1 0.1 0.5"),
+      AllOf(HasSubstr("values, padded to 4 with the identity [0]\nAs a float16, 0.1 is 0.099975586\n\n"),
+            HasSubstr("0.199951171875 + 0.5 = 0.699951171875 rounds to 0.7001953125\n")));
 }
 
 TEST_F(explain, scans_with_each_accumulator) {
   EXPECT_THAT(output("warpfold explain --dtype float16 --scan 2048 1 1 1"),
               AllOf(HasSubstr("inclusive scan: 2048 2048 2048 2050\nexclusive scan: 0 2048 2048 2048\n"),
-                    HasSubstr("inclusive scan: 2048 2049 2050 2051\nexclusive scan: 0 2048 2049 2050\n")));
+                    HasSubstr("inclusive scan: 2048 2049 2050 2051\nexclusive scan: 0 2048 2049 2050\n"),
+                    EndsWith("and the inclusive scan is 2048 2048 2050 2052\n")));
 }
 
 TEST_F(explain, refuses_bad_input) {

@@ -49,6 +49,7 @@ export class Editor {
     text.addEventListener("input", numberLines);
     const apply = () => {
       this.#edit = text.value === this.#original ? undefined : text.value;
+      say("note", ""); // The run may fail before it reaches the shader.
       rerun();
     };
     byId("run-shader").addEventListener("click", apply);

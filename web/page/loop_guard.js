@@ -8,6 +8,7 @@ export const GUARD_BINDING = 99;
 /** A line comment, or a block comment with no other nested in it. */
 const COMMENT = /\/\/.*|\/\*(?:(?!\/\*)[\s\S])*?\*\//g;
 const HEADER = /\b(fn|for|while|loop)\b[^{]*\{/g;
+const RESULT_OR_BRACE = /(?<!-)->([^{]+)|[{}]/g;
 
 /**
  * Every line keeps its number.
@@ -19,9 +20,27 @@ function withoutComments(code) {
   return stripped === code ? code : withoutComments(stripped);
 }
 
+/**
+ * A loop that could end only by returning can now reach the end of its function, which must return there too.
+ * @param {string} code
+ */
+function withFinalReturns(code) {
+  let depth = 0;
+  /** @type {string | undefined} */
+  let resultType;
+  return code.replace(RESULT_OR_BRACE, (token, type) => {
+    if (type) resultType = type.trim();
+    if (token === "{") depth++;
+    if (token !== "}" || --depth > 0 || !resultType) return token;
+    const ending = `return ${resultType}(); }`;
+    resultType = undefined;
+    return ending;
+  });
+}
+
 /** @param {string} code WGSL that compiles. */
 export function guardLoops(code) {
-  const bare = withoutComments(code);
+  const bare = withFinalReturns(withoutComments(code));
   // Each loop has a counter of its own, which is as uniform as the loop, so a barrier in it stays valid. They start
   // with the function, or else nested loops would multiply their limits.
   const counters = [...bare.matchAll(HEADER)]

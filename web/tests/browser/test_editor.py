@@ -128,6 +128,15 @@ def test_a_loop_that_differs_between_lanes_may_stand_beside_a_barrier(tab):
     assert run_edit(tab, "if lane < stride {", stage).startswith("✓")
 
 
+def test_a_loop_may_end_only_by_returning(tab):
+    helper = "fn half(n: u32) -> u32 { var i = 0u; loop { if 2u * i >= n { return i; } i++; } }\n@compute"
+    edited = ORIGINAL.replace("@compute", helper).replace(
+        "if lane < stride {", "if lane < half(2u * stride) {"
+    )
+    assert "lane < half(" in edited
+    assert run_edit(tab, ORIGINAL, edited).startswith("✓")
+
+
 def test_an_edit_that_loses_the_device_is_not_run_again(page):
     page.goto("/")
     settle(page)
