@@ -127,12 +127,7 @@ struct vector_fold {
         for (int j = 0; j < batch; ++j) {
           if (j > 0 && first + j * gap >= split.end) break;
           state_of<Op> own = fold_vector<Source, T>(from, op, x[j], y[j], into[j] >> log2_of(sizeof(T)));
-          // The bytes before a run hold copies of its first value. If one of them wins, it takes that value's
-          // index. The copies after the run lose to it.
-          if constexpr (!ignores_positions<Op>) {
-            own.index = static_cast<int>(first_indices[j]) +
-                        std::int64_t{greater(static_cast<int>(own.index), 0)} * work.index_step;
-          }
+          place_in_run<Op>(own, first_indices[j], work);
           total = op.combine(total, own);
         }
       });
@@ -141,6 +136,18 @@ struct vector_fold {
   }
 
  private:
+  // The bytes before a run hold copies of its first value. If one of them wins, it takes that value's index.
+  // The copies after the run lose to it.
+  template <class Op>
+  WARPFOLD_DEVICE static void place_in_run([[maybe_unused]] state_of<Op>& state,
+                                           [[maybe_unused]] std::int64_t first_index,
+                                           [[maybe_unused]] const direct_work& work) {
+    if constexpr (!ignores_positions<Op>) {
+      state.index = static_cast<int>(first_index) +
+                    std::int64_t{greater(static_cast<int>(state.index), 0)} * work.index_step;
+    }
+  }
+
   template <int N>
   WARPFOLD_DEVICE static void load(raw_vector<std::uint32_t, 4> (&vectors)[N], const operand_array& array,
                                    const std::int64_t (&starts)[N], const int (&into)[N], bool may_overhang) {
