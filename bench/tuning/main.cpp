@@ -145,7 +145,7 @@ class workbench {
  private:
   // A transposed view has its first two axes swapped.
   static input_view view_of(const float* data, const extents& shape, bool transposed) {
-    const input_view packed(data, dtype::float32, shape, gpu);
+    input_view packed(data, dtype::float32, shape, gpu);
     if (!transposed) return packed;
     return shape.size() == 2 ? packed.permute({1, 0}) : packed.permute({1, 0, 2});
   }

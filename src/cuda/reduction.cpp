@@ -43,7 +43,7 @@ planned_reduction::planned_reduction(const reduction_plan& call, const segment_m
     (call.sums_are_integers ? results.adds_integers : results.rounds_once) = true;
   } else if (call.exact) {
     const exact_call exact = exact_call_of(call, map);
-    plan_ = exact_.emplace(plan_gpu_exact(exact_kernels_of(call, exact).describe(exact), gpu));
+    set_plan(exact_.emplace(plan_gpu_exact(exact_kernels_of(call, exact).describe(exact), gpu)));
     return;
   }
   plan_ordinary(gpu);
@@ -55,12 +55,12 @@ void planned_reduction::plan_ordinary(const target_gpu& gpu) {
     return pass{entry, plan_gpu_reduce({call.shape, arrays_, segments_of(call), entry.kernels, map_}, gpu)};
   };
   if (call.results.has_empty && !call.segments && index_count(call.shape.reduced) == 0) {
-    plan_ = empty_.emplace(plan_pass(find_empty_kernels())).plan;
+    set_plan(empty_.emplace(plan_pass(find_empty_kernels())).plan);
     return;
   }
   const reduce_entry entry = visit_family(
       call.results, call.input_type, [&]<class Family>(Family) { return find_reduce_kernels<Family>(call); });
-  plan_ = ordinary_.emplace(plan_pass(entry)).plan;
+  set_plan(ordinary_.emplace(plan_pass(entry)).plan);
   if (call.results.has_empty && call.leaves_values_out() && !entry.counts_kept_values)
     plan_.workspace.share_data_with(empty_.emplace(plan_pass(find_empty_kernels())).plan.workspace);
 }

@@ -23,6 +23,7 @@ class planned_reduction {
     gpu_reduce_plan plan;
   };
 
+  void set_plan(const kernel_plan& of_first_pass) { plan_ = of_first_pass; }
   void plan_ordinary(const target_gpu& gpu);
 
   const reduction_plan& call_;

@@ -94,8 +94,8 @@ void expect_covered(const segment_work& work, const gpu_reduce_plan& plan, const
   EXPECT_LE(work.levels.subtree(), max_segment_subtree(problem.kernels.state_bytes));
   if (plan.kind != reduce_segment_tiles) {
     const bool has_vectors = plan.kind == sum_segment_vectors;
-    const segment_thread_rows rows =
-        has_vectors ? segment_thread_rows(work.vectors) : segment_thread_rows(work.columns);
+    const segment_thread_rows& of_vectors = work.vectors;
+    const segment_thread_rows& rows = has_vectors ? of_vectors : work.columns;
     const std::int64_t threads = rows.threads_per_row.value();
     const int each = segment_columns_per_thread(problem.kernels.value_bytes, problem.kernels.state_bytes);
     EXPECT_GE(threads * each, problem.outputs());

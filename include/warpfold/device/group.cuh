@@ -8,7 +8,7 @@
 #include "warpfold/device/arguments.hpp"
 #include "warpfold/device/groups/sort.cuh"
 
-namespace warpfold::device {
+namespace warpfold::device {  // NOLINT(modernize-concat-nested-namespaces)
 inline namespace WARPFOLD_STREAM_NAMESPACE {
 
 // A stable sort of `count` positions by their labels. `offsets` gets group_count + 1 values, which cut

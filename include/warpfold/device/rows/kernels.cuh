@@ -134,8 +134,8 @@ void launch_held_rows(const gpu_row_plan& plan, const row_call& call, const boun
     for (int i = 0; i < 2; ++i) {
       if (!call.columns[i].exists()) continue;
       const layout columns = {{{call.shape.along().extent, strides_of(0, call.columns[i].stride)}}, {{1}}};
-      launch_fold_partials(plan.column_partials[i], adder{}, column_writer{call.columns[i]}, indexer(columns),
-                           memory);
+      const row_array& output = call.columns[i];
+      launch_fold_partials(plan.column_partials[i], adder{}, column_writer{output}, indexer(columns), memory);
     }
   } else {
     launch<held_rows_kernel<Op, T>>(plan.grid, memory.stream, plan.work);

@@ -26,6 +26,7 @@ class basic_row {
  public:
   using real = A;
 
+  // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility)
   WARPFOLD_DEVICE basic_row(const team_work& work, row_team& team, std::int64_t number)
       : work_(work), team_(team), place_(work, number) {}
 

@@ -7,7 +7,11 @@
 #include "warpfold/core/bits.hpp"
 
 // CUDA 12.0 has clusters, but not these stores.
-#define WARPFOLD_HAS_CLUSTER_STORES (__CUDACC_VER_MAJOR__ > 12 || __CUDACC_VER_MINOR__ > 0)
+#if __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ == 0
+#define WARPFOLD_HAS_CLUSTER_STORES 0
+#else
+#define WARPFOLD_HAS_CLUSTER_STORES 1
+#endif
 
 namespace warpfold::detail::ptx {
 
