@@ -55,6 +55,13 @@ apt_install() {
     die "apt could not install ${missing[*]}; docs/building.md lists what is needed"
 }
 
+# Usage: can_fetch NAME
+can_fetch() {
+  command -v micromamba >/dev/null && return
+  say "going on without $1, since there is no micromamba to fetch it"
+  return 1
+}
+
 make_venv() {
   [[ ! -x $tools/bin/pip ]] || return 0
   apt_install python3 python3-venv
@@ -117,10 +124,7 @@ require_frameworks() {
 require_oldest_frameworks() {
   local home=$tools/oldest-frameworks
   [[ ! -x $home/bin/pytest ]] || return 0
-  if ! command -v micromamba >/dev/null; then
-    say "going on without PyTorch $least_torch, since there is no micromamba to fetch it"
-    return
-  fi
+  can_fetch "PyTorch $least_torch" || return 0
   say "installing PyTorch $least_torch and JAX $least_jax, into $home"
   rm -rf "$home"
   micromamba create --yes --quiet --prefix "$home" --channel conda-forge \
@@ -169,10 +173,7 @@ require_web_linters() {
 require_oldest_nvcc() {
   local home=$tools/oldest-nvcc
   [[ ! -x $home/bin/nvcc ]] || return 0
-  if ! command -v micromamba >/dev/null; then
-    say "going on without nvcc $least_cuda, since there is no micromamba to fetch it"
-    return
-  fi
+  can_fetch "nvcc $least_cuda" || return 0
   say "installing nvcc $least_cuda with micromamba, into $home"
   micromamba create --yes --quiet --prefix "$home" --channel conda-forge \
     "cuda-version=$least_cuda" cuda-nvcc-impl cuda-cudart-static

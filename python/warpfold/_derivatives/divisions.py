@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from .._frameworks.abstract import Abstract
-from .._operators.backend import Backend
+from .._operators.backend import Backend, are_in_range
 from .._operators.extents import Extent, Shape
 from .._operators.table import OPERATIONS
 from .._types import Array
@@ -89,7 +89,7 @@ class Labelled(Division):
     ) -> Linear:
         if x is not None and "offsets" not in self.parts:  # A value in no group may be NaN.
             labels = self.backend.as_indices(self.labels)
-            where = both(where, self.along_axes((labels >= 0) & (labels < self.count)))
+            where = both(where, self.along_axes(are_in_range(labels, self.count)))
         y = None if statistic is None else self.spread(statistic)
         terms = Abstract(self.shape, dtype)
         return chain(weighing(self.backend, source, terms, formula, x, y, where), self.total)
@@ -107,5 +107,5 @@ def by_labels(
 
 
 def segment_numbers(backend: Backend, offsets: Array, length: Extent) -> Array:
-    """The segment of each of `length` positions. One past the last offset gets the number of segments."""
+    """The segment of each of `length` positions. A position beyond the last offset gets the segment count."""
     return backend.call("cumulative_sum", x=backend.call("bincount", labels=offsets[1:], group_count=length))

@@ -50,9 +50,8 @@ class Windows(Division):
         if formula == "difference":
             means = chain(of_value("copy"), total, of_window("product", -statistic))
             return sum_of(chain(of_value("product", x), total), means)
-        if (
-            formula == "cofactor"
-        ):  # The statistic counts zeros, and only windows with none or one have a slope.
+        if formula == "cofactor":
+            # The statistic counts a window's zeros. With two or more, all its slopes are 0.
             cases = ((backend.full((), zeros, dtype), statistic == zeros) for zeros in (0, 1))
             return sum_of(
                 *(chain(of_value(formula, x, y), total, of_window("copy", where=has)) for y, has in cases)

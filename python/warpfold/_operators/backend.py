@@ -94,3 +94,8 @@ class Backend(ABC):
     def as_indices(self, labels: Array) -> Array:
         """A label that is too large to fit becomes negative, and so is still in no group."""
         return self.astype(labels, self.index_dtype)
+
+
+def are_in_range(indices: Array, count: Extent) -> Array:
+    """Whether each label, as `as_indices` gives it, names one of `count` groups."""
+    return (indices >= 0) & (indices < count)

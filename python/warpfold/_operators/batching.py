@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from .._frameworks.abstract import Abstract
 from .._types import Array
-from .backend import Backend
+from .backend import Backend, are_in_range
 from .calls import Call
 from .extents import Extent, with_rank
 from .shapes import check, infer, size_error
@@ -59,10 +59,8 @@ class _Batch:
 
     def all_aligned(self, repeated: tuple[str, ...], others: tuple[str, ...], place: int = 0) -> Call:
         """The example's call, with a batch axis in those of these arrays that it has."""
-        rank, roles = (
-            self.example.rank,
-            [role for role in (*repeated, *others) if role in self.example.arrays],
-        )
+        rank = self.example.rank
+        roles = [role for role in (*repeated, *others) if role in self.example.arrays]
         return self.example.replace(
             **{role: self.aligned(role, rank, place, role in repeated) for role in roles}
         )
@@ -72,7 +70,7 @@ class _Batch:
         backend, rank = self.backend, len(self.example.arrays[role].shape)
         labels = backend.as_indices(self.aligned(role, rank, repeats=True))
         starts = backend.arange(self.size).reshape((self.size, *[1] * rank)) * count
-        return backend.xp.where((labels >= 0) & (labels < count), labels + starts, -1)
+        return backend.xp.where(are_in_range(labels, count), labels + starts, -1)
 
     def bind(self, call: Call, place: int = 0) -> list[Array]:
         return [self.backend.xp.moveaxis(result, place, 0) for result in self.backend.bind(call)]

@@ -49,7 +49,7 @@ class Call:
 
     @property
     def rank(self) -> int:
-        """That of the values. For `dot` they are the products."""
+        """The number of axes of the first array or, for `dot`, of the two arrays broadcast together."""
         return max(len(self.first.shape), len(self.arrays["y"].shape) if "y" in self.arrays else 0)
 
     @property
@@ -135,10 +135,11 @@ def bypass(operation: Operation, arguments: Sequence[Any], what: str) -> Any:
     return operation.direct(*arguments)
 
 
-def bypass_for_keywords(operation: Operation, arguments: Sequence[Any]) -> Any:
-    """An operator has no `out` or `stream`, so a call with either is always direct."""
-    keyword = "out" if "out" in flatten(operation, arguments) else "stream"
-    return bypass(operation, arguments, f"a call with {keyword}= cannot record; leave {keyword}= out, or")
+def bypass_for_keywords(operation: Operation, arguments: Sequence[Any], values: dict[str, Any]) -> Any:
+    """An operator has no `out` or `stream`, so a call with either is direct. `values` are from `flatten`."""
+    keyword = "out" if "out" in values else "stream"
+    require_untracked(values, f"a call with {keyword}= cannot record; leave {keyword}= out, or")
+    return operation.direct(*arguments)
 
 
 def tracked_arrays(values: dict[str, Any]) -> Iterator[tuple[str, Tracking]]:
@@ -151,6 +152,6 @@ def tracked_arrays(values: dict[str, Any]) -> Iterator[tuple[str, Tracking]]:
 
 
 def require_untracked(values: dict[str, Any], what: str) -> None:
-    """`what` stands between "x requires grad, which" and the framework's remedy."""
+    """Raises for the first tracked array. The message reads "x requires grad, which <what> <remedy>"."""
     for role, tracking in tracked_arrays(values):
         raise TypeError(f"{role} {tracking.state}, which {what} {tracking.remedy.format(role)}")

@@ -6,7 +6,7 @@ take    The transpose of a sum by label: each position gets the value of its gro
 """
 
 from .._types import Array
-from .backend import Backend
+from .backend import Backend, are_in_range
 from .calls import Call
 from .extents import are_same, broadcast_shapes, is_one, with_rank
 
@@ -45,11 +45,15 @@ def _weigh(backend: Backend, call: Call) -> Array:
     values = {"x": first, "y": second, "where": call.arrays.get("where")}
     options = {"axis": axes, "dtype": sum_dtype, "exact": call.options.get("exact")}
     total = backend.launch(Call.of("sum" if second is None else "dot", values | options))[0].reshape(shape)
-    if sum_dtype == dtype:
-        return total
-    return backend.launch(
-        Call.of("weigh", {"scale": total, "formula": "copy", "shape": shape, "dtype": dtype})
-    )[0]
+    return convert(backend, total, dtype)
+
+
+def convert(backend: Backend, array: Array, dtype: str) -> Array:
+    """Changes a float's type in the library, since a framework's own conversion may flush subnormals."""
+    if backend.dtype_of(array) == dtype:
+        return array
+    values = {"scale": array, "formula": "copy", "shape": tuple(array.shape), "dtype": dtype}
+    return backend.launch(Call.of("weigh", values))[0]
 
 
 def _take(backend: Backend, call: Call) -> Array:
@@ -59,6 +63,6 @@ def _take(backend: Backend, call: Call) -> Array:
     after = tuple(extent for axis, extent in enumerate(values.shape) if axis > place and axis not in axes)
     zeros = backend.full((*before, 1, *after), 0, backend.dtype_of(values))
     padded = xp.concatenate([values.reshape((*before, count, *after)), zeros], place)
-    indices = xp.where((labels >= 0) & (labels < count), labels, count)
+    indices = xp.where(are_in_range(labels, count), labels, count)
     taken = backend.gather(padded, indices.reshape(-1), place).reshape((*before, *labels.shape, *after))
     return xp.moveaxis(taken, tuple(range(place, place + len(axes))), axes)

@@ -51,7 +51,7 @@ def _operator(name: str, dual_level: int, **values: Any) -> list[Array]:
         role: value if role in ("group_count", "labels_shape") else _specialise(value)
         for role, value in values.items()
     }
-    # A graph enters a level of forward mode without telling the module, which is where we look for one.
+    # A compiled graph enters forward mode without setting this variable, which is_in_forward_mode reads.
     known_level, forward_ad._current_level = forward_ad._current_level, dual_level
     try:
         return bind(name, values)

@@ -37,7 +37,7 @@ def call(operation: Operation, arguments: tuple[Any, ...]) -> Any:
         return result
     values = flatten(operation, arguments)
     if "out" in values or "stream" in values:
-        return bypass_for_keywords(operation, arguments)
+        return bypass_for_keywords(operation, arguments, values)
     arrays = [value for value in values.values() if isinstance(value, jax.Array)]
     if any(
         isinstance(array, jax.core.Tracer) or (not array.is_deleted() and is_spread(array))
@@ -82,10 +82,9 @@ def _run_compiled(operation: Operation, arguments: tuple[Any, ...]) -> Any:
         if len(_programs) >= _MAX_PROGRAMS:
             _programs.clear()
         program = _programs[key] = _program(operation, static)
+        # A float, such as a discount, may never come again. It is compiled only when it does.
         if float in map(type, static):
-            return (
-                None  # A float, such as a discount, may never come again, and then compiling would not pay.
-            )
+            return None
     try:
         return program(arrays)
     except (RuntimeError, TypeError, ValueError):

@@ -65,7 +65,7 @@ class JaxBackend(Backend):
         results = infer(self, call)
         with jax.enable_x64(True):  # The library writes 64 bits, whether or not JAX keeps them.
             wide = custom_call(call, results)
-        return [each if each.dtype == _narrow(each.dtype) else _convert(each) for each in wide]
+        return [each.astype(_narrow(each.dtype)) for each in wide]
 
     def owns(self, value: object) -> bool:
         return isinstance(value, _ARRAY_TYPES)
@@ -122,10 +122,6 @@ BACKEND = JaxBackend()
 
 def _narrow(dtype: Any) -> Any:
     return jax.dtypes.canonicalize_dtype(dtype)
-
-
-def _convert(array: Array) -> Array:
-    return jax.lax.convert_element_type(array, _narrow(array.dtype))
 
 
 def _placed_alike(arrays: list[Array]) -> list[Array]:

@@ -12,14 +12,12 @@ from .._types import Array
 from .backend import Backend
 from .calls import Call
 from .shapes import check
-from .table import FLAGS
-
-_REALS = ("correction", "eps", "a_value", "initial_value")
+from .table import FLAGS, REALS
 
 # An option of such a type needs no check before it is converted.
 _PLAIN_TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(FLAGS, (bool,)),
-    **dict.fromkeys((*_REALS, "empty"), (int, float)),
+    **dict.fromkeys((*REALS, "empty"), (int, float)),
     **dict.fromkeys(("axis", "group_count", "ignore_index"), (int,)),
     "labels_shape": (tuple,),
     "dtype": (str,),
@@ -84,7 +82,7 @@ def _convert_option(backend: Backend, role: str, value: Any) -> Any:
         return value
     if role == "axis" and isinstance(value, tuple | list):
         return tuple(map(index, value))
-    convert: Callable[[Any], Any] = bool if role in FLAGS else float if role in _REALS else index
+    convert: Callable[[Any], Any] = bool if role in FLAGS else float if role in REALS else index
     if role == "empty":  # An integer does not pass through a float, which could round it.
         try:
             return index(value)

@@ -16,6 +16,7 @@ Family: TypeAlias = Literal[
 ]  # fmt: skip
 
 FLAGS = frozenset(("keepdims", "skip_nan", "exact", "include_initial", "exclusive", "reverse"))
+REALS = frozenset(("correction", "eps", "a_value", "initial_value"))
 
 PARTS = ("by", "order", "group_offsets", "offsets", "begins", "ends")
 """The arrays that divide a reduction's values into groups, segments or windows."""

@@ -136,9 +136,8 @@ class _Node(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
 
     @staticmethod
     def backward(ctx: Any, *cotangents: Array | None) -> tuple[Array | None, ...]:
-        if (
-            torch.compiler.is_dynamo_compiling()
-        ):  # A compiled function has called backward() on an eager node.
+        # Dynamo traces this method if a compiled function calls backward() on a result of eager code.
+        if torch.compiler.is_dynamo_compiling():
             from .dynamo import run_eagerly
 
             return run_eagerly(_Node.backward, ctx, *cotangents)  # type: ignore[no-any-return, unused-ignore]

@@ -13,7 +13,7 @@ from .._frameworks.torch_ import DTYPES, is_transformed
 from .._types import Array
 from .backend import Backend
 from .calls import Call
-from .composites import execute
+from .composites import convert, execute
 from .extents import Extent, Shape, are_same, broadcast_shapes
 from .torch_autograd import Plan, is_plain, needs_recording
 from .torch_tape import run_on_tape
@@ -27,7 +27,7 @@ class TorchBackend(Backend):
     index_dtype = "int64"
 
     def __init__(self, device: torch.device, is_in_operator: bool) -> None:
-        """An operator's results must be contiguous, as its tracers were told."""
+        """Inside an operator, results must be contiguous, since those of its fake kernel are."""
         self._device, self._is_in_operator = device, is_in_operator
 
     def bind(self, call: Call) -> list[Array]:
@@ -37,15 +37,8 @@ class TorchBackend(Backend):
         if needs_recording(call):
             return Plan(self, call).record(call.arrays.values(), lambda: execute(self, call))
         if _only_repeats(call):
-            return [self._convert(call.first, call.options["dtype"]).expand(call.options["shape"])]
+            return [convert(self, call.first, call.options["dtype"]).expand(call.options["shape"])]
         return execute(self, call)
-
-    def _convert(self, array: Array, dtype: str) -> Array:
-        if self.dtype_of(array) == dtype:
-            return array
-        return self.launch(
-            Call.of("weigh", {"scale": array, "formula": "copy", "shape": array.shape, "dtype": dtype})
-        )[0]
 
     def launch(self, call: Call) -> list[Array]:
         if call.name != "weigh":
@@ -53,7 +46,7 @@ class TorchBackend(Backend):
         scale, x, y, where = map(call.arrays.get, ("scale", "x", "y", "where"))
         shape, dtype = tuple(call.options["shape"]), DTYPES[call.options["dtype"]]
         if x is not None and x.shape == shape and not self._is_in_operator:
-            out = torch.empty_like(x, dtype=dtype)  # In the same order in memory, both stream through.
+            out = torch.empty_like(x, dtype=dtype)  # With the strides of x, so that nothing is transposed.
         else:
             out = call.first.new_empty(shape, dtype=dtype)
         return [run_on_tape(_core.elementwise, call.options["formula"], scale, x, y, where, out)]

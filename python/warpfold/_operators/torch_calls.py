@@ -20,9 +20,9 @@ def call(operation: Operation, arguments: tuple[Any, ...]) -> Any:
         return repeat.run(operation, arguments)
     values = flatten(operation, arguments)
     if "out" in values or "stream" in values:
-        return bypass_for_keywords(operation, arguments)
+        return bypass_for_keywords(operation, arguments, values)
     if _names_axis_of_scalar(operation.name, values):
-        return as_returned(operation, values, bind(operation.name, values))
+        return as_returned(operation, values, _bind_with_one_axis(operation.name, values))
     # A dispatch mode sees any call that gives a tensor, and the first array chooses the kind of the result.
     is_watched = is_transformed() and torch.is_tensor(values.get(operation.required[0]))
     if not is_watched and not any(tracked_arrays(values)):

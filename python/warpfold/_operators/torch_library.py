@@ -10,7 +10,7 @@ from .batching import batch
 from .calls import Call
 from .composites import execute
 from .shapes import infer
-from .table import FLAGS, OPERATIONS, Operation
+from .table import FLAGS, OPERATIONS, REALS, Operation
 from .torch_autograd import Plan, needs_recording
 from .torch_backend import as_list, backend_on
 
@@ -18,7 +18,7 @@ _library = torch.library.Library("warpfold", "DEF")
 
 _OPTION_TYPES = {
     **dict.fromkeys(FLAGS, "bool"),
-    **dict.fromkeys(("correction", "eps", "a_value", "initial_value"), "float"),
+    **dict.fromkeys(REALS, "float"),
     **dict.fromkeys(("dtype", "formula"), "str"),
     **dict.fromkeys(("shape", "labels_shape"), "SymInt[]"),
     "group_count": "SymInt",

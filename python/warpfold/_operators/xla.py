@@ -9,6 +9,7 @@ from .. import _core
 from .._frameworks.abstract import Abstract
 from .._types import Array
 from .calls import Call
+from .table import REALS
 
 _TARGET = "warpfold"
 
@@ -26,7 +27,7 @@ def custom_call(call: Call, results: list[Abstract]) -> list[Array]:
     if call.operation.family == "reduction":
         attributes.pop("axis", None)
         attributes["axis_bits"] = sum(1 << axis for axis in call.axes)
-    for name in attributes.keys() & {"correction", "eps"}:
+    for name in attributes.keys() & REALS:
         attributes[name] = float(attributes[name])
     like = jax.typeof(call.first)
     types = [result_type(like, result.shape, result.dtype) for result in results]

@@ -29,7 +29,7 @@ int64_t extent_of(axis_span axes) {
   return product;
 }
 
-// How many consecutive outputs have their values closer together in memory than one output's are.
+// The number of outputs along the innermost kept axes that have smaller strides than the last reduced axis.
 int64_t adjacent_outputs(const region& work) {
   int64_t count = 1;
   for (const axis& each : work.kept_in_inputs | std::views::reverse) {

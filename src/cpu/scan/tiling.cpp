@@ -56,7 +56,8 @@ scan_tiling::scan_tiling(const per_axis<axis>& kept_axes, const axis& along, int
   // one.
   const int64_t full_width = tuning::column_tile_width_bytes / value_bytes;
   if (spans_two_axes) {
-    // Where the output's fastest axis is short and the scanned axis continues it, length fills its lines.
+    // If the scanned axis comes next in the output's memory, a longer tile fills cache lines, and a wider one
+    // does not.
     const axis& fastest = kept[kept.size() - 2];
     const bool is_continued = along.stride.output == fastest.stride.output * fastest.extent;
     const int64_t spanned = tuning::transposed_width / 2;
