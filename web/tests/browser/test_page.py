@@ -184,6 +184,8 @@ def test_the_trees_values_can_be_read_by_touch(phone):
     for index in (10, 20, 31):
         touch.send("Input.dispatchTouchEvent", {"type": "touchMove", "touchPoints": [below(1, index)]})
     expect(phone.locator("#node")).to_have_text("Cell 31 of stride 32: 131 + 163 → 294")
+    # The finger rests before it lifts. Otherwise Chromium starts a fling, and drops the next tap.
+    phone.wait_for_timeout(300)
     touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
     phone.set_viewport_size({"width": 390, "height": 780})  # As when the address bar comes back.
