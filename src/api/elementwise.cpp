@@ -13,7 +13,8 @@
 #include "plan/elementwise_plan.hpp"
 
 wf_status wf_detail_elementwise(int32_t formula, const wf_array* x, const wf_array* y, const wf_array* scale,
-                                const wf_array* where, const wf_array* output, void* stream) {
+                                const wf_array* where, double constant, const wf_array* output,
+                                void* stream) {
   using namespace warpfold;
   return detail::guarded([&] {
     if (formula < 0 || std::cmp_greater_equal(formula, detail::all_formulas.size()))
@@ -31,18 +32,19 @@ wf_status wf_detail_elementwise(int32_t formula, const wf_array* x, const wf_arr
       const input_view view = detail::checked_beside(result, *array, role, stream);
       if (role == "where" ? view.dtype() != dtype::boolean : !is_float(view.dtype()))
         detail::fail(status::unsupported_type, role, " may not be ", name(view.dtype()));
-      detail::require_apart(result, "output", view, role);
-      return view.broadcast_to(result.shape(), role);
+      const input_view repeated = view.broadcast_to(result.shape(), role);
+      detail::require_apart_or_in_place(result, "output", repeated, role);
+      return repeated;
     };
     const auto first = read(reads_x(chosen), x, "x");
     const auto second = read(reads_y(chosen), y, "y");
-    const auto factor = read(true, scale, "scale");
+    const auto factor = read(reads_scale(chosen), scale, "scale");
     const auto mask = read(where != nullptr, where, "where");
     if (result.size() == 0) return;
 
     const auto address = [](const std::optional<input_view>& view) { return view ? &*view : nullptr; };
     const detail::elementwise_plan plan = detail::plan_elementwise(
-        chosen, {&result, address(first), address(second), address(factor), address(mask)}, stream);
+        chosen, constant, {&result, address(first), address(second), address(factor), address(mask)}, stream);
     plan.device.kind == device_kind::cuda ? detail::gpu::elementwise(plan) : detail::cpu::elementwise(plan);
   });
 }

@@ -220,6 +220,7 @@ struct elementwise_tile {
   const void* y;
   const void* scale;
   const std::uint8_t* mask;
+  double constant;
   void* results;
   std::int64_t count;
 };

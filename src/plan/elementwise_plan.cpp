@@ -5,7 +5,8 @@
 
 namespace warpfold::detail {
 
-elementwise_plan plan_elementwise(formula chosen, const elementwise_views& views, void* stream) {
+elementwise_plan plan_elementwise(formula chosen, double constant, const elementwise_views& views,
+                                  void* stream) {
   const auto& [output, x, y, scale, mask] = views;
   per_axis<elementwise_axis> axes;
   for (int i = 0; i < output->rank(); ++i) {
@@ -26,7 +27,7 @@ elementwise_plan plan_elementwise(formula chosen, const elementwise_views& views
   const elementwise_arrays arrays = {array_at(output, origin.output), array_at(x, origin.x),
                                      array_at(y, origin.y), array_at(scale, origin.scale),
                                      array_at(mask, origin.mask)};
-  return {chosen, arrays, axes, is_double, output->device(), stream};
+  return {chosen, constant, arrays, axes, is_double, output->device(), stream};
 }
 
 }  // namespace warpfold::detail

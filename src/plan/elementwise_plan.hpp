@@ -36,6 +36,7 @@ struct elementwise_arrays {
 
 struct elementwise_plan {
   formula chosen;
+  double constant;
   elementwise_arrays arrays;
   per_axis<elementwise_axis> axes;  // From the outermost to the innermost, and never none.
   bool is_double;                   // The type of the arithmetic.
@@ -48,6 +49,7 @@ struct elementwise_views {
   const input_view *output, *x, *y, *scale, *mask;
 };
 
-elementwise_plan plan_elementwise(formula chosen, const elementwise_views& views, void* stream);
+elementwise_plan plan_elementwise(formula chosen, double constant, const elementwise_views& views,
+                                  void* stream);
 
 }  // namespace warpfold::detail

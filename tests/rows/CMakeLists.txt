@@ -20,8 +20,8 @@ if(WARPFOLD_HAS_CUDA)
   warpfold_test_run(cuda.rows.graphs warpfold_row_tests "RowGraphs.*/cuda")
 endif()
 
-# The exponential and the logarithm, which this compiles itself.
-add_executable(warpfold_elementary_tests elementary_test.cpp)
+# The elementary functions, which this compiles itself.
+add_executable(warpfold_elementary_tests elementary_test.cpp functions_test.cpp)
 target_link_libraries(warpfold_elementary_tests
   PRIVATE warpfold_test_support warpfold_speculation_flags "${WARPFOLD_MPFR}" "${WARPFOLD_GMP}")
 target_compile_options(warpfold_elementary_tests PRIVATE -O3)

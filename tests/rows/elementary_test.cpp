@@ -8,9 +8,9 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
-#include <iostream>
 #include <limits>
 
+#include "rows/worst_error.hpp"
 #include "support/random.hpp"
 #include "warpfold/core/logarithm.hpp"
 
@@ -21,25 +21,6 @@ using detail::exponential, detail::exponential_of_minus_abs, detail::exponential
 using detail::logarithm;
 
 using mpfr_function = int(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
-
-class worst_error {
- public:
-  void add(double error, double argument) {
-    if (error <= ulps_ || std::isnan(ulps_)) return;
-    ulps_ = error;
-    argument_ = argument;
-  }
-
-  void expect_below(double limit, const char* subject) const {
-    std::cout << subject << ": " << ulps_ << " ulp, at " << std::hexfloat << argument_ << std::defaultfloat
-              << '\n';
-    EXPECT_LT(ulps_, limit) << subject;
-  }
-
- private:
-  double ulps_ = 0;
-  double argument_ = 0;
-};
 
 // In units of the last place of the true value. An infinity is right if the true value rounds to it.
 WARPFOLD_INLINE double float32_error(float got, double truth) {

@@ -1,19 +1,24 @@
-// The element-wise steps of the gradients, bit for bit against scalar loops.
+// The element-wise formulas, bit for bit against scalar loops.
+#include <cmath>
 #include <optional>
 #include <vector>
 
 #include "support/fixture.hpp"
 #include "support/random_values.hpp"
 #include "support/refusal.hpp"
-#include "warpfold/core/exponential.hpp"
+#include "warpfold/ops/formulas.hpp"
 
 namespace warpfold::test {
 namespace {
 
 using detail::formula;
 
+constexpr double constant = 0.3;
+
+// functions_test.cpp checks the definitions that this takes from the library.
 template <class Real>
 Real plain_formula(formula chosen, Real x, Real y, Real scale) {
+  constexpr auto c = static_cast<Real>(constant);
   switch (chosen) {
     case formula::copy: return scale;
     case formula::product: return x * scale;
@@ -22,10 +27,18 @@ Real plain_formula(formula chosen, Real x, Real y, Real scale) {
     case formula::ratio: return (x / y) * scale;
     case formula::exponential: return detail::exponential(x - y) * scale;
     case formula::equality: return static_cast<Real>(x == y) * scale;
-    case formula::cofactor: break;
+    case formula::cofactor: return x == 0 ? (y == 1 ? scale : 0) : (y == 0 ? scale / x : 0);
+    case formula::sqrt: return std::sqrt(x);
+    case formula::square: return x * x;
+    case formula::cube: return x * x * x;
+    case formula::multiply: return x * c;
+    case formula::divide: return x / c;
+    case formula::add: return std::fma(c, y, x);
+    case formula::lerp: return std::fma(c, y - x, x);
+    case formula::addcmul: return std::fma(c * y, scale, x);
+    case formula::addcdiv: return std::fma(c, y / scale, x);
+    default: return detail::evaluate_formula(chosen, x, y, scale, c);
   }
-  if (x == 0) return y == 1 ? scale : 0;
-  return y == 0 ? scale / x : 0;
 }
 
 class Elementwise : public device_test {
@@ -49,15 +62,15 @@ class Elementwise : public device_test {
 
     std::vector<device_array> memory;
     const auto upload = [&](const array& values) { return memory.emplace_back(device()).upload(values); };
-    detail::formula_inputs inputs = {upload(x), upload(y), upload(scale), std::nullopt};
+    detail::formula_inputs inputs = {upload(x), upload(y), upload(scale), std::nullopt, constant};
     if (has_mask) inputs.where = upload(mask);
     detail::elementwise(chosen, inputs, upload(got), nullptr);
     memory.back().download(got);
     synchronize(device());
 
     const auto is_double = [](const array& each) { return each.type() == dtype::float64; };
-    const bool is_wide = is_double(got) || is_double(scale) || (reads_x(chosen) && is_double(x)) ||
-                         (reads_y(chosen) && is_double(y));
+    const bool is_wide = is_double(got) || (reads_scale(chosen) && is_double(scale)) ||
+                         (reads_x(chosen) && is_double(x)) || (reads_y(chosen) && is_double(y));
     const std::vector<number> xs = repeated(x, shape);
     const std::vector<number> ys = repeated(y, shape);
     const std::vector<number> scales = repeated(scale, shape);
@@ -115,6 +128,24 @@ TEST_P(Elementwise, RandomShapes) {
 TEST_P(Elementwise, ArraysThatSeveralThreadsShare) {
   for (const extents& shape : {extents{300'007}, extents{3, 100'003}, extents{100'003, 3}})
     check_formula(formula::difference, shape);
+}
+
+TEST_P(Elementwise, TheOutputMayBeAnInput) {
+  std::vector<number> values;
+  std::vector<number> cubes;
+  for (int i = 0; i < 3000; ++i) {
+    values.push_back(i % 7);
+    cubes.push_back(values[i] * values[i] * values[i]);
+  }
+  for (const dtype type : float_dtypes) {
+    array both = array_of(type, values, scrambled({3, 1000}, random()));
+    device_array memory(device());
+    const output_view place = memory.upload(both);
+    detail::elementwise(formula::cube, {place, {}, {}, {}}, place, nullptr);
+    memory.download(both);
+    synchronize(device());
+    EXPECT_TRUE(both.numbers() == cubes) << name(type);
+  }
 }
 
 TEST_P(Elementwise, BadArraysAreRefused) {

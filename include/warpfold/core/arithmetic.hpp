@@ -92,6 +92,20 @@ WARPFOLD_INLINE bool is_finite(T value) {
   return !is_nan(subtract(value, value));
 }
 
+template <std::floating_point T>
+inline constexpr wrapping<T> sign_bit = wrapping<T>{1} << (8 * sizeof(T) - 1);
+
+template <std::floating_point T>
+WARPFOLD_INLINE T magnitude(T value) {
+  return bit_cast<T>(bit_cast<wrapping<T>>(value) & ~sign_bit<T>);
+}
+
+// `value`, negated if the sign bit of `other` is set.
+template <std::floating_point T>
+WARPFOLD_INLINE T times_sign_of(T value, T other) {
+  return bit_cast<T>(bit_cast<wrapping<T>>(value) ^ (bit_cast<wrapping<T>>(other) & sign_bit<T>));
+}
+
 // Processors disagree on the sign and payload of a NaN, so every result passes through here.
 template <class T>
 WARPFOLD_INLINE T canonical(T value) {

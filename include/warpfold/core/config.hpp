@@ -8,6 +8,14 @@
 #define WARPFOLD_INLINE inline __attribute__((always_inline))
 #endif
 
+// For a long function that a kernel calls in an unrolled loop. The host still inlines it, since only then
+// does it get its caller's instruction set.
+#ifdef __CUDA_ARCH__
+#define WARPFOLD_OUTLINED __host__ __device__ __noinline__ inline
+#else
+#define WARPFOLD_OUTLINED WARPFOLD_INLINE
+#endif
+
 #ifdef __CUDA_ARCH__
 #define WARPFOLD_UNROLL _Pragma("unroll")
 #define WARPFOLD_ROLLED _Pragma("unroll 1")

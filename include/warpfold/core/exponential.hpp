@@ -42,23 +42,35 @@ struct exponential_steps {
   static constexpr T least = static_cast<T>(is_single ? -110.25 : -753.5);
   static constexpr T greatest = is_single ? 89 : 710;
 
-  // exp(x) / 2^lowered, for an x between those two. `lowered` is even.
-  WARPFOLD_INLINE static T apply(T x, T lowered = 0) {
+  struct reduced {
+    T r;
+    T power;  // 2^(k + headroom - lowered)
+  };
+
+  // For an x between those two. `lowered` is even.
+  WARPFOLD_INLINE static reduced reduce(T x, T lowered) {
     // Adding this rounds to a whole number, and leaves the exponent of the power of two in the low bits.
     const T rounder = static_cast<T>((is_single ? 0x1.8p23 : 0x1.8p52) + bias + headroom) - lowered;
     const T rounded = multiply_add(x, static_cast<T>(1.4426950408889634), rounder);
     const T k = subtract(rounded, rounder);
-    const T r = multiply_add(k, -log_2_low<T>, multiply_add(k, -log_2_high<T>, x));
-    return multiply(near_zero(r), bit_cast<T>(bit_cast<wrapping<T>>(rounded) << fraction_bits));
+    return {multiply_add(k, -log_2_low<T>, multiply_add(k, -log_2_high<T>, x)),
+            bit_cast<T>(bit_cast<wrapping<T>>(rounded) << fraction_bits)};
   }
 
-  // These minimise the greatest relative error, which is 3.2e-9 and 3.8e-18.
-  WARPFOLD_INLINE static T near_zero(T r) {
+  // exp(x) / 2^lowered
+  WARPFOLD_INLINE static T apply(T x, T lowered = 0) {
+    const reduced parts = reduce(x, lowered);
+    return multiply(multiply_add(slope(parts.r, shrinkage), parts.r, static_cast<T>(shrinkage)), parts.power);
+  }
+
+  // `scale` times (exp(r) - 1) / r. These minimise the greatest relative error of exp(r), which is 3.2e-9 and
+  // 3.8e-18.
+  WARPFOLD_INLINE static T slope(T r, double scale) {
     if constexpr (is_single) {
-      return polynomial(r, shrinkage, 1, 1, 0x1.fffffcp-2, 0x1.555492p-3, 0x1.5558aep-5, 0x1.123982p-7,
+      return polynomial(r, scale, 1, 0x1.fffffcp-2, 0x1.555492p-3, 0x1.5558aep-5, 0x1.123982p-7,
                         0x1.6a4f66p-10);
     } else {
-      return polynomial(r, shrinkage, 1, 1, 0x1.000000000000ap-1, 0x1.5555555555503p-3, 0x1.55555555506cap-5,
+      return polynomial(r, scale, 1, 0x1.000000000000ap-1, 0x1.5555555555503p-3, 0x1.55555555506cap-5,
                         0x1.1111111125a49p-7, 0x1.6c16c18473a77p-10, 0x1.a01a013500c7bp-13,
                         0x1.a019996722f6ep-16, 0x1.71df0e9b2f40fp-19, 0x1.28adf6a19c767p-22,
                         0x1.ada2214a9aec6p-26);
@@ -85,7 +97,7 @@ WARPFOLD_INLINE T exponential_of_nonpositive(T x) {
 // The same for -|x|, but NaN gives 0.
 template <std::floating_point T>
 WARPFOLD_INLINE T exponential_of_minus_abs(T x) {
-  const auto negative = bit_cast<T>(bit_cast<wrapping<T>>(x) | wrapping<T>{1} << (8 * sizeof(T) - 1));
+  const auto negative = bit_cast<T>(bit_cast<wrapping<T>>(x) | sign_bit<T>);
   return exponential_steps<T>::apply(at_least(negative, exponential_steps<T>::least));
 }
 

@@ -1,5 +1,4 @@
-// The element-wise steps of the gradients. Threads take runs of the output, and work on them a tile at a
-// time.
+// The element-wise formulas. Threads take runs of the output, and work on them a tile at a time.
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -109,6 +108,7 @@ class elementwise_job {
              .y = y_.read(first, count, buffer(1)),
              .scale = scale_.read(first, count, buffer(2)),
              .mask = mask_.read(first, count, buffer(3)),
+             .constant = plan_.constant,
              .results = results,
              .count = count});
     if (!is_direct)

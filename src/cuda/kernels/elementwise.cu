@@ -1,4 +1,4 @@
-// The element-wise steps of the gradients. There is one kernel for each type of arithmetic, which branches on
+// The element-wise formulas. There is one kernel for each type of arithmetic, which branches on
 // the formula and on the types of the arrays.
 //
 // A row is the output's innermost axis. Neighbouring threads take neighbouring values of a row, so that loads
@@ -20,6 +20,7 @@ constexpr dtype_set types_for = sizeof(A) == 8 ? float_types : float_types & ~se
 
 struct elementwise_work {
   formula chosen;
+  double constant;
   elementwise_arrays arrays;
   basic_indexer<elementwise_offsets> index;  // Its outputs are the rows.
   divider<std::int64_t> threads_per_row;
@@ -74,9 +75,11 @@ __global__ void elementwise_kernel(const __grid_constant__ elementwise_work work
           ? ~0U
           : read_flags<values_per_thread, 1>(own.in(arrays.mask.data, 1, &elementwise_offsets::mask));
 
+  const A constant = convert<A>(work.constant);
   visit_formula(work.chosen, [&]<formula F>(formula_constant<F>) {
     WARPFOLD_UNROLL
-    for (int j = 0; j < values_per_thread; ++j) results[j] = evaluate_formula<F>(x[j], y[j], results[j]);
+    for (int j = 0; j < values_per_thread; ++j)
+      results[j] = evaluate_formula(F, x[j], y[j], results[j], constant);
   });
   visit_storage<types_for<A>>(arrays.output.type, [&]<class T>(std::type_identity<T>) {
     T* const output = static_cast<T*>(arrays.output.data) + own.first.output;
@@ -97,7 +100,8 @@ void launch_elementwise(const elementwise_plan& call, cudaStream_t stream) {
   shape.kept.erase(shape.kept.size() - 1);
   const basic_indexer<elementwise_offsets> index(shape);
   const auto threads_per_row = ceil_div<std::int64_t>(index.length(), values_per_thread);
-  const elementwise_work work = {call.chosen, call.arrays, index, divider<std::int64_t>(threads_per_row)};
+  const elementwise_work work = {call.chosen, call.constant, call.arrays, index,
+                                 divider<std::int64_t>(threads_per_row)};
   const grid_shape grid = thread_for_each(index.outputs() * threads_per_row);
   if (call.is_double) return launch<elementwise_kernel<double>>(grid, stream, work);
   launch<elementwise_kernel<float>>(grid, stream, work);

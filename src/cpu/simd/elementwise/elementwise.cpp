@@ -1,4 +1,4 @@
-// The kernels of the gradients' element-wise steps.
+// The kernels of the element-wise formulas.
 #include <cstdint>
 
 #include "cpu/simd/target.hpp"
@@ -19,13 +19,20 @@ void clear_left_out(A* results, const std::uint8_t* mask, std::int64_t count) {
 
 template <formula F, class A>
 void evaluate_tile(const elementwise_tile& tile) {
-  const auto* const x = static_cast<const A*>(reads_x(F) ? tile.x : tile.scale);
-  const auto* const y = static_cast<const A*>(reads_y(F) ? tile.y : tile.scale);
+  constexpr bool has_x = reads_x(F);
+  constexpr bool has_y = reads_y(F);
+  constexpr bool has_scale = reads_scale(F);
+  const auto* const x = static_cast<const A*>(tile.x);
+  const auto* const y = static_cast<const A*>(tile.y);
   const auto* const scale = static_cast<const A*>(tile.scale);
+  const auto constant = static_cast<A>(tile.constant);
   auto* const results = static_cast<A*>(tile.results);
   const std::int64_t count = tile.count;
   WARPFOLD_LANE_LOOP
-  for (std::int64_t i = 0; i < count; ++i) results[i] = canonical(evaluate_formula<F>(x[i], y[i], scale[i]));
+  for (std::int64_t i = 0; i < count; ++i) {
+    results[i] = canonical(
+        evaluate_formula<A>(F, has_x ? x[i] : 0, has_y ? y[i] : 0, has_scale ? scale[i] : 0, constant));
+  }
   if (tile.mask != nullptr) clear_left_out(results, tile.mask, count);
 }
 
