@@ -6,9 +6,9 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(warpfold_python NOMINSIZE NB_SUPPRESS_WARNINGS
   binding/arguments.cpp binding/call.cpp binding/compact.cpp binding/dlpack.cpp binding/elementwise.cpp
-  binding/exact.cpp binding/framework.cpp binding/groups.cpp binding/interpreter.cpp binding/module.cpp
-  binding/offsets.cpp binding/recurrence.cpp binding/reduce.cpp binding/rows.cpp binding/scan.cpp binding/streams.cpp
-  binding/xla_call.cpp binding/xla_handler.cpp)
+  binding/exact.cpp binding/framework.cpp binding/groups.cpp binding/interpreter.cpp binding/matmul.cpp
+  binding/module.cpp binding/offsets.cpp binding/recurrence.cpp binding/reduce.cpp binding/rows.cpp binding/scan.cpp
+  binding/streams.cpp binding/xla_call.cpp binding/xla_handler.cpp)
 target_link_libraries(warpfold_python PRIVATE warpfold::warpfold warpfold_flags)
 # With a RUNPATH the loader ignores the interpreter's own search path. Under conda it would then take the system's
 # libstdc++, which may be too old for a framework that is imported later.
@@ -24,7 +24,7 @@ if(SKBUILD)
 endif()
 
 file(GLOB modules RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/warpfold" CONFIGURE_DEPENDS
-  warpfold/*.py warpfold/_derivatives warpfold/_frameworks warpfold/_operators)
+  warpfold/*.py warpfold/_derivatives warpfold/_frameworks warpfold/_operators warpfold/_reproducible)
 file(MAKE_DIRECTORY "${package}")
 foreach(module IN LISTS modules)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/warpfold/${module}" "${package}/${module}" SYMBOLIC)

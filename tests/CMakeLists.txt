@@ -9,7 +9,7 @@ find_library(WARPFOLD_GMP NAMES libgmp.a gmp REQUIRED)
 add_library(warpfold_test_support STATIC
   support/array.cpp support/bounds.cpp support/call.cpp support/compare.cpp support/exact_calls.cpp
   support/exact_reference.cpp support/fixture.cpp support/group_call.cpp support/group_reference.cpp
-  support/layout.cpp support/main.cpp support/number.cpp support/random_bins.cpp support/random_call.cpp
+  support/layout.cpp support/main.cpp support/matmul_call.cpp support/number.cpp support/random_bins.cpp support/random_call.cpp
   support/random_groups.cpp support/random_labels.cpp support/random_rows.cpp
   support/random_scan.cpp support/random_values.cpp support/recurrence_call.cpp support/reference.cpp
   support/row_call.cpp support/row_reference.cpp support/scan_call.cpp
@@ -68,7 +68,8 @@ endforeach()
 
 # Parts that the library does not export, and the support code itself.
 warpfold_test_program(warpfold_unit_tests
-  unit/float16_test.cpp unit/gpu_plan_test.cpp unit/quotient_test.cpp unit/row_plan_test.cpp unit/staged_scan_plan_test.cpp
+  unit/float16_test.cpp unit/gpu_plan_test.cpp unit/matmul_plan_test.cpp unit/quotient_test.cpp
+  unit/row_plan_test.cpp unit/staged_scan_plan_test.cpp
   unit/staging_plan_test.cpp unit/overlap_test.cpp unit/plan_test.cpp unit/support_test.cpp unit/view_test.cpp)
 target_link_libraries(warpfold_unit_tests PRIVATE warpfold_api warpfold_plan warpfold_cpu warpfold_cuda)
 # These plan thousands of calls.
@@ -86,7 +87,7 @@ if(WARPFOLD_HAS_CUDA)
   warpfold_test_run(cuda.memory warpfold_cuda_tests "Heavy.*" RUN_SERIAL ON)
 endif()
 
-foreach(part cpu exact groups rows cli ladder compatibility distributed package kernels hardening fuzz)
+foreach(part cpu exact groups rows matmul cli ladder compatibility distributed package kernels hardening fuzz)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
     add_subdirectory(${part})
   endif()

@@ -303,6 +303,19 @@ WF_API wf_status wf_cross_entropy_backward(const wf_array* grad_output, const wf
                                            const wf_array* targets, const wf_array* grad_logits,
                                            const wf_cross_entropy_options* options);
 
+typedef struct wf_matmul_options {
+  size_t size;  /* sizeof(wf_matmul_options) */
+  void* stream; /* A cudaStream_t on the arrays' device. */
+  wf_workspace workspace;
+  wf_plan* dry_run; /* As for wf_reduce. */
+} wf_matmul_options;
+
+/* The matrix product. The last two axes are the matrices, and the others broadcast. An `a` with one axis is a
+ * row and such a `b` is a column, and the output then lacks that axis. All three have one float type. Each
+ * result depends on its row of `a` and its column of `b` alone. */
+WF_API wf_status wf_matmul(const wf_array* a, const wf_array* b, const wf_array* output,
+                           const wf_matmul_options* options);
+
 typedef struct wf_select_options {
   size_t size;  /* sizeof(wf_select_options) */
   void* stream; /* A cudaStream_t on the arrays' device. */

@@ -8,6 +8,7 @@
 #include "warpfold/host/elementwise.hpp"  // IWYU pragma: export
 #include "warpfold/host/exact_sum.hpp"    // IWYU pragma: export
 #include "warpfold/host/groups.hpp"       // IWYU pragma: export
+#include "warpfold/host/matmul.hpp"       // IWYU pragma: export
 #include "warpfold/host/recurrence.hpp"   // IWYU pragma: export
 #include "warpfold/host/reduce.hpp"       // IWYU pragma: export
 #include "warpfold/host/rows.hpp"         // IWYU pragma: export

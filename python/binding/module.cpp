@@ -88,6 +88,7 @@ NB_MODULE(_core, module) {
   define_scans(module);
   define_recurrence(module);
   define_rows(module);
+  define_matmul(module);
   define_compaction(module);
   define_accumulator(module);
   define_elementwise(module);

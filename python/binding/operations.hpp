@@ -12,6 +12,7 @@ void define_offset_checks(nb::module_& module);
 void define_scans(nb::module_& module);
 void define_recurrence(nb::module_& module);
 void define_rows(nb::module_& module);
+void define_matmul(nb::module_& module);
 void define_compaction(nb::module_& module);
 void define_accumulator(nb::module_& module);
 void define_elementwise(nb::module_& module);

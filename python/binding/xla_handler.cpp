@@ -98,6 +98,11 @@ void run_cross_entropy(xla_call& call, bool is_backward) {
   });
 }
 
+void run_matmul(xla_call& call) {
+  matmul_options options;
+  call.run(options, [&] { matmul(call.operand("a"), call.operand("b"), call.result(0), options); });
+}
+
 void run_group(xla_call& call) {
   group_options options = {.counts = call.result(2)};
   call.run(options,
@@ -134,6 +139,7 @@ void run_operation(xla_call& call) {
   if (forward.ends_with("_norm")) return run_norm(call, forward == "layer_norm", is_backward);
   if (forward == "cross_entropy") return run_cross_entropy(call, is_backward);
   if (operation == "linear_recurrence") return run_recurrence(call);
+  if (operation == "matmul") return run_matmul(call);
   if (operation == "group") return run_group(call);
   if (operation == "bincount" || operation == "histogram") return run_bins(call);
   for (const detail::formula chosen : detail::all_formulas) {

@@ -38,6 +38,10 @@ def main() -> None:
     assert loss > 0
     assert logits.sum(1).abs().max() < 1e-5
 
+    activations, weight = torch.randn(64, 768, device=device), torch.randn(3072, 768, device=device)
+    outputs = warpfold.matmul(activations, weight.T)
+    assert torch.equal(warpfold.matmul(activations[5].cpu(), weight.T.cpu()), outputs[5].cpu())
+
     *batches, last = x.chunk(4)
     elsewhere = warpfold.ExactSum("float32", kind="moments")
     elsewhere.add(last)

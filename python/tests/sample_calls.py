@@ -199,10 +199,24 @@ def _rows():
     yield Case("cross_entropy", "ignored", (floats(3, 4), np.array([1, -100, 3])))
 
 
+def _products():
+    shapes = {
+        "matrices": ((2, 3), (3, 4)),
+        "vectors": ((3,), (3,)),
+        "row": ((3,), (2, 3, 2)),
+        "column": ((2, 2, 3), (3,)),
+        "shared-b": ((2, 2, 3), (3, 2)),
+        "broadcast": ((2, 1, 2, 3), (2, 3, 1)),
+    }
+    for variant, (a, b) in shapes.items():
+        yield Case("matmul", variant, (floats(*a), floats(*b)))
+
+
 DIFFERENTIABLE = [
     *_reductions(),
     *_scans(),
     *_rows(),
+    *_products(),
     Case("bincount", "weights", (_LABELS, 3, floats(7))),
     Case("bincount", "broadcast", (_LABELS[:6].reshape(2, 3), 3, floats(3)), {"exact": True}),
     Case(

@@ -7,6 +7,9 @@ same device. On a GPU the work goes on the current stream, and the call does not
 array([1., 4.])
 """
 
+import importlib as _importlib
+import typing as _typing
+
 from . import _core, distributed
 from ._arithmetic import dot, logsumexp, norm, prod, sum, sum_of_squares
 from ._checks import check_offsets, check_windows
@@ -14,6 +17,7 @@ from ._devices import devices, release_scratch, set_thread_count
 from ._exact import ExactSum
 from ._extremes import argmax, argmin, max, min, minmax
 from ._groups import bincount, group, histogram
+from ._matmul import matmul
 from ._plan import plan
 from ._rows import (
     cross_entropy,
@@ -69,6 +73,7 @@ __all__ = [
     "log_softmax",
     "log_softmax_backward",
     "logsumexp",
+    "matmul",
     "max",
     "mean",
     "min",
@@ -89,3 +94,14 @@ __all__ = [
     "sum_of_squares",
     "var",
 ]
+
+
+if _typing.TYPE_CHECKING:
+    from . import torch as torch
+else:
+
+    def __getattr__(name: str) -> object:
+        """`warpfold.torch` imports PyTorch, so it waits until it is used."""
+        if name == "torch":
+            return _importlib.import_module(".torch", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -11,6 +11,7 @@ warpfold_part(warpfold_cpu
   rows/rows.cpp rows/tiles.cpp
   scan/kernels.cpp scan/restarts.cpp scan/scan.cpp scan/select.cpp scan/tiling.cpp scan/true_places.cpp
   elementwise/elementwise.cpp
+  matmul/matmul.cpp
   exact/exact.cpp)
 target_link_libraries(warpfold_cpu PRIVATE Threads::Threads)
 # Compiled as one unit, since the headers are most of each file's cost.
@@ -45,7 +46,8 @@ endfunction()
 
 function(warpfold_cpu_target id)
   warpfold_cpu_kernels(warpfold_cpu_${id}_exact simd/exact/exact.cpp ${ARGV})
-  warpfold_cpu_kernels(warpfold_cpu_${id}_rows "simd/elementwise/elementwise.cpp;simd/rows/rows.cpp" ${ARGV})
+  set(files simd/elementwise/elementwise.cpp simd/matmul/matmul.cpp simd/rows/rows.cpp)
+  warpfold_cpu_kernels(warpfold_cpu_${id}_rows "${files}" ${ARGV})
   set(files simd/associative/associative.cpp simd/copy/conversions.cpp simd/copy/moves.cpp simd/tree/reductions.cpp
     simd/scan/recurrence.cpp simd/scan/scans.cpp)
   warpfold_cpu_kernels(warpfold_cpu_${id} "${files}" ${ARGV})

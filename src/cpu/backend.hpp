@@ -9,6 +9,7 @@
 #include "cpu/runtime/threads.hpp"
 #include "plan/elementwise_plan.hpp"
 #include "plan/exact_state.hpp"
+#include "plan/matmul_plan.hpp"
 #include "plan/recurrence_plan.hpp"
 #include "plan/reduction_plan.hpp"
 #include "plan/row_plan.hpp"
@@ -23,6 +24,7 @@ void scan(const scan_plan& plan, const target& simd = active_target());
 void linear_recurrence(const recurrence_plan& plan, const target& simd = active_target());
 // A cross-entropy's targets have been checked.
 void run_rows(const row_plan& plan, const target& simd = active_target());
+void matmul(const matmul_call& call, const target& simd = active_target());
 void elementwise(const elementwise_plan& plan, const target& simd = active_target());
 
 void select(const select_plan& plan);

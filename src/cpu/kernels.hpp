@@ -213,6 +213,7 @@ struct exact_target;
 using exact_function = void(const exact_row&, const exact_target&);
 
 struct row_kernels;
+struct matmul_kernels;
 
 // Contiguous values in the type of the arithmetic. An array that the call lacks is null.
 struct elementwise_tile {
@@ -246,6 +247,7 @@ struct target {
   // Softmax, the norms and cross-entropy, in float32 or float64.
   row_kernels (*rows)(dtype real);
   elementwise_function* (*elementwise)(formula chosen, dtype real);
+  matmul_kernels (*matmul)(dtype real);
 };
 
 }  // namespace warpfold::detail::cpu

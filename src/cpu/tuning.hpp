@@ -137,6 +137,25 @@ inline constexpr std::int64_t max_row_tile_bytes = 1 << 20;
 // The gradient of a weight too long for one pass is summed in strips of this many columns.
 inline constexpr std::int64_t column_strip_length = 2 << 10;
 
+// A block of a matrix product: the bytes of one of its rows, and how far it goes along the inner axis at a
+// time.
+struct matmul_block_shape {
+  std::int64_t row_bytes;
+  std::int64_t depth;
+};
+// The packed part of b stays in the second-level cache, and this many rows pass over it.
+inline constexpr matmul_block_shape matmul_block = {1 << 10, 256};
+inline constexpr std::int64_t matmul_block_rows = 512;
+// Up to this many rows, longer reads from the rows of b gain more than the extra passes over the chains cost.
+inline constexpr std::int64_t max_wide_matmul_rows = 128;
+inline constexpr matmul_block_shape wide_matmul_block = {4 << 10, 64};
+// Up to this many rows, packing b does not pay, and a block only follows its rows or its columns.
+inline constexpr std::int64_t max_few_matmul_rows = 12;
+inline constexpr matmul_block_shape widest_matmul_block = {8 << 10, 8};
+inline constexpr matmul_block_shape deep_matmul_block = {64, 1024};
+// Multiplying a value of b by this many rows takes about as long as reading it.
+inline constexpr std::int64_t matmul_rows_per_read = 8;
+
 // Less work than this does not pay for waking a thread.
 inline constexpr std::int64_t bytes_per_thread = 256 << 10;
 // No more threads run than can each have this much scratch.

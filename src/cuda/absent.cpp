@@ -30,6 +30,7 @@ void scan(const scan_plan& call, const tuning_table& /*tuning*/) { refuse(call.d
 void linear_recurrence(const recurrence_plan& call) { refuse(call.device.index); }
 void select(const select_plan& call, const tuning_table& /*tuning*/) { refuse(call.target.device.index); }
 void run_rows(const row_plan& call, const tuning_table& /*tuning*/) { refuse(call.device.index); }
+void matmul(const matmul_call& call, const tuning_table& /*tuning*/) { refuse(call.device.index); }
 void elementwise(const elementwise_plan& call) { refuse(call.device.index); }
 void run_offsets(const run_offsets_plan& call) { refuse(call.target.device.index); }
 void group(const group_plan& call) { refuse(call.device.index); }

@@ -7,6 +7,7 @@
 
 #include "plan/elementwise_plan.hpp"
 #include "plan/exact_state.hpp"
+#include "plan/matmul_plan.hpp"
 #include "plan/recurrence_plan.hpp"
 #include "plan/reduction_plan.hpp"
 #include "plan/row_plan.hpp"
@@ -36,6 +37,7 @@ void scan(const scan_plan& call, const tuning_table& tuning = default_tuning);
 void linear_recurrence(const recurrence_plan& call);
 void select(const select_plan& call, const tuning_table& tuning = default_tuning);
 void run_rows(const row_plan& call, const tuning_table& tuning = default_tuning);
+void matmul(const matmul_call& call, const tuning_table& tuning = default_tuning);
 void elementwise(const elementwise_plan& call);
 void run_offsets(const run_offsets_plan& call);
 void group(const group_plan& call);

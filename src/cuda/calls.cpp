@@ -1,4 +1,4 @@
-// Scans, rows, compactions and accumulators on the CUDA back end: find the kernels, plan, and run the plan.
+// Every call on the CUDA back end but reductions and groups: find the kernels, plan, and run the plan.
 #include "builtin/scans.hpp"
 #include "cuda/backend.hpp"
 #include "cuda/device_scope.hpp"
@@ -64,6 +64,13 @@ void run_rows(const row_plan& call, const tuning_table& tuning) {
   run_plan(plan, call.shape.of_input(), context_of(call.launch), [&](const bound_workspace& memory) {
     visit_row_operation(call.operation, [&]<class Op>(Op) { launch_rows<Op>(plan, call, memory); });
   });
+}
+
+void matmul(const matmul_call& call, const tuning_table& tuning) {
+  const device_scope scope(call.device.index);
+  const gpu_matmul_plan plan = plan_gpu_matmul(call, gpu_to_plan_for(tuning));
+  run_plan(plan, call.as_reduction(), context_of(call.launch),
+           [&](const bound_workspace& memory) { launch_matmul(plan, call, memory); });
 }
 
 void elementwise(const elementwise_plan& call) {

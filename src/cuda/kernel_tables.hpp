@@ -8,6 +8,7 @@
 #include "plan/scan_plan.hpp"
 #include "warpfold/device/plan/exact.hpp"
 #include "warpfold/device/plan/groups.hpp"
+#include "warpfold/device/plan/matmul.hpp"
 #include "warpfold/device/plan/recurrence.hpp"
 #include "warpfold/device/plan/rows.hpp"
 #include "warpfold/device/plan/scan.hpp"
@@ -52,6 +53,8 @@ reduce_entry find_empty_kernels();
 scan_kernels find_recurrence_kernels(const recurrence_plan& call);
 void launch_recurrence(const gpu_recurrence_plan& plan, const recurrence_plan& call, const operand_array& b,
                        const bound_workspace& memory);
+
+void launch_matmul(const gpu_matmul_plan& plan, const matmul_call& call, const bound_workspace& memory);
 
 void launch_elementwise(const elementwise_plan& call, cudaStream_t stream);
 

@@ -21,7 +21,9 @@ for tool; do
     WARPFOLD_TEST_PLANS=$size check "$tool" warpfold_tests 'Tour.Rows/cuda:Tour.Columns/cuda:Tour.*Axes/cuda'
   done
   check "$tool" warpfold_group_tests 'GroupTour.*/cuda'
-  check "$tool" warpfold_row_tests 'RowTour.*/cuda'
+  check "$tool" warpfold_row_tests 'RowTour.*/cuda:Elementwise.EveryFormula*/cuda'
+  check "$tool" warpfold_matmul_tests 'MatmulTour.*/cuda'
+  WARPFOLD_TEST_PLANS=large check "$tool" warpfold_matmul_tests 'MatmulTour.*/cuda'
   # Bad offsets, windows, groups and edges give meaningless results, so they promise only to stay in bounds.
   for program in warpfold_tests warpfold_group_tests; do
     [[ $tool != memcheck ]] || check memcheck "$program" 'Unchecked*/cuda'

@@ -21,6 +21,7 @@ warpfold_sanitized_run(tour warpfold_tests "Tour.*/cpu")
 warpfold_sanitized_run(rules warpfold_tests "Bad*/cpu:*Offsets.*/cpu:*Interface.*/cpu:*Rules.*/cpu:*.EverySignature/cpu")
 warpfold_sanitized_run(groups warpfold_group_tests "*/cpu-*Property.*:GroupShapes.*:GroupThreads.*")
 warpfold_sanitized_run(rows warpfold_row_tests "RowTour.*/cpu:RowRules.*/cpu:BadRows.*/cpu:Elementwise.*/cpu")
+warpfold_sanitized_run(matmul warpfold_matmul_tests "MatmulTour.*/cpu:MatmulRules.*/cpu:BadMatmul.*/cpu")
 warpfold_sanitized_run(exact warpfold_exact_tests "*/cpu-ExactData.*:ExactFlat.*:ExactHeavy.*:ExactShapes.*")
 if(TARGET warpfold_cli)
   # Not those that measure memory, nor the one whose failed allocation ASan remarks on.

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "support/exact_calls.hpp"
+#include "support/matmul_call.hpp"
 #include "support/random_bins.hpp"
 #include "support/random_groups.hpp"
 #include "support/random_rows.hpp"
@@ -11,7 +12,8 @@
 
 namespace warpfold::test {
 
-using any_call = std::variant<call, scan_call, select_call, run_offsets_call, group_call, bin_call, row_call>;
+using any_call = std::variant<call, scan_call, select_call, run_offsets_call, group_call, bin_call, row_call,
+                              product_call>;
 
 // Of ten, seven are reductions with groups, windows, weights or `empty`, and the others are `group`,
 // `bincount` and `histogram`.
@@ -27,17 +29,18 @@ inline any_call arbitrary_call_with_groups(uint64_t seed, int64_t most) {
   return arbitrary_call_over(parts, exact, random.bits(), most);
 }
 
-// Of fifteen, four are reductions, two exact ones, three scans, one a compaction, two calls on rows and three
-// as above.
+// Of sixteen, four are reductions, two exact ones, three scans, one a compaction, two calls on rows, one a
+// matrix product and three as above.
 inline any_call arbitrary_call_of_any_kind(uint64_t seed, int64_t most) {
   random_source random(seed);
-  const int kind = random.below(30);
+  const int kind = random.below(32);
   if (kind < 8) return arbitrary_call(random.bits(), most);
   if (kind < 12) return arbitrary_exact_call(random.bits(), most);
   if (kind < 18) return arbitrary_scan(random.bits(), most);
   if (kind < 19) return arbitrary_select(random.bits(), most);
   if (kind < 20) return arbitrary_run_offsets(random.bits(), most);
   if (kind < 24) return arbitrary_row_call(random.bits(), most);
+  if (kind < 26) return arbitrary_product(random.bits(), most);
   return arbitrary_call_with_groups(random.bits(), most);
 }
 

@@ -174,6 +174,11 @@ testing::AssertionResult are_right(const row_call& work, const std::vector<std::
   return testing::AssertionSuccess();
 }
 
+testing::AssertionResult are_right(const product_call& work,
+                                   const std::vector<std::vector<uint64_t>>& results) {
+  return have_bits(work, work.a.type(), results.at(0), reference_bits(work));
+}
+
 testing::AssertionResult gives(const bin_call& work, const std::vector<number>& expected, stage& on) {
   return gives_values(work, expected, on);
 }

@@ -28,6 +28,8 @@ testing::AssertionResult are_right(const run_offsets_call& work,
 testing::AssertionResult are_right(const group_call& work, const std::vector<std::vector<uint64_t>>& results);
 testing::AssertionResult are_right(const bin_call& work, const std::vector<std::vector<uint64_t>>& results);
 testing::AssertionResult are_right(const row_call& work, const std::vector<std::vector<uint64_t>>& results);
+testing::AssertionResult are_right(const product_call& work,
+                                   const std::vector<std::vector<uint64_t>>& results);
 
 // Runs the call and judges its results. An error or a stray write is a failure too.
 template <class Call>

@@ -3,20 +3,12 @@
 #include <cmath>
 #include <limits>
 
+#include "support/plain_tree.hpp"
 #include "support/row_call.hpp"
 #include "warpfold/core/logarithm.hpp"
 
 namespace warpfold::test {
 namespace {
-
-// The tree over `term(first)` to `term(first + count - 1)`.
-template <class A, class Term>
-A row_tree(int64_t count, const Term& term, int64_t first = 0) {
-  if (count <= 2) return count == 0 ? 0 : count == 1 ? term(first) : term(first) + term(first + 1);
-  const auto left = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(count)) / 2);
-  const A head = row_tree<A>(left, term, first);
-  return head + row_tree<A>(count - left, term, first + left);
-}
 
 template <class A>
 class row_reference {
@@ -83,7 +75,7 @@ class row_reference {
 
   template <class Term>
   [[nodiscard]] A sum(const Term& term) const {
-    return row_tree<A>(length_, term);
+    return plain_tree<A>(length_, term);
   }
   template <class Term>
   [[nodiscard]] A mean(const Term& term) const {
@@ -162,7 +154,7 @@ class row_reference {
   [[nodiscard]] values column_sums(const values& terms) const {
     values sums(length_);
     for (int64_t i = 0; i < length_; ++i)
-      sums[i] = row_tree<A>(rows_, [&](int64_t row) { return terms[row * length_ + i]; });
+      sums[i] = plain_tree<A>(rows_, [&](int64_t row) { return terms[row * length_ + i]; });
     return sums;
   }
 

@@ -183,6 +183,14 @@ void stage::load(const bin_call& work) {
   };
 }
 
+void stage::load(const product_call& work) {
+  load_outputs({guarded_output(work.a.type(), work.output)});
+  launch_ = [a = memory_[input].upload(work.a), b = memory_[partner].upload(work.b)](
+                const std::vector<output_view>& results, const launch_options& launch) {
+    matmul(a, b, results[0], with_launch(matmul_options{}, launch));
+  };
+}
+
 void stage::load(const row_call& work) {
   const auto upload = [&](operand which, const std::optional<array>& values) -> std::optional<input_view> {
     if (!values) return std::nullopt;

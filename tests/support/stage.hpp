@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "support/group_call.hpp"
+#include "support/matmul_call.hpp"
 #include "support/row_call.hpp"
 #include "support/scan_call.hpp"
 #include "warpfold/warpfold.hpp"
@@ -46,6 +47,7 @@ class stage {
   void load(const group_call& work);
   void load(const bin_call& work);
   void load(const row_call& work);
+  void load(const product_call& work);
 
   // Makes the call and nothing else.
   void launch(void* stream, int copy = 0) const { launch_with({.stream = stream}, copy); }

@@ -12,13 +12,14 @@ from operator import add
 from .._operators.backend import Backend
 from .._operators.calls import Call
 from .._types import Array
-from . import indexing, reductions, rows, scans, weigh
+from . import indexing, products, reductions, rows, scans, weigh
 from .linear import Derivative
 
 _RULES: dict[str, Callable[[Backend, Call, Array], Derivative]] = {
     **reductions.RULES,
     **scans.RULES,
     **indexing.RULES,
+    "matmul": products.derivative,
     "weigh": weigh.derivative,
 }
 
@@ -28,7 +29,7 @@ _UNREAD_ROLES = {
         ("sum", "mean", "dot", "cumulative_sum", "select", "take", "softmax", "log_softmax"), "x"
     ),
     **dict.fromkeys(("bincount", "histogram"), "weights"),
-    "linear_recurrence": "b",
+    **dict.fromkeys(("linear_recurrence", "matmul"), "b"),
     "weigh": "scale",
 }
 _READS_RESULTS = frozenset(("min", "max", "minmax", "norm", "std", "logsumexp", "softmax", "log_softmax"))
@@ -50,7 +51,7 @@ def unread_role(call: Call, roles: Collection[str]) -> str | None:
 
 def reads_results(call: Call, roles: Collection[str]) -> bool:
     """Whether a derivative with respect to `roles` needs more of the results than their shapes and types."""
-    return call.name in _READS_RESULTS or "a" in roles
+    return call.name in _READS_RESULTS or (call.name == "linear_recurrence" and "a" in roles)
 
 
 def push_forward(

@@ -152,6 +152,14 @@ def _cross_entropy(examples: _Batch) -> list[Array]:
     return examples.bind(examples.example.replace(**arrays))
 
 
+def _matmul(examples: _Batch) -> list[Array]:
+    shapes = {role: array.shape for role, array in examples.example.arrays.items()}
+    rank = max(2, *map(len, shapes.values()))
+    a, b = examples.aligned("a", rank), examples.aligned("b", rank)
+    (result,) = examples.bind(examples.example.replace(a=a, b=b.mT if len(shapes["b"]) == 1 else b))
+    return [result.reshape((examples.size, *examples.example_results[0].shape))]
+
+
 def _bincount(examples: _Batch) -> list[Array]:
     count = examples.example.options.get("group_count")
     if count is None:
@@ -170,5 +178,6 @@ _RULES: dict[str, Callable[[_Batch], list[Array]]] = {
     "softmax": _softmax,
     "norm": _norm,
     "cross_entropy": _cross_entropy,
+    "matmul": _matmul,
     "bincount": _bincount,
 }

@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 from .. import _core
 
 Family: TypeAlias = Literal[
-    "reduction", "scan", "recurrence", "softmax", "norm", "cross_entropy",
+    "reduction", "scan", "recurrence", "softmax", "norm", "cross_entropy", "matmul",
     "group", "bincount", "histogram", "compaction", "weigh", "take",
 ]  # fmt: skip
 
@@ -116,6 +116,10 @@ def _rows() -> Iterator[Operation]:
     )  # fmt: skip
 
 
+def _products() -> Iterator[Operation]:
+    yield _operation("matmul", "matmul", _core.matmul, "a b out stream", "a b; ;")
+
+
 def _groups() -> Iterator[Operation]:
     yield _operation("group", "group", _core.group, "labels group_count stream", "labels; ; group_count", 3)
     yield _operation(
@@ -145,6 +149,6 @@ def _no_direct_form() -> None:
 
 OPERATIONS = {
     operation.name: operation
-    for operations in (_reductions, _scans, _rows, _groups, _gradient_steps)
+    for operations in (_reductions, _scans, _rows, _products, _groups, _gradient_steps)
     for operation in operations()
 }

@@ -79,5 +79,6 @@ copy_function* find_storer(dtype from, dtype to);
 exact_function* find_exact(dtype value_type);
 row_kernels find_row_kernels(dtype real);
 elementwise_function* find_elementwise(formula chosen, dtype real);
+matmul_kernels find_matmul_kernels(dtype real);
 
 }  // namespace warpfold::detail::cpu::WARPFOLD_TARGET

@@ -40,6 +40,9 @@ enum class kernel_kind : std::uint8_t {
   sort_labels,
   held_rows,
   streamed_rows,
+  matmul_few_rows,
+  matmul_small_tiles,
+  matmul_large_tiles,
 };
 
 constexpr std::string_view kernel_name(kernel_kind kind) {
@@ -68,6 +71,9 @@ constexpr std::string_view kernel_name(kernel_kind kind) {
     case kernel_kind::sort_labels: return "sort_labels";
     case kernel_kind::held_rows: return "held_rows";
     case kernel_kind::streamed_rows: return "streamed_rows";
+    case kernel_kind::matmul_few_rows: return "matmul_few_rows";
+    case kernel_kind::matmul_small_tiles: return "matmul_small_tiles";
+    case kernel_kind::matmul_large_tiles: return "matmul_large_tiles";
   }
   return "unknown";
 }

@@ -1,0 +1,69 @@
+// wf_matmul: the checks, the plan, and the back end of the arrays' device.
+#include <string_view>
+
+#include "api/argument_names.hpp"
+#include "api/arguments.hpp"
+#include "api/guard.hpp"
+#include "api/overlap.hpp"
+#include "api/workspace.hpp"
+#include "cpu/backend.hpp"
+#include "cuda/backend.hpp"
+#include "plan/matmul_plan.hpp"
+
+namespace warpfold::detail {
+namespace {
+
+void require_like_a(const input_view& a, const input_view& array, std::string_view role) {
+  if (!is_float(array.dtype())) {
+    fail(status::unsupported_type, role, " is ", name(array.dtype()),
+         ", but matmul takes floats; convert it");
+  }
+  if (array.dtype() != a.dtype()) {
+    fail(status::unsupported_type, role, " is ", name(array.dtype()), " but a is ", name(a.dtype()),
+         "; give all the arrays of matmul one type");
+  }
+  if (array.device() != a.device()) {
+    fail(status::invalid_argument, role, " is on ", name(array.device()), " but a is on ", name(a.device()),
+         "; put every array on one device");
+  }
+}
+
+void run_matmul(const input_view& a, const input_view& b, const output_view& output,
+                const launch_options& launch) {
+  const std::string_view role = roles().outputs[0];
+  require_like_a(a, a, "a");
+  require_like_a(a, b, "b");
+  require_like_a(a, output, role);
+  const extents shape = matmul_shape(a.shape(), b.shape());
+  if (output.shape() != shape) {
+    fail(status::invalid_argument, role, " has shape ", to_string(output.shape()),
+         ", but the result has shape ", to_string(shape), "; use that");
+  }
+  require_distinct_elements(output, role);
+  require_apart(output, role, a, "a");
+  require_apart(output, role, b, "b");
+  require_workspace(launch, a.device(), a, b, output);
+  if (output.size() == 0) return write_empty_plan(launch);
+
+  const matmul_call call = plan_matmul(a, b, output, launch);
+  if (call.device.kind == device_kind::cuda) return gpu::matmul(call);
+  if (!skips_cpu_run(launch, call.as_reduction())) cpu::matmul(call);
+}
+
+}  // namespace
+}  // namespace warpfold::detail
+
+wf_status wf_matmul(const wf_array* a, const wf_array* b, const wf_array* output,
+                    const wf_matmul_options* options) {
+  using namespace warpfold::detail;
+  return guarded([&] {
+    require_pointer(a, "a");
+    require_pointer(b, "b");
+    require_pointer(output, "output");
+    const wf_matmul_options given = checked_options(options);
+    const warpfold::input_view left = checked_array(*a, "a", given.stream);
+    const warpfold::input_view right = checked_array(*b, "b", given.stream);
+    run_matmul(left, right, checked_array(*output, roles().outputs[0], given.stream),
+               launch_options_of(given));
+  });
+}
