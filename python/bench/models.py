@@ -35,7 +35,9 @@ def race(device: str, calls: list[Call], rounds: int) -> list[float]:
     return [min(each) for each in zip(*times[1:], strict=True)]
 
 
-def time_product(a: torch.Tensor, weights: list[torch.Tensor]) -> tuple[float, float, bool]:
+def time_product(
+    a: torch.Tensor, weights: list[torch.Tensor], timer: CudaTimer | None = None
+) -> tuple[float, float, bool]:
     """Our seconds, PyTorch's, and whether ours is right. A GPU replays the calls from a graph."""
     out = a.new_empty((len(a), weights[0].shape[1]))
 
@@ -44,7 +46,7 @@ def time_product(a: torch.Tensor, weights: list[torch.Tensor]) -> tuple[float, f
             function(a, weight, out=out)
 
     calls: list[Call] = [partial(with_each, each) for each in (torch.matmul, warpfold.matmul)]
-    theirs, ours = [CudaTimer().replayed(each)[0] for each in calls] if a.is_cuda else race("cpu", calls, 3)
+    theirs, ours = [timer.replayed(each)[0] for each in calls] if timer else race("cpu", calls, 3)
     wanted = a[:8].double() @ weights[-1].double()
     is_right = (out[:8] - wanted).abs().max() <= max(torch.finfo(a.dtype).eps, 1e-5) * wanted.abs().max()
     return ours / len(weights), theirs / len(weights), bool(is_right)
@@ -52,7 +54,7 @@ def time_product(a: torch.Tensor, weights: list[torch.Tensor]) -> tuple[float, f
 
 def print_products(device: str, dtype: torch.dtype, all_rows: list[int]) -> bool:
     print(f"matmul of {dtype}: GFLOP/s and times PyTorch's speed, with b row-major and then transposed")
-    are_all_right = True
+    are_all_right, timer = True, CudaTimer() if device == "cuda" else None
     for rows, (inner, columns) in itertools.product(all_rows, WEIGHTS):
         line = f"{rows:5} x {inner:4} x {columns:5}"
         a = torch.randn(rows, inner, device=device).to(dtype)
@@ -60,8 +62,9 @@ def print_products(device: str, dtype: torch.dtype, all_rows: list[int]) -> bool
         count = UNCACHED_BYTES // (inner * columns * dtype.itemsize) + 1 if rows <= 32 else 1
         stored = torch.randn(inner * columns, device=device).to(dtype).repeat(count, 1)
         for weights in (stored.view(count, inner, columns), stored.view(count, columns, inner).mT):
-            ours, theirs, is_right = time_product(a, list(weights))
-            line += f"{2e-9 * rows * inner * columns / ours:10.1f} {theirs / ours:5.2f}{'' if is_right else ' WRONG'}"
+            ours, theirs, is_right = time_product(a, list(weights), timer)
+            rate = 2e-9 * rows * inner * columns / ours
+            line += f"{rate:10.1f} {theirs / ours:5.2f}{'' if is_right else ' WRONG'}"
             are_all_right &= is_right
         print(line, flush=True)
     return are_all_right

@@ -74,9 +74,8 @@ def main() -> None:
         ):
             with mode:
                 logits, texts = count_unchanged(model, tokenizer, arguments.tokens)
-            print(
-                f"{name}, {label}: {logits} of {len(PROMPTS)} prompts keep their logits, and {texts} their text"
-            )
+            kept = f"{logits} of {len(PROMPTS)} prompts keep their logits, and {texts} their text"
+            print(f"{name}, {label}: {kept}")
 
 
 if __name__ == "__main__":

@@ -77,3 +77,14 @@ def test_a_shared_weight_gets_the_product_over_the_whole_batch_as_its_gradient()
     array = kind_named("torch-cpu").array
     warpfold.matmul(array(x), weight).backward(array(g))
     np.testing.assert_array_equal(weight.grad, warpfold.matmul(x.reshape(-1, 8).T, g.reshape(-1, 6)))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_compiled_product_follows_sizes_that_its_arrays_share():
+    torch = require("torch")
+    compiled = torch.compile(lambda a, b: warpfold.matmul(a, b), backend="aot_eager", fullgraph=True)
+    for shapes in [((6, 3, 4), (6, 4, 5)), ((7, 3, 4), (7, 4, 5)), ((7, 3, 9), (7, 9, 5)), ((8,), (7, 8, 5))]:
+        leaves = [torch.randn(shape, requires_grad=True) for shape in shapes]
+        results = [function(*leaves) for function in (compiled, warpfold.matmul)]
+        got, wanted = ((each, *torch.autograd.grad(each, leaves, each.detach())) for each in results)
+        torch.testing.assert_close(got, wanted, rtol=0, atol=0)

@@ -17,7 +17,6 @@ if not HAS_OPERATORS:
     )
 
 from ._operators import torch_library  # noqa: F401
-
 from ._reproducible.mode import Block, Mode, NotReproducibleError, NotReproducibleWarning, Report
 from ._reproducible.overrides import overridden
 
@@ -29,7 +28,7 @@ def reproducible(*, strict: bool = False, matmul: bool = True) -> Iterator[Repor
     """Makes eager PyTorch give the same bits in any batch, with any threads, and on the CPU and every GPU.
 
     It holds for this thread's operations inside the block, so put the backward pass and the optimizer's step
-    there too. Any other operation that cannot be made reproducible runs in PyTorch. It gets a warning, and is
+    there too. An operation that cannot be made reproducible runs in PyTorch. It gets a warning, and is
     counted in the `Report` that the block gives. Compiled functions run eagerly meanwhile.
 
     Args:

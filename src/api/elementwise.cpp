@@ -32,7 +32,7 @@ wf_status wf_detail_elementwise(int32_t formula, const wf_array* x, const wf_arr
       const input_view view = detail::checked_beside(result, *array, role, stream);
       if (role == "where" ? view.dtype() != dtype::boolean : !is_float(view.dtype()))
         detail::fail(status::unsupported_type, role, " may not be ", name(view.dtype()));
-      const input_view repeated = view.broadcast_to(result.shape(), role);
+      input_view repeated = view.broadcast_to(result.shape(), role);
       detail::require_apart_or_in_place(result, "output", repeated, role);
       return repeated;
     };

@@ -156,8 +156,10 @@ TEST(Functions, Powers) {
 TEST(Functions, SmallWholePowersAreExact) {
   for (int base = -100; base <= 100; ++base) {
     double expected = 1;
-    for (int exponent = 0; exponent < 40 && std::abs(expected) < 0x1p40; ++exponent, expected *= base)
+    for (int exponent = 0; exponent < 40 && std::abs(expected) < 0x1p40; ++exponent) {
       ASSERT_EQ(evaluate<double>(formula::pow, base, exponent), expected) << base << '^' << exponent;
+      expected *= base;
+    }
   }
   for (int exponent = -1074; exponent < 1024; ++exponent)
     ASSERT_EQ(evaluate<double>(formula::pow, 2, exponent), std::ldexp(1, exponent));

@@ -12,15 +12,16 @@ from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 _IN_TORCH = """
-    add sub rsub mul true_divide div.trunc_rounding reciprocal addcmul addcdiv lerp pow square exp exp2 expm1 log log1p sqrt rsqrt
-    tanh sigmoid erf sin cos xlogy logaddexp abs neg floor frac maximum clamp where
+    add sub rsub mul true_divide div.trunc_rounding reciprocal addcmul addcdiv lerp pow square exp exp2 expm1
+    log log1p sqrt rsqrt tanh sigmoid erf sin cos xlogy logaddexp abs neg floor frac maximum clamp where
     sum nansum mean prod logsumexp var std var_mean std_mean norm linalg.vector_norm trace amax argmax
-    cumsum cumprod cummax dot mv mm bmm matmul addmv addmm addbmm baddbmm einsum softmax log_softmax
-    index_add index_put index_select gather scatter scatter_add scatter_reduce.sum scatter_reduce.mean
-    scatter_reduce.amax repeat __getitem__ masked_fill cat linspace arange
+    cumsum cumprod cummax dot mv mm bmm matmul addmv addmm addbmm baddbmm einsum linalg.vecdot
+    linalg.multi_dot softmax log_softmax index_add index_put index_select gather scatter scatter_add
+    scatter_reduce.sum scatter_reduce.mean scatter_reduce.amax repeat __getitem__ masked_fill cat linspace
+    arange
 """
 _IN_FUNCTIONAL = """
-    linear embedding layer_norm rms_norm group_norm batch_norm normalize cosine_similarity
+    linear embedding layer_norm rms_norm group_norm batch_norm instance_norm normalize cosine_similarity
     scaled_dot_product_attention relu gelu silu leaky_relu elu softplus mish glu logsigmoid hardswish
     hardsigmoid cross_entropy nll_loss mse_loss l1_loss smooth_l1_loss huber_loss kl_div soft_margin_loss
     binary_cross_entropy binary_cross_entropy_with_logits

@@ -1,5 +1,7 @@
 """In the mode, a query's result has the bits that the keys which it sees give alone."""
 
+from functools import partial
+
 import pytest
 import warpfold
 from kinds import require
@@ -25,7 +27,7 @@ def masks():
         "right padding": key < LENGTH - padding,
         "a gap": causal & ((key < 100) | (key >= 100 + padding)),
         "documents": causal & (key // 70 == query // 70),
-        "a window": causal & (key > query - 280),
+        "a window": causal & (key > query - 150),
         "one for each head": causal & (key % torch.arange(1, 5)[:, None, None] == 0),
     }
 
@@ -46,6 +48,28 @@ def test_keys_that_are_masked_change_no_bit(device, name, dtype):
             seen = mask.expand(2, 4, LENGTH, LENGTH)[batch, head, query]
             alone = attend(q[batch, head, query, None], k[batch, head // 2, seen], v[batch, head // 2, seen])
             assert torch.equal(results[0][batch, head, query], alone[0])
+
+
+@pytest.mark.parametrize("name", ["left padding", "right padding"])
+def test_padding_may_hold_anything_and_a_float_mask_may_hide_it_with_10000(device, name):
+    q, k, v = draw(2, 1, LENGTH, 8, device=device)
+    mask = masks()[name].to(device)
+    is_used, has_keys = mask.any(-2).unsqueeze(-1), mask.any(-1, keepdim=True)
+    with reproducible(strict=True):
+        wanted = attend(q, k, v, mask)
+        assert torch.equal(attend(q, k, v, torch.where(mask, 0.0, -1e4)).where(has_keys, 0), wanted)
+        for grad_mode in (torch.enable_grad, torch.no_grad):
+            with grad_mode():
+                result = attend(q, k.where(is_used, torch.nan), v.where(is_used, torch.inf), mask)
+            assert torch.equal(result, wanted)
+
+
+def test_second_derivatives_and_forward_mode_work():
+    leaves = [each.requires_grad_() for each in draw(1, 2, 3, 2, dtype=torch.float64)]
+    function = partial(attend, attn_mask=torch.tensor([False, True, True]))
+    with reproducible(strict=True):
+        assert torch.autograd.gradcheck(function, leaves, check_forward_ad=True)
+        assert torch.autograd.gradgradcheck(function, leaves)
 
 
 def test_a_decoding_step_equals_its_row_of_a_causal_prefill(device):

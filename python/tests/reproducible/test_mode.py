@@ -83,6 +83,9 @@ def test_a_random_draw_on_a_gpu_is_reported():
         ("mm", lambda: A.cfloat() @ B.cfloat()),
         ("mul", lambda: A.cfloat() * B.cfloat()),
         ("mm", lambda: torch.mm(A.to_sparse(), B)),
+        ("add", lambda: A + B.to_sparse()),
+        ("threshold", lambda: F.threshold(A.bfloat16(), 0.1, 0)),
+        ("linear", lambda: F.linear(torch.nested.nested_tensor([A[:2], A[:3]]), B)[1]),
         ("median", lambda: (A > 0).long().median(0)[1]),
         ("atan", lambda: torch.arange(3).atan()),
         ("linalg_pinv", lambda: torch.linalg.pinv(torch.complex(A[:4, :4], B[:4, :4]))),
@@ -108,12 +111,59 @@ def test_a_call_that_warpfold_cannot_take_runs_in_pytorch_and_is_reported(name, 
         lambda: torch.ones(3).scatter_add(0, torch.tensor([-1]), torch.ones(1)),
         lambda: F.cross_entropy(A, torch.full((300,), 300)),
         lambda: F.scaled_dot_product_attention(A, B[:, :7], B),
+        lambda: F.scaled_dot_product_attention(IMAGE, IMAGE, IMAGE, torch.ones(2, 1, 300, 300)),
+        lambda: F.cross_entropy(torch.ones(2, 4, 3, 3), torch.ones(2, 2, 2, dtype=torch.long)),
+        lambda: F.binary_cross_entropy(A, B.sigmoid()),
+        lambda: F.leaky_relu_(A.clone().requires_grad_() * 2, -1).sum().backward(),
+        lambda: F.gelu(torch.arange(3)),
+        lambda: torch.addmm(A[:2], A, B, beta=0),
+        lambda: torch.empty(3).uniform_(0, torch.inf),
     ],
 )
 @pytest.mark.filterwarnings("ignore")
 def test_a_bad_call_is_still_an_error(call):
     with pytest.raises((RuntimeError, IndexError)), reproducible():
         call()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: torch.div(1.0, torch.tensor(3.0)),
+        lambda: torch.mul(2.0, A.bfloat16()),
+        lambda: torch.div(7.0, A, rounding_mode="trunc"),
+        lambda: A.bfloat16() + 1e39,
+        lambda: torch.addmm(A, A.log(), B, alpha=0),
+        lambda: A.cumsum(0, dtype=torch.int32),
+        lambda: F.cross_entropy(A, torch.full((300,), 156, dtype=torch.uint8)),
+        lambda: F.logsigmoid(A.T),
+        lambda: A.T.index_add(0, torch.tensor([1]), B[:1]),
+    ],
+)
+def test_unusual_calls_have_the_results_and_strides_of_pytorch(call):
+    with reproducible(strict=True):
+        result = call()
+    torch.testing.assert_close(result, call(), check_stride=True)
+
+
+def test_products_whose_order_pytorch_picks_by_size_do_not_depend_on_the_batch():
+    calls = (
+        lambda x: torch.einsum("bi,ij,jk->bk", x, A[:32], B[:, :32]),
+        lambda x: torch.linalg.multi_dot([x, A[:32], B[:, :32]]),
+    )
+    with reproducible(strict=True):
+        for call in calls:
+            assert torch.equal(call(A[:, :32])[:1], call(A[:1, :32]))
+        assert torch.equal(torch.linalg.vecdot(A, B), torch.stack(list(map(torch.linalg.vecdot, A, B))))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_jagged_and_fake_tensors_pass_through():
+    jagged = torch.nested.nested_tensor([A[:2], A[:3]], layout=torch.jagged)
+    with reproducible(strict=True):
+        assert torch.equal(F.layer_norm(jagged, [300]).unbind()[1], warpfold.layer_norm(A[:3]))
+        with torch._subclasses.FakeTensorMode():
+            assert (torch.ones(2, 3) @ torch.randn(3, 40)).exp().shape == (2, 40)
 
 
 def test_integers_and_meta_tensors_are_not_reported():
@@ -145,8 +195,12 @@ def test_the_innermost_block_decides_and_every_block_gets_the_report():
     assert inner.unsafe == outer.unsafe == {"aten.mm": 1, "aten.atan": 1}
 
 
-def test_an_exception_restores_everything():
+def test_an_exception_restores_everything(monkeypatch):
+    monkeypatch.setattr(torch.backends.opt_einsum, "enabled", True)
+
     def state():
+        from torch.optim.optimizer import _global_optimizer_pre_hooks
+
         operator = "aten::scaled_dot_product_attention"
         return (
             is_ours(),
@@ -155,6 +209,8 @@ def test_an_exception_restores_everything():
             torch._C._len_torch_dispatch_stack(),
             torch._C._dispatch_has_kernel_for_dispatch_key(operator, "AutogradCPU"),
             torch._dynamo.eval_frame._stance.stance,
+            len(_global_optimizer_pre_hooks),
+            torch.backends.opt_einsum.enabled,
         )
 
     with reproducible():
@@ -211,6 +267,7 @@ def test_in_place_and_out_forms_have_the_bits_of_the_plain_ones(device):
         assert torch.equal(torch.sum(a, 0, out=a.new_empty(0)), a.sum(0))
         assert torch.equal(torch.div(a, 3, out=torch.empty_like(a)), a / 3)
         assert a.T.exp().stride() == a.T.stride()
+        assert F.rms_norm(a.T, [300]).is_contiguous()
 
 
 def test_a_scalar_divides_truly_and_is_not_rounded_to_16_bits(device):
@@ -269,11 +326,30 @@ def test_every_form_of_an_optimizer_takes_the_same_steps(device, optimizer, opti
     torch.testing.assert_close(wanted, trained("cpu"), rtol=1e-4, atol=1e-4)
 
 
-def test_a_step_on_lists_invalidates_what_autograd_saved():
+@pytest.mark.parametrize("name", ["Adagrad", "NAdam", "RAdam", "ASGD"])
+def test_an_optimizer_takes_one_form_by_default_on_every_device(device, name):
+    def trained(where, **form):
+        parameter, forms = A.to(where, copy=True).requires_grad_(), []
+        stepper = getattr(torch.optim, name)([parameter], **form)
+        for _ in range(8):
+            parameter.grad = parameter.detach().sin()
+            stepper.step(lambda: forms.append(stepper.param_groups[0]["foreach"]))
+        assert forms == [False] * 8
+        assert stepper.param_groups[0]["foreach"] is form.get("foreach")
+        return parameter.detach().cpu()
+
+    with reproducible(strict=True):
+        assert torch.equal(trained(device), trained("cpu", foreach=False))
+
+
+@pytest.mark.parametrize(
+    "step", [torch._foreach_sqrt_, torch._foreach_zero_, lambda tensors: torch._foreach_mul_(tensors, 10.0)]
+)
+def test_a_step_on_lists_invalidates_what_autograd_saved(step):
     x = A.clone().requires_grad_()
     with reproducible(strict=True):
         loss = x.square().sum()
         with torch.no_grad():
-            torch._foreach_sqrt_([x])
+            step([x])
         with pytest.raises(RuntimeError, match="modified by an inplace operation"):
             loss.backward()

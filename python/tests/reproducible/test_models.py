@@ -28,6 +28,7 @@ ARCHITECTURES = {
     "llama": GATED,
     "mistral": {**GATED, "sliding_window": 9},
     "qwen3": {**GATED, "head_dim": 40},
+    "mixtral": {**GATED, "num_local_experts": 4, "experts_implementation": "eager"},
     "gemma": {**GATED, "head_dim": 40},
 }
 

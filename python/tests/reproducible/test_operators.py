@@ -1,6 +1,8 @@
 """The mode's operators are right, and the same everywhere, on PyTorch's own samples."""
 
+import inspect
 import os
+import re
 import subprocess
 import sys
 
@@ -41,6 +43,31 @@ def test_the_instruction_set_changes_no_bit(dtype):
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_a_gpu_has_the_bits_of_the_cpu(name, dtype):
     kind_named("torch-cuda")
-    if name == "nn.functional.batch_norm":
-        pytest.skip("on a GPU it is cuDNN's, which the mode reports")
-    assert operator_samples.digest_of(name, dtype, "cuda") == operator_samples.digest_of(name, dtype, "cpu")
+    with torch.backends.cudnn.flags(enabled=False):  # The mode reports cuDNN's batch norm.
+        on_gpu = operator_samples.digest_of(name, dtype, "cuda")
+    assert on_gpu == operator_samples.digest_of(name, dtype, "cpu")
+
+
+def test_no_borrowed_decomposition_asks_for_the_device():
+    from warpfold._reproducible import layers, rules
+
+    wrapped = (
+        "binary_cross_entropy",
+        "nll_loss_forward",
+        "native_group_norm_backward",
+        "native_batch_norm_backward",
+    )
+    for name in (*layers.DECOMPOSED.split(), *wrapped):
+        source = inspect.getsource(rules.decomposition_of(name))
+        assert not re.search(r"device\.type|is_cpu|is_cuda", source), name
+
+
+@pytest.mark.parametrize("make", [lambda: torch.nn.GroupNorm(2, 4), lambda: torch.nn.BatchNorm1d(4)])
+def test_the_statistics_of_a_norm_are_not_rounded_to_16_bits(make):
+    x = (torch.randn(8, 4, 50, generator=torch.Generator().manual_seed(0)) + 20).bfloat16()
+    ours, theirs = make(), make().double()
+    with warpfold.torch.reproducible(strict=True):
+        ours(x).backward(x.cos())
+    theirs(x.double()).backward(x.cos().double())
+    torch.testing.assert_close(ours.weight.grad, theirs.weight.grad.float(), rtol=1e-3, atol=1e-3)
+    torch.testing.assert_close(ours.state_dict(), theirs.float().state_dict())

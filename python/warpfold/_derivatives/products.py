@@ -46,7 +46,8 @@ def _summed_product(backend: Backend, left: Array, right: Array, shape: Shape) -
     def with_joined_axes(array: Array) -> Array:
         """The inner axis is the last, before and after."""
         kept = [extent for axis, extent in enumerate(array.shape[:-1]) if axis not in summed]
-        moved = backend.xp.moveaxis(array, summed, tuple(range(len(kept), rank - 1)))
-        return moved.reshape((*kept, inner))
+        if not all(is_one(array.shape[axis]) for axis in summed):
+            array = backend.xp.moveaxis(array, summed, tuple(range(len(kept), rank - 1)))
+        return array.reshape((*kept, inner))
 
     return backend.call("matmul", a=with_joined_axes(left), b=with_joined_axes(right.mT).mT)

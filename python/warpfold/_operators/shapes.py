@@ -41,6 +41,12 @@ class _StandIns:
         return tuple(extent + step if step else extent for extent, step in pairs)
 
 
+def _matched_factors(a: Shape, b: Shape) -> tuple[Shape, Shape]:
+    """The shapes of a matrix product's arrays, with one extent wherever theirs must agree."""
+    batch, columns = broadcast_shapes(a[:-2], b[:-2]), b[-1:] if len(b) > 1 else ()
+    return (*batch, *a[-2:]) if len(a) > 1 else a, (*batch, a[-1], *columns) if columns else a[-1:]
+
+
 def check(backend: Backend, call: Call) -> tuple[list[Abstract], dict[str, Array]]:
     """Raises what the call would, but for faults in the values of the framework's arrays.
 
@@ -55,6 +61,8 @@ def check(backend: Backend, call: Call) -> tuple[list[Abstract], dict[str, Array
         if "y" in call.arrays:
             shapes["x"] = broadcast_shapes(shapes["x"], shapes.get("y", np.shape(call.arrays["y"])))
             shapes["y"] = ()
+        if call.name == "matmul" and len(shapes) == 2 and all(shapes.values()):
+            shapes["a"], shapes["b"] = _matched_factors(shapes["a"], shapes["b"])
         if call.name == "group":
             shapes["labels"] = (math.prod(shapes["labels"]),)
         if "labels_shape" in options:

@@ -4,4 +4,4 @@ mode.py sees every operator that runs. It leaves those of safe.py to PyTorch, gi
 that rule, and reports the rest. The modules imported here register the rules.
 """
 
-from . import creation, layers, optimizers, pointwise, products, reductions, scatters  # noqa: F401
+from . import creation, layers, norms, optimizers, pointwise, products, reductions, scatters  # noqa: F401

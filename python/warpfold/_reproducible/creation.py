@@ -47,7 +47,7 @@ def _is_unit_draw(x: Tensor, low: float = 0.0, high: float = 1.0, generator: Any
 
 @composite("uniform_")
 def _uniform(x: Tensor, low: float = 0.0, high: float = 1.0, generator: Any = None) -> Any:
-    if not _is_float_on_cpu(x) or not low <= high:
+    if not _is_float_on_cpu(x) or not 0 <= high - low <= torch.finfo(x.dtype).max:
         return NotImplemented
     unit = torch.empty_like(x).uniform_(generator=generator)
     values = torch.add(x.new_full((), low), unit, alpha=high - low)
@@ -66,7 +66,7 @@ def _is_drawn_singly(x: Tensor, *_: Any, **__: Any) -> bool:
 
 @composite("normal_")
 def _normal(x: Tensor, mean: float = 0.0, std: float = 1.0, generator: Any = None) -> Any:
-    """Box and Muller's method, on the same draws as in PyTorch, so that a seed gives nearly the same values."""
+    """Box and Muller's method on PyTorch's own draws, so that a seed gives nearly the same values."""
     if not _is_float_on_cpu(x) or not std >= 0:
         return NotImplemented
 

@@ -1,16 +1,24 @@
-"""Softmax, norms, losses and the rarer activations."""
+"""Softmax, the losses and the rarer activations."""
 
 import math
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import torch
-from torch._decomp import decomposition_table
 
 from .. import _core
-from .library import Formula, reduce
-from .rules import COMPOSITES, KERNELS, Tensor, composite, kernel, require, work_dtype
+from .rules import (
+    COMPOSITES,
+    KERNELS,
+    Number,
+    Tensor,
+    composite,
+    decomposition_of,
+    kernel,
+    require,
+    require_all,
+    work_dtype,
+)
 
 
 def _with_an_axis(x: Tensor) -> Tensor:
@@ -39,62 +47,13 @@ def _safe_softmax(x: Tensor, dim: int, dtype: Any = None) -> Tensor:
     return _core.softmax(False, _with_an_axis(x), dim, x != -math.inf, None, None, None).view(x.shape)
 
 
-def require_normalized(x: Tensor, shape: Sequence[int], *parameters: Tensor | None) -> None:
-    shapes = (x.shape[x.ndim - len(shape) :], *(each.shape for each in parameters if each is not None))
-    require(shape and all(each == tuple(shape) for each in shapes), "its shapes do not match")
-
-
-def _as_rows(x: Tensor | None, shape: Sequence[int]) -> Tensor | None:
-    return x if x is None or len(shape) == 1 else x.flatten(-len(shape))
-
-
-@kernel("native_layer_norm")
-def _layer_norm(x: Tensor, shape: Sequence[int], weight: Tensor, bias: Tensor, eps: float) -> Any:
-    require_normalized(x, shape, weight, bias)
-    rows, work = _as_rows(x, shape), work_dtype(x.dtype)
-    result = _core.normalize(True, rows, _as_rows(weight, shape), _as_rows(bias, shape), eps, None, None)
-    axes = tuple(range(-len(shape), 0))
-    spread = reduce("var", x, axes, True, dtype=work).add_(eps)
-    mean = reduce("mean", x, axes, True, dtype=work)
-    return result.view(x.shape), mean, Formula("rsqrt", (spread,)).evaluate(spread)
-
-
-@kernel("native_layer_norm_backward")
-def _layer_norm_backward(
-    gradient: Tensor,
-    x: Tensor,
-    shape: Sequence[int],
-    mean: Tensor,
-    inverse_spread: Tensor,
-    weight: Tensor,
-    bias: Tensor,
-    wanted: Sequence[bool],
-) -> Any:
-    """The library's own backward call needs eps, which PyTorch does not pass."""
-    across, along = tuple(range(x.ndim - len(shape))), tuple(range(-len(shape), 0))
-    gradient = gradient.to(mean.dtype)
-    standard = (x.to(mean.dtype) - mean).mul_(inverse_spread)
-    of_x = of_weight = of_bias = None
-    if wanted[0]:
-        weighted = gradient if weight is None else gradient * weight.to(mean.dtype)
-        centred = weighted - reduce("mean", weighted, along, True)
-        overlap = reduce("dot", weighted, along, True, factor=standard)
-        Formula("addcmul", (centred, overlap, standard), -1 / max(math.prod(shape), 1)).evaluate(centred)
-        of_x = centred.mul_(inverse_spread).to(x.dtype).contiguous()
-    if wanted[1]:
-        of_weight = reduce("dot", gradient, across, factor=standard).to(weight.dtype)
-    if wanted[2]:
-        of_bias = reduce("sum", gradient, across).to(bias.dtype)
-    return of_x, of_weight, of_bias
-
-
 @composite("nll_loss_backward", "nll_loss2d_backward")
 def _nll_loss_backward(
     gradient: Tensor, x: Tensor, target: Tensor, weight: Tensor, reduction: int, ignored: int, total: Tensor
 ) -> Tensor:
     """PyTorch's decomposition would pass over the whole result three times."""
     is_mean, class_axis = reduction == 1, min(x.ndim - 1, 1)
-    is_kept = target != ignored
+    is_kept = target.long() != ignored
     classes = target.long().where(is_kept, 0)
     slopes = -gradient / total if is_mean else -gradient
     slopes = (slopes if weight is None else slopes * weight[classes]).where(is_kept, 0)
@@ -103,15 +62,40 @@ def _nll_loss_backward(
     )
 
 
-# PyTorch's own decompositions of these use only operators that the mode knows.
-for _name in (
-    "nll_loss_forward nll_loss2d_forward mse_loss mse_loss_backward smooth_l1_loss smooth_l1_loss_backward "
-    "huber_loss huber_loss_backward binary_cross_entropy binary_cross_entropy_backward "
-    "binary_cross_entropy_with_logits soft_margin_loss soft_margin_loss_backward xlogy "
-    "native_group_norm native_group_norm_backward native_batch_norm native_batch_norm_backward "
-    "leaky_relu leaky_relu_backward elu elu_backward softplus softplus_backward mish mish_backward glu "
-    "glu_backward log_sigmoid_forward log_sigmoid_backward hardswish hardswish_backward hardsigmoid "
-    "hardsigmoid_backward logaddexp logit logit_backward trace"
-).split():
-    _packet = getattr(torch.ops.aten, _name)
-    COMPOSITES[_name] = decomposition_table[_packet.Tensor if _name == "xlogy" else _packet.default]
+@composite("nll_loss_forward", "nll_loss2d_forward")
+def _nll_loss(x: Tensor, target: Tensor, *arguments: Any) -> Any:
+    require(target.dtype in (torch.int64, torch.uint8), "its targets are not int64")
+    require(x.ndim == 1 or target.shape == (len(x), *x.shape[2:]), "its targets have the wrong shape")
+    return decomposition_of("nll_loss2d_forward" if x.ndim > 2 else "nll_loss_forward")(
+        x, target.long(), *arguments
+    )
+
+
+@composite("binary_cross_entropy")
+def _binary_cross_entropy(x: Tensor, target: Tensor, *arguments: Any) -> Tensor:
+    require_all((x >= 0) & (x <= 1) & (target >= 0) & (target <= 1), "a value is not between 0 and 1")
+    return decomposition_of("binary_cross_entropy")(x, target, *arguments)
+
+
+@composite("leaky_relu_backward")
+def _leaky_relu_backward(gradient: Tensor, x: Tensor, slope: Number, x_is_result: bool) -> Tensor:
+    require(slope >= 0 or not x_is_result, "the sign of its argument is lost")
+    return gradient.where(x > 0, gradient * slope)
+
+
+@composite("log_sigmoid_forward")
+def _log_sigmoid(x: Tensor) -> Any:
+    """The second result is for the backward pass, whose decomposition does not use it."""
+    wide = x.to(work_dtype(x.dtype))
+    return (wide.clamp(max=0) - (-wide.abs()).exp().log1p()).to(x.dtype).contiguous(), x.new_empty(0)
+
+
+# PyTorch's decompositions of these are the same for every device, and use only operators that the mode knows.
+DECOMPOSED = """
+    mse_loss mse_loss_backward smooth_l1_loss smooth_l1_loss_backward huber_loss huber_loss_backward
+    binary_cross_entropy_backward binary_cross_entropy_with_logits soft_margin_loss soft_margin_loss_backward
+    xlogy leaky_relu elu elu_backward softplus softplus_backward mish mish_backward glu glu_backward
+    log_sigmoid_backward hardswish hardswish_backward hardsigmoid hardsigmoid_backward logaddexp logit
+    logit_backward trace
+"""
+COMPOSITES.update({name: decomposition_of(name) for name in DECOMPOSED.split()})

@@ -15,6 +15,8 @@ from .library import Formula
 from .operators import Operator, Treatment, tensors_in, treatment_of
 from .rules import REFUSALS
 
+_Key = torch._C._TorchDispatchModeKey
+
 
 class NotReproducibleWarning(UserWarning):
     """An operation ran whose result may depend on the device, the batch or the run."""
@@ -42,6 +44,8 @@ class Block:
 class Mode(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
     """Nested blocks share one mode. The innermost one's options hold, and all of them get its report."""
 
+    supports_higher_order_operators = True
+
     def __init__(self) -> None:
         super().__init__()
         self.blocks: list[Block] = []
@@ -59,19 +63,24 @@ class Mode(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
         self, operator: Operator, types: Any, arguments: Any = (), keywords: dict[str, Any] | None = None
     ) -> Any:
         keywords = keywords or {}
+        if types and any(each not in PLAIN_TYPES for each in types):
+            # A subclass goes first, and the mode then sees what it does. Fake tensors have no values.
+            return operator(*arguments, **keywords) if _is_active(_Key.FAKE) else NotImplemented
         treatment = treatment_of(operator)
         if treatment is None:
             return operator(*arguments, **keywords)
-        if types and any(each not in PLAIN_TYPES for each in types):
-            return NotImplemented  # The subclass goes first, and the mode then sees what it does.
+        if treatment.writes_to_list:  # Beneath a mode, PyTorch would not tell autograd of the change.
+            torch.autograd.graph.increment_version([each for each in arguments[0] if not each.is_inference()])
         if treatment.is_product and not self.blocks[-1].matmul:
             self._count(treatment.name)
             return operator(*arguments, **keywords)
 
-        if treatment.is_safe is not None and _holds(treatment.is_safe, arguments, keywords):
-            return operator(*arguments, **keywords)
         reason = "warpfold has no form of it for these arguments"
-        if torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY) is not None:
+        if any(isinstance(each, torch.Tensor) and not is_dense(each) for each in arguments):
+            reason = "it has a sparse or nested tensor"
+        elif _holds(treatment.is_safe, arguments, keywords) or _is_active(_Key.FAKE):
+            return operator(*arguments, **keywords)
+        elif _is_active(_Key.PROXY):
             reason = "it is being traced"
         elif treatment.rule is not None:
             try:
@@ -102,7 +111,7 @@ class Mode(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
     def _run_in_pytorch(
         self, operator: Operator, treatment: Treatment, arguments: Any, keywords: dict[str, Any], reason: str
     ) -> Any:
-        """The call is reported before it runs if its arguments give it away, and otherwise by its results."""
+        """A call on floats is reported before it runs. One on integers is reported if it gives floats."""
 
         def may_vary(values: Any) -> bool:
             return any(
@@ -111,7 +120,7 @@ class Mode(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
                 if not each.is_meta
             )
 
-        if torch.Tag.nondeterministic_seeded in operator.tags:
+        if torch.Tag.nondeterministic_seeded in getattr(operator, "tags", ()):
             reason = "its random draws depend on the device"
         is_known = may_vary((arguments, keywords))
         if is_known:
@@ -138,8 +147,16 @@ class Mode(TorchDispatchMode):  # type: ignore[misc, unused-ignore]
             block.report.unsafe[name] += 1
 
 
+def is_dense(tensor: Any) -> bool:
+    return tensor.layout is torch.strided and not tensor.is_nested
+
+
+def _is_active(tracing_mode: Any) -> bool:
+    return torch._C._get_dispatch_mode(tracing_mode) is not None
+
+
 def _holds(condition: Any, arguments: Any, keywords: dict[str, Any]) -> bool:
     try:
-        return bool(condition(*arguments, **keywords))
+        return condition is not None and bool(condition(*arguments, **keywords))
     except REFUSALS:
         return False

@@ -30,11 +30,14 @@ class Treatment:
     is_composite: bool = False
     is_product: bool = False
     is_exact_on_integers: bool = True
+    writes_to_list: bool = False
 
 
 @cache
 def treatment_of(operator: Operator) -> Treatment | None:
     """None for an operator that is always safe."""
+    if isinstance(operator, torch._ops.HigherOrderOperator):
+        return Treatment(f"higher_order.{operator.name()}", is_exact_on_integers=False)
     space, _, name = operator._schema.name.partition("::")
     shown = f"{space}.{name}"
     if space in ("warpfold", "profiler", "prim") or operator.is_view or torch.Tag.view_copy in operator.tags:
@@ -48,10 +51,10 @@ def treatment_of(operator: Operator) -> Treatment | None:
 
     functional = name if name.endswith("__") else name.removesuffix("_")
     single = functional.removeprefix("_foreach_")
-    if single in SAFE:
-        return None
     if single != functional:
         return _for_each(shown, single, is_in_place=functional != name)
+    if functional in SAFE:
+        return None
 
     key = name if name in COMPOSITES else functional
     rule = KERNELS.get(key) or COMPOSITES.get(key)
@@ -133,17 +136,14 @@ def _for_each(shown: str, single: str, is_in_place: bool) -> Treatment:
             yield (own, keywords) if keyword is None else (own[:-1], {**keywords, keyword: own[-1]})
 
     def are_all_safe(*arguments: Any, **keywords: Any) -> bool:
-        return condition is not None and all(
-            condition(*own, **named) for own, named in calls(arguments, keywords)
-        )
+        if condition is None:
+            return single in SAFE
+        return all(condition(*own, **named) for own, named in calls(arguments, keywords))
 
     def run(*arguments: Any, **keywords: Any) -> Any:
         if operator is None:
             return NotImplemented
         results = [operator(*own, **named) for own, named in calls(arguments, keywords)]
-        if not is_in_place:
-            return results
-        torch.autograd.graph.increment_version([each for each in results if not each.is_inference()])
-        return None
+        return None if is_in_place else results
 
-    return Treatment(shown, are_all_safe, run, is_composite=True)
+    return Treatment(shown, are_all_safe, run, is_composite=True, writes_to_list=is_in_place)

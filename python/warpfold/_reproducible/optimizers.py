@@ -1,12 +1,41 @@
-"""Adam with `fused=True`, in the steps that it takes without."""
+"""Optimizers take the same steps on every device."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import torch
+from torch.optim.optimizer import register_optimizer_step_post_hook, register_optimizer_step_pre_hook
 
+from .mode import Mode
 from .rules import COMPOSITES, Number, Tensor
+
+
+@contextmanager
+def one_default_form() -> Iterator[None]:
+    """Makes `foreach=None` False for the length of each step in the mode.
+
+    It would choose the `foreach` form on a GPU alone, in which some optimizers take other steps.
+    """
+    changed: dict[Any, list[dict[str, Any]]] = {}
+
+    def choose(optimizer: Any, *_: Any) -> None:
+        for group in optimizer.param_groups if Mode.current() else ():
+            if group.get("foreach", False) is None:
+                changed.setdefault(optimizer, []).append(group)
+                group["foreach"] = False
+
+    def restore(optimizer: Any, *_: Any) -> None:
+        for group in changed.pop(optimizer, ()):
+            group["foreach"] = None
+
+    with register_optimizer_step_pre_hook(choose), register_optimizer_step_post_hook(restore):
+        try:
+            yield
+        finally:
+            for optimizer in list(changed):  # Their steps raised.
+                restore(optimizer)
 
 
 def _adam(
@@ -28,6 +57,7 @@ def _adam(
     grad_scale: Tensor = None,
     found_inf: Tensor = None,
 ) -> Any:
+    """Adam with `fused=True`, in the steps that it takes without."""
     if grad_scale is not None or found_inf is not None:
         return NotImplemented
     rate = float(lr)

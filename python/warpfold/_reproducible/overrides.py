@@ -1,23 +1,27 @@
 """What must change above the dispatch mode, and so for the whole process, while any thread is in the mode.
 
-PyTorch takes attention and rms_norm apart before a dispatch mode sees them, and in other ways on each device.
-So they get kernels of their own, which act as PyTorch's do for a thread that is not in the mode.
+PyTorch takes a few operators apart before a dispatch mode sees them, in ways that depend on the device or the
+sizes. They get kernels of their own, which act as PyTorch's do for a thread that is not in the mode.
 """
 
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
-from functools import partial
+from functools import partial, reduce
 from typing import Any
+from unittest.mock import patch
 
 import torch
+from torch.backends import opt_einsum
 from torch.utils._python_dispatch import _get_current_dispatch_mode_stack, _pop_mode_temporarily
 
-from .._operators.torch_autograd import is_plain
+from .._frameworks.torch_ import is_in_forward_mode
+from .._operators.torch_autograd import PLAIN_TYPES
 from .attention import attend
-from .layers import require_normalized
-from .mode import Mode
+from .mode import Mode, is_dense
+from .norms import require_normalized
 from .operators import OVERRIDES, Operator, run_composite
+from .optimizers import one_default_form
 from .rules import REFUSALS, Tensor, require, work_dtype
 
 _lock = threading.Lock()
@@ -47,6 +51,9 @@ def _override() -> ExitStack:
         undo.enter_context(torch.compiler.set_stance("force_eager"))
         undo.callback(torch.backends.mha.set_fastpath_enabled, torch.backends.mha.get_fastpath_enabled())
         torch.backends.mha.set_fastpath_enabled(False)
+        # This orders an einsum's products by their sizes. Its own `flags` cannot restore a setting of False.
+        undo.enter_context(patch.object(opt_einsum, "enabled", False))
+        undo.enter_context(one_default_form())
         library = undo.enter_context(torch.library._scoped_library("aten", "IMPL"))
         for operator, kernel in OVERRIDES.items():
             for key in ("AutogradCPU", "AutogradCUDA"):
@@ -56,14 +63,16 @@ def _override() -> ExitStack:
 
 def _attention(mode: Mode, *arguments: Any, **keywords: Any) -> Tensor:
     require(mode.blocks[-1].matmul, "it is left to PyTorch")
-    tensors = [each for each in arguments if isinstance(each, torch.Tensor)]
-    require(not any(each.is_nested or each.is_meta for each in tensors), "it has no plain values")
-    # Without gradients or dropout it uses only safe operators, and is faster if the mode does not watch them.
+    # Without derivatives or dropout it uses only safe operators, which are faster outside the mode.
     is_watched = (
-        torch.is_grad_enabled() or any(arguments[4:5]) or _get_current_dispatch_mode_stack() != [mode]
+        torch.is_grad_enabled()
+        or is_in_forward_mode()
+        or any(arguments[4:5])
+        or torch._C._are_functorch_transforms_active()
+        or _get_current_dispatch_mode_stack() != [mode]
     )
-    with nullcontext() if is_watched or not all(map(is_plain, tensors)) else _pop_mode_temporarily():
-        return attend(*arguments, **keywords)
+    with nullcontext() if is_watched else _pop_mode_temporarily():
+        return attend(is_watched, *arguments, **keywords)
 
 
 def _rms_norm(
@@ -74,11 +83,23 @@ def _rms_norm(
     wide = x.to(work_dtype(x.dtype))
     mean_square = (wide * wide).mean(tuple(range(-len(shape), 0)), keepdim=True)
     result = wide * (mean_square + (torch.finfo(wide.dtype).eps if eps is None else eps)).rsqrt()
-    return (result if weight is None else result * weight).to(x.dtype)
+    return (result if weight is None else result * weight).to(x.dtype).contiguous()
+
+
+def _vecdot(_: Mode, x: Tensor, y: Tensor, dim: int = -1) -> Tensor:
+    require(x.is_floating_point() and x.dtype == y.dtype, "it is not of floats of one type")
+    return (x * y).sum(dim)
+
+
+def _multi_dot(_: Mode, factors: Sequence[Tensor]) -> Tensor:
+    ranks = [each.ndim for each in factors]
+    require(len(ranks) > 1 and {*ranks[1:-1]} <= {2} and {*ranks} <= {1, 2}, "it is not of matrices")
+    return reduce(torch.matmul, factors)
 
 
 def _in_mode_or_as_usual(operator: Operator, rule: Any, *arguments: Any, **keywords: Any) -> Tensor:
-    if (mode := Mode.current()) is not None:
+    mode, tensors = Mode.current(), (each for each in arguments if isinstance(each, torch.Tensor))
+    if mode and all(type(each) in PLAIN_TYPES and is_dense(each) and not each.is_meta for each in tensors):
         try:
             return rule(mode, *arguments, **keywords)
         except REFUSALS:
@@ -86,6 +107,12 @@ def _in_mode_or_as_usual(operator: Operator, rule: Any, *arguments: Any, **keywo
     return run_composite(operator, *arguments, **keywords)
 
 
-for _name, _rule in (("scaled_dot_product_attention", _attention), ("rms_norm", _rms_norm)):
+_RULES = {
+    "scaled_dot_product_attention": _attention,
+    "rms_norm": _rms_norm,
+    "linalg_vecdot": _vecdot,
+    "linalg_multi_dot": _multi_dot,
+}
+for _name, _rule in _RULES.items():
     _operator = getattr(torch.ops.aten, _name).default
     OVERRIDES[_operator] = partial(_in_mode_or_as_usual, _operator, _rule)

@@ -48,6 +48,19 @@ def _is_real(x: Tensor) -> bool:
     return not x.is_complex()
 
 
+@safe_when("threshold")
+def _is_exact_threshold(x: Tensor, threshold: Number, _value: Number = None) -> bool:
+    """Only CUDA rounds it to 16 bits before it compares."""
+    return (
+        x.dtype not in HALVES or threshold == 0 or torch.tensor(threshold, dtype=x.dtype).item() == threshold
+    )
+
+
+@safe_when("threshold_backward")
+def _has_exact_threshold(_gradient: Tensor, x: Tensor, threshold: Number) -> bool:
+    return _is_exact_threshold(x, threshold)
+
+
 @safe_when("round")
 def _is_to_whole_numbers(x: Tensor, decimals: int = 0) -> bool:
     return decimals == 0
@@ -70,12 +83,12 @@ def _subtract_from(x: Tensor, y: Tensor, alpha: Number = 1) -> Formula:
 
 @kernel("mul")
 def _multiply(x: Tensor, y: Tensor) -> Formula:
-    return Formula("product", (x, x, y)) if isinstance(y, torch.Tensor) else Formula("multiply", (x,), y)
+    return Formula("product", (x, y)) if isinstance(y, torch.Tensor) else Formula("multiply", (x,), y)
 
 
 @kernel("div")
 def _divide(x: Tensor, y: Tensor, rounding_mode: str | None = None) -> Any:
-    quotient = Formula("quotient", (y, y, x)) if isinstance(y, torch.Tensor) else Formula("divide", (x,), y)
+    quotient = Formula("quotient", (y, x)) if isinstance(y, torch.Tensor) else Formula("divide", (x,), y)
     if rounding_mode is None:
         return quotient
     return (
@@ -128,10 +141,10 @@ def _function(name: str, x: Tensor) -> Formula:
 
 
 def _backward(name: str, gradient: Tensor, x: Tensor) -> Formula:
-    return Formula(name, (x, x, gradient))
+    return Formula(name, (x, gradient))
 
 
-for _name in "exp expm1 log log1p sqrt rsqrt tanh sigmoid silu erf sin cos".split():
+for _name in ("exp", "expm1", "log", "log1p", "sqrt", "rsqrt", "tanh", "sigmoid", "erf", "sin", "cos"):
     KERNELS[_name] = partial(_function, _name)
 for _name in ("tanh_backward", "sigmoid_backward", "silu_backward"):
     KERNELS[_name] = partial(_backward, _name)
@@ -139,9 +152,15 @@ for _name in ("tanh_backward", "sigmoid_backward", "silu_backward"):
 _GELUS = {"none": "gelu", "tanh": "gelu_tanh"}
 
 
+@kernel("silu")
+def _silu(x: Tensor) -> Any:
+    return _function("silu", x) if x.is_floating_point() else NotImplemented
+
+
 @kernel("gelu")
 def _gelu(x: Tensor, approximate: str = "none") -> Any:
-    return _function(_GELUS[approximate], x) if approximate in _GELUS else NotImplemented
+    is_known = approximate in _GELUS and x.is_floating_point()
+    return _function(_GELUS[approximate], x) if is_known else NotImplemented
 
 
 @kernel("gelu_backward")
@@ -152,3 +171,8 @@ def _gelu_backward(gradient: Tensor, x: Tensor, approximate: str = "none") -> Fo
 @composite("exp2")
 def _power_of_two(x: Tensor) -> Tensor:
     return torch.pow(2.0, x)
+
+
+@composite("allclose")
+def _are_all_close(*arguments: Any) -> bool:
+    return bool(torch.isclose(*arguments).all())

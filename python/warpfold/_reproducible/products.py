@@ -26,9 +26,13 @@ def _product(name: str, a: Tensor, b: Tensor) -> Tensor:
 def _added(total: Tensor, term: Tensor, beta: Number, alpha: Number) -> Tensor:
     """The product was rounded first, as it is where PyTorch makes a layer of a product and a separate sum."""
     require(term.dtype == total.dtype and term.device == total.device, "its tensors' types or devices differ")
-    if alpha != 1:
+    # With a factor of 0, not even a NaN counts.
+    if alpha == 0:
+        total.zero_()
+    elif alpha != 1:
         Formula("multiply", (total,), alpha).evaluate(total)
-    if beta == 0:  # Then not even a NaN in the term counts.
+    if beta == 0:
+        term.expand_as(total)  # Its shape must still fit.
         return total
     return total.add_(term) if beta == 1 else Formula("add", (total, term), beta).evaluate(total)
 

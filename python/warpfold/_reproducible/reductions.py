@@ -72,10 +72,12 @@ def _norm(x: Tensor, ord: Number = 2, dim: Dims = None, keepdim: bool = False, d
 
 
 def _scan(name: str, x: Tensor, dim: int, dtype: Any = None) -> Any:
-    if not (dtype or x.dtype).is_floating_point:
+    if not (dtype or x.dtype).is_floating_point and not x.is_floating_point():
         return NotImplemented
     values = x.to(dtype or x.dtype).reshape(x.shape or (1,))
-    return _core.scan(name, values, dim, False, False, False, None, None, None, None).view(x.shape)
+    return _core.scan(name, values, dim, False, False, False, None, None, None, None, values.dtype).view(
+        x.shape
+    )
 
 
 KERNELS.update(cumsum=partial(_scan, "cumulative_sum"), cumprod=partial(_scan, "cumulative_prod"))

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
 import torch
+from torch._decomp import decomposition_table
 
 Tensor: TypeAlias = Any
 Number: TypeAlias = Any
@@ -42,9 +43,23 @@ kernel = _registrar(KERNELS)
 composite = _registrar(COMPOSITES)
 
 
+def decomposition_of(name: str) -> Any:
+    """PyTorch's definition of an operator in terms of simpler ones, which it keeps for its compiler."""
+    overloads = getattr(torch.ops.aten, name)
+    return decomposition_table[overloads.Tensor if name == "xlogy" else overloads.default]
+
+
 def require(condition: object, reason: str) -> None:
     if not condition:
         raise ValueError(reason)
+
+
+def require_all(is_valid: Tensor, reason: str) -> None:
+    """As in PyTorch, a GPU finds such a fault without waiting, and stops with an assertion."""
+    if is_valid.is_cpu:
+        require(is_valid.all(), reason)
+    else:
+        torch._assert_async(is_valid.all(), reason)
 
 
 def work_dtype(dtype: Any) -> Any:

@@ -7,28 +7,24 @@ from typing import Any
 import torch
 
 from .library import Formula, reduce
-from .rules import Number, Tensor, kernel, require, safe_when, work_dtype
+from .rules import Number, Tensor, kernel, require, require_all, safe_when, work_dtype
 
 
 def _require_in_range(index: Tensor, extent: int) -> None:
-    """The library would leave such a value out. As in PyTorch, a GPU finds the fault without waiting."""
+    """The library would leave such a value out."""
     require(index.dtype in (torch.int32, torch.int64), "its indices are not integers")
-    is_valid = ((index >= 0) & (index < extent)).all()
-    if index.is_cpu:
-        require(is_valid, "an index is out of range")
-    else:
-        torch._assert_async(is_valid, "an index is out of range")
+    require_all((index >= 0) & (index < extent), "an index is out of range")
 
 
 def _sums(x: Tensor, values: Tensor, labels: Tensor, count: int, axis: int | None = None) -> Tensor:
-    """The sums in x's shape, before they are rounded to its type. Adding the -0 of an empty one changes nothing."""
+    """The sums in x's shape, not yet rounded to its type. An empty one is -0, which changes nothing."""
     require(x.is_floating_point() and values.dtype == x.dtype, "its tensors are not floats of one type")
     sums = reduce("sum", values, axis, by=labels, group_count=count, empty=-0.0, dtype=work_dtype(x.dtype))
     return sums.view(x.shape)
 
 
 def _plus(x: Tensor, sums: Tensor, alpha: Number = 1) -> Tensor:
-    return Formula("add", (x, sums), alpha).evaluate(torch.empty_like(x))
+    return Formula("add", (x, sums), alpha).evaluate(x.new_empty(x.shape))
 
 
 @kernel("index_add")
@@ -89,7 +85,8 @@ def _put_sums(x: Tensor, indices: Sequence[Tensor | None], values: Tensor, *_: A
     positions = torch.arange(count, device=x.device).view(x.shape[:indexed])
     labels, row = torch.ops.aten.index(positions, indices), x.shape[indexed:]
     rows = values.to(x.device).expand((*labels.shape, *row)).reshape((labels.numel(), *row))
-    return _plus(x, _sums(x, rows, labels.reshape(-1), count))
+    sums = _sums(x, rows, labels.reshape(-1), count)
+    return Formula("add", (x, sums), 1).evaluate(torch.empty_like(x))
 
 
 @kernel("embedding_dense_backward")
