@@ -14,12 +14,11 @@ reproducible = warpfold.torch.reproducible
 generator = torch.Generator().manual_seed(0)
 A, B = torch.randn(2, 300, 300, generator=generator)
 IMAGE, FILTER = A[None, None], B[None, None, :3, :3]
-OURS, THEIRS = warpfold.matmul(A, B), A @ B
+OURS = warpfold.matmul(A, B)
 
 
 def is_ours():
     """Whether this thread's products are warpfold's."""
-    assert not torch.equal(OURS, THEIRS)
     return torch.equal(A @ B, OURS)
 
 
@@ -177,7 +176,8 @@ def test_integers_and_meta_tensors_are_not_reported():
 def test_products_can_be_left_to_pytorch():
     with reproducible(strict=True, matmul=False) as report:
         product, attended, total = A @ B, attention(), A.sum(0)
-    assert torch.equal(product, THEIRS)
+    assert torch.equal(product, A @ B)
+    assert not torch.equal(product, OURS)
     assert torch.equal(attended, attention())
     assert torch.equal(total, warpfold.sum(A, axis=0))
     assert report.unsafe == {"aten.mm": 1, "aten._scaled_dot_product_flash_attention_for_cpu": 1}

@@ -105,6 +105,7 @@ def output_of(script, *arguments, **environment):
 @pytest.mark.parametrize("name", ["distilbert/distilgpt2", "HuggingFaceTB/SmolLM2-135M"])
 def test_each_prompt_of_a_trained_model_keeps_its_logits_in_a_batch(device, name):
     try:
+        transformers.AutoTokenizer.from_pretrained(name)
         transformers.AutoModelForCausalLM.from_pretrained(name)
     except OSError as error:
         pytest.skip(f"the model cannot be downloaded: {error}")
