@@ -81,10 +81,22 @@ output_view checked_array(const wf_array& array, std::string_view role, void* st
   return checked;
 }
 
+void require_same_device(device_id device, std::string_view role, device_id other,
+                         std::string_view other_role) {
+  if (device != other) {
+    fail(status::invalid_argument, role, " is on ", name(device), " but ", other_role, " is on ", name(other),
+         "; put every array on one device");
+  }
+}
+
 void require_device_of_input(device_id device, std::string_view role, const input_view& input) {
-  if (device != input.device()) {
-    fail(status::invalid_argument, role, " is on ", name(device), " but ", roles().inputs[0], " is on ",
-         name(input.device()), "; put every array on one device");
+  require_same_device(device, role, input.device(), roles().inputs[0]);
+}
+
+void require_output_shape(const input_view& output, const extents& shape) {
+  if (output.shape() != shape) {
+    fail(status::invalid_argument, roles().outputs[0], " has shape ", to_string(output.shape()),
+         ", but the result has shape ", to_string(shape), "; use that");
   }
 }
 

@@ -18,7 +18,12 @@ device_id checked_device(wf_device device, std::string_view role);
 // An array whose every byte has an address on its device, by the time that `stream` runs the call.
 output_view checked_array(const wf_array& array, std::string_view role, void* stream);
 
+void require_same_device(device_id device, std::string_view role, device_id other,
+                         std::string_view other_role);
 void require_device_of_input(device_id device, std::string_view role, const input_view& input);
+
+// `output` is the call's first output.
+void require_output_shape(const input_view& output, const extents& shape);
 
 // A checked array on the device of `input`.
 output_view checked_beside(const input_view& input, const wf_array& array, std::string_view role,

@@ -22,10 +22,7 @@ void require_like_a(const input_view& a, const input_view& array, std::string_vi
     fail(status::unsupported_type, role, " is ", name(array.dtype()), " but a is ", name(a.dtype()),
          "; give all the arrays of matmul one type");
   }
-  if (array.device() != a.device()) {
-    fail(status::invalid_argument, role, " is on ", name(array.device()), " but a is on ", name(a.device()),
-         "; put every array on one device");
-  }
+  require_same_device(array.device(), role, a.device(), "a");
 }
 
 void run_matmul(const input_view& a, const input_view& b, const output_view& output,
@@ -34,11 +31,7 @@ void run_matmul(const input_view& a, const input_view& b, const output_view& out
   require_like_a(a, a, "a");
   require_like_a(a, b, "b");
   require_like_a(a, output, role);
-  const extents shape = matmul_shape(a.shape(), b.shape());
-  if (output.shape() != shape) {
-    fail(status::invalid_argument, role, " has shape ", to_string(output.shape()),
-         ", but the result has shape ", to_string(shape), "; use that");
-  }
+  require_output_shape(output, matmul_shape(a.shape(), b.shape()));
   require_distinct_elements(output, role);
   require_apart(output, role, a, "a");
   require_apart(output, role, b, "b");

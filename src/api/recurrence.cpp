@@ -49,10 +49,7 @@ class recurrence_call {
 
   [[nodiscard]] output_view beside_b(const wf_array& array, std::string_view role) const {
     output_view checked = checked_array(array, role, given_.stream);
-    if (checked.device() != b_.device()) {
-      fail(status::invalid_argument, role, " is on ", name(checked.device()), " but b is on ",
-           name(b_.device()), "; put every array on one device");
-    }
+    require_same_device(checked.device(), role, b_.device(), "b");
     return checked;
   }
 
@@ -111,10 +108,7 @@ class recurrence_call {
       fail(status::unsupported_type, role, " is ", name(result),
            ", but a is float64; use that, or convert a");
     }
-    if (output_.shape() != b_.shape()) {
-      fail(status::invalid_argument, role, " has shape ", to_string(output_.shape()),
-           ", but the result has shape ", to_string(b_.shape()), "; use that");
-    }
+    require_output_shape(output_, b_.shape());
     require_distinct_elements(output_, role);
     require_apart_or_in_place(output_, role, b_, "b");
     if (a_) require_apart_or_in_place(output_, role, *a_, "a");

@@ -62,10 +62,7 @@ void require_output(scan_op op, const input_view& input, const input_view& outpu
                     const scan_options& options) {
   require_result_type(reduction_of(op), name(op), input.dtype(), output.dtype());
   const extents shape = scan_shape(input.shape(), options);
-  if (output.shape() != shape) {
-    fail(status::invalid_argument, roles().outputs[0], " has shape ", to_string(output.shape()),
-         ", but the result has shape ", to_string(shape), "; use that");
-  }
+  require_output_shape(output, shape);
   require_distinct_elements(output, roles().outputs[0]);
   require_apart_or_in_place(output, roles().outputs[0], input, roles().inputs[0]);
   if (options.offsets) require_apart(output, roles().outputs[0], *options.offsets, "offsets");

@@ -9,14 +9,7 @@ WARPFOLD_SUITE_ON(ExactStreams, device_id::cuda());
 WARPFOLD_SUITE_ON(ExactLimits, device_id::cuda());
 
 TEST_P(ExactStreams, EachReplayReadsTheValuesOfItsTime) {
-  const auto stream = new_stream();
-  loaded_exact_calls calls(random());
-  const auto graph = capture(stream.get(), [&] { calls.launch(stream.get()); });
-  for (int replay = 0; replay < 2; ++replay) {
-    calls.reload(random());
-    cuda(cudaGraphLaunch(graph.get(), stream.get()));
-    EXPECT_TRUE(calls.are_right());
-  }
+  loaded_exact_calls(random()).expect_replays_right(2, random());
 }
 
 TEST_P(ExactStreams, ManyThreadsEachWithItsOwn) {

@@ -10,16 +10,7 @@ namespace {
 
 WARPFOLD_SUITE_ON(Graphs, device_id::cuda());
 
-TEST_P(Graphs, EachReplayReadsTheValuesOfItsTime) {
-  const auto stream = new_stream();
-  loaded_sums sums(random());
-  const auto graph = capture(stream.get(), [&] { sums.launch(stream.get()); });
-  for (int replay = 0; replay < 3; ++replay) {
-    sums.reload(random());
-    cuda(cudaGraphLaunch(graph.get(), stream.get()));
-    EXPECT_TRUE(sums.are_right());
-  }
-}
+TEST_P(Graphs, EachReplayReadsTheValuesOfItsTime) { loaded_sums(random()).expect_replays_right(3, random()); }
 
 TEST_P(Graphs, ArbitraryCallsReplay) {
   const auto stream = new_stream();

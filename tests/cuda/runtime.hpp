@@ -130,6 +130,18 @@ class loaded_calls {
     return testing::AssertionSuccess();
   }
 
+  // Captures the calls in a graph, and checks each of `replays` launches of it on new values.
+  void expect_replays_right(int replays, random_source& random, workspace_view workspace = {}) {
+    const auto stream = new_stream();
+    const auto graph =
+        capture(stream.get(), [&] { launch_with({.stream = stream.get(), .workspace = workspace}); });
+    for (int replay = 0; replay < replays; ++replay) {
+      reload(random);
+      cuda(cudaGraphLaunch(graph.get(), stream.get()));
+      EXPECT_TRUE(are_right()) << "in replay " << replay;
+    }
+  }
+
   // New values in the same memory, and poison in the outputs.
   void reload(random_source& random) {
     calls_ = Draw(random);

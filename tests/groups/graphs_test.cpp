@@ -8,18 +8,10 @@ namespace {
 WARPFOLD_SUITE_ON(GroupGraphs, device_id::cuda());
 
 TEST_P(GroupGraphs, EachReplayReadsTheLabelsOfItsTime) {
-  const auto stream = new_stream();
   loaded_groups calls(random());
   const guarded_workspace memory(calls.workspace_bytes());
-  for (const workspace_view workspace : {workspace_view{}, memory.view()}) {
-    const auto graph =
-        capture(stream.get(), [&] { calls.launch_with({.stream = stream.get(), .workspace = workspace}); });
-    for (int replay = 0; replay < 3; ++replay) {
-      calls.reload(random());
-      cuda(cudaGraphLaunch(graph.get(), stream.get()));
-      EXPECT_TRUE(calls.are_right());
-    }
-  }
+  for (const workspace_view workspace : {workspace_view{}, memory.view()})
+    calls.expect_replays_right(3, random(), workspace);
   EXPECT_TRUE(memory.has_its_guards());
 }
 

@@ -16,14 +16,7 @@ std::vector<any_call> products_with_scratch(random_source& random) {
 }
 
 TEST_P(MatmulGraphs, EachReplayReadsTheValuesOfItsTime) {
-  const auto stream = new_stream();
-  loaded_calls<products_with_scratch> calls(random());
-  const auto graph = capture(stream.get(), [&] { calls.launch(stream.get()); });
-  for (int replay = 0; replay < 2; ++replay) {
-    calls.reload(random());
-    cuda(cudaGraphLaunch(graph.get(), stream.get()));
-    EXPECT_TRUE(calls.are_right());
-  }
+  loaded_calls<products_with_scratch>(random()).expect_replays_right(2, random());
 }
 
 TEST_P(MatmulGraphs, AnyCallFitsInWhatItsDryRunAsksFor) {

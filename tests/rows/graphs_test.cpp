@@ -27,18 +27,10 @@ std::vector<any_call> rows_of_every_kind(random_source& random) {
 using loaded_rows = loaded_calls<rows_of_every_kind>;
 
 TEST_P(RowGraphs, EachReplayReadsTheValuesOfItsTime) {
-  const auto stream = new_stream();
   loaded_rows calls(random());
   const guarded_workspace memory(calls.workspace_bytes());
-  for (const workspace_view workspace : {workspace_view{}, memory.view()}) {
-    const auto graph =
-        capture(stream.get(), [&] { calls.launch_with({.stream = stream.get(), .workspace = workspace}); });
-    for (int replay = 0; replay < 2; ++replay) {
-      calls.reload(random());
-      cuda(cudaGraphLaunch(graph.get(), stream.get()));
-      EXPECT_TRUE(calls.are_right());
-    }
-  }
+  for (const workspace_view workspace : {workspace_view{}, memory.view()})
+    calls.expect_replays_right(2, random(), workspace);
   EXPECT_TRUE(memory.has_its_guards());
 }
 

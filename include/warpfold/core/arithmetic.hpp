@@ -106,6 +106,11 @@ WARPFOLD_INLINE T times_sign_of(T value, T other) {
   return bit_cast<T>(bit_cast<wrapping<T>>(value) ^ (bit_cast<wrapping<T>>(other) & sign_bit<T>));
 }
 
+// The result must be a normal number.
+WARPFOLD_INLINE double power_of_two(int exponent) {
+  return bit_cast<double>(static_cast<std::uint64_t>(1023 + exponent) << 52);
+}
+
 // Processors disagree on the sign and payload of a NaN, so every result passes through here.
 template <class T>
 WARPFOLD_INLINE T canonical(T value) {

@@ -45,9 +45,9 @@ namespace detail {
 // runs make the tree cheaper for large products, and shorter ones give small products more parallel work.
 inline constexpr int matmul_run_length = 128;
 
-// Finished subtrees of runs wait on a stack, where level i holds 2^i runs. This has a bit for each level that
-// is added to run number `run`, the lowest first. Unless the run is the last, the sum then goes to the lowest
-// level that has no bit.
+// Finished subtrees of runs wait on a stack, whose level i holds the sum of 2^i runs. Bit i of the result
+// says whether level i is added to run number `run`; lower levels are added first. Unless that run is the
+// last, the new sum is stored at the lowest level that was not added.
 template <class Int>
 WARPFOLD_INLINE Int levels_added_to(Int run, bool is_last) {
   return is_last ? run : run & ~(run + 1);
@@ -82,7 +82,7 @@ struct matmul_call {
 
   [[nodiscard]] int real_bytes() const { return type == dtype::float64 ? 8 : 4; }
 
-  // What the limit on scratch is a share of.
+  // The size of both operands, from which the limit on scratch is computed.
   [[nodiscard]] std::int64_t input_bytes() const {
     std::int64_t a_matrices = 1;
     std::int64_t b_matrices = 1;

@@ -21,9 +21,6 @@ WARPFOLD_INLINE double rounded_quotient(uint128 numerator, uint128 denominator) 
 
   // Scale the quotient to about 61 bits. The products may wrap, but their difference is small.
   const int shift = 60 - (static_cast<int>(bit_cast<std::uint64_t>(estimate) >> 52) - 1023);
-  const auto power_of_two = [](int exponent) {
-    return bit_cast<double>(static_cast<std::uint64_t>(1023 + exponent) << 52);
-  };
   // The estimate is off by a few thousand at most, so start below it and find the last bits by long division.
   constexpr int last_bits = 14;
   std::uint64_t quotient =

@@ -33,7 +33,7 @@ class _Chunk(NamedTuple):
     counts: Tensor | None = None
     """How many of those each query sees. None is all of them."""
     lengths: Tensor | None = None
-    """How many any query of a matrix sees, if that is not all of them."""
+    """For each matrix, how many of the keys are not padding. None is all of them."""
     is_by_query: bool = False
     """Whether each query counts as a matrix of one row."""
 
@@ -121,7 +121,7 @@ def _chunks(query: Tensor, key: Tensor, visible: Tensor | None, is_causal: bool)
 
 
 def _masked_chunks(visible: Tensor, first: int, end: int, most_copies: int) -> Iterator[_Chunk]:
-    """Padding leaves these queries in one chunk. `most_copies` keys take the memory of a chunk's scores."""
+    """Divides these queries until each chunk sees prefixes, or needs at most `most_copies` copies of keys."""
     rows = visible[..., first:end, :]
     is_used, counts = rows.any(-2, keepdim=True), rows.sum(-1, keepdim=True)
     sees_prefixes = (rows == (is_used & (is_used.cumsum(-1) <= counts))).all()
@@ -165,9 +165,8 @@ def _attend_chunk(
         key, value = key.unsqueeze(-3), value.unsqueeze(-3)
     key, value = _rows_at(key, chunk.keys), _rows_at(value, chunk.keys)
     places = None if chunk.counts is None else torch.arange(key.shape[-2], device=key.device)
-    if (
-        places is not None and chunk.lengths is not None
-    ):  # Padding may hold NaN, which a weight of 0 would keep.
+    # Padding may hold NaN, and 0 times NaN is NaN. Keys matter only for the gradient of the queries.
+    if places is not None and chunk.lengths is not None:
         is_used = places.unsqueeze(-1) < chunk.lengths
         key, value = key.where(is_used, 0) if is_watched else key, value.where(is_used, 0)
 

@@ -17,22 +17,18 @@ from .rules import (
     kernel,
     require,
     require_all,
-    work_dtype,
+    widened,
 )
-
-
-def _with_an_axis(x: Tensor) -> Tensor:
-    return x if x.ndim > 0 else x.view(1)
 
 
 def _softmax(is_log: bool, x: Tensor, dim: int, half_to_float: bool) -> Tensor:
     dtype = "float32" if half_to_float else None
-    result = _core.softmax(is_log, _with_an_axis(x), dim, None, dtype, None, None)
+    result = _core.softmax(is_log, torch.atleast_1d(x), dim, None, dtype, None, None)
     return result if x.ndim > 0 else result.view(())
 
 
 def _softmax_backward(is_log: bool, gradient: Tensor, output: Tensor, dim: int, dtype: Any) -> Tensor:
-    arrays = _with_an_axis(gradient), _with_an_axis(output)
+    arrays = torch.atleast_1d(gradient), torch.atleast_1d(output)
     return _core.softmax_backward(is_log, *arrays, dim, None, dtype, None, None).view(output.shape)
 
 
@@ -44,7 +40,7 @@ for _name, _is_log in (("_softmax", False), ("_log_softmax", True)):
 @kernel("_safe_softmax")
 def _safe_softmax(x: Tensor, dim: int, dtype: Any = None) -> Tensor:
     x = x.to(dtype or x.dtype)
-    return _core.softmax(False, _with_an_axis(x), dim, x != -math.inf, None, None, None).view(x.shape)
+    return _core.softmax(False, torch.atleast_1d(x), dim, x != -math.inf, None, None, None).view(x.shape)
 
 
 @composite("nll_loss_backward", "nll_loss2d_backward")
@@ -86,7 +82,7 @@ def _leaky_relu_backward(gradient: Tensor, x: Tensor, slope: Number, x_is_result
 @composite("log_sigmoid_forward")
 def _log_sigmoid(x: Tensor) -> Any:
     """The second result is for the backward pass, whose decomposition does not use it."""
-    wide = x.to(work_dtype(x.dtype))
+    wide = widened(x)
     return (wide.clamp(max=0) - (-wide.abs()).exp().log1p()).to(x.dtype).contiguous(), x.new_empty(0)
 
 

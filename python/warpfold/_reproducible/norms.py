@@ -8,7 +8,7 @@ import torch
 
 from .. import _core
 from .library import Formula, reduce
-from .rules import Tensor, composite, decomposition_of, kernel, require, work_dtype
+from .rules import Tensor, composite, decomposition_of, kernel, require, widened, work_dtype
 
 
 def require_normalized(x: Tensor, shape: Sequence[int], *parameters: Tensor | None) -> None:
@@ -60,12 +60,8 @@ def _layer_norm_backward(
     return of_x, of_weight, of_bias
 
 
-def _widened(x: Tensor | None) -> Tensor:
-    return x if x is None else x.to(work_dtype(x.dtype))
-
-
 def _by_channel(values: Tensor, x: Tensor) -> Tensor:
-    return _widened(values).view(-1, *[1] * (x.ndim - 2))
+    return widened(values).view(-1, *[1] * (x.ndim - 2))
 
 
 def _scaled_and_shifted(standard: Tensor, weight: Tensor | None, bias: Tensor | None, x: Tensor) -> Tensor:
@@ -86,7 +82,7 @@ def _like(gradients: Sequence[Tensor | None], x: Tensor, weight: Tensor | None) 
 def _group_norm(
     x: Tensor, weight: Tensor, bias: Tensor, batch: int, channels: int, area: int, groups: int, eps: float
 ) -> Any:
-    rows = _widened(x).reshape(batch, groups, channels // groups * area)
+    rows = widened(x).reshape(batch, groups, channels // groups * area)
     variance, mean = torch.var_mean(rows, -1, correction=0)
     inverse_spread = (variance + eps).rsqrt()
     standard = ((rows - mean.unsqueeze(-1)) * inverse_spread.unsqueeze(-1)).reshape(x.shape)
@@ -98,11 +94,11 @@ def _group_norm_backward(
     gradient: Tensor, x: Tensor, mean: Tensor, inverse_spread: Tensor, weight: Tensor, *sizes: Any
 ) -> Any:
     tensors = (
-        _widened(gradient).contiguous(),
-        _widened(x).contiguous(),
+        widened(gradient).contiguous(),
+        widened(x).contiguous(),
         mean,
         inverse_spread,
-        _widened(weight),
+        widened(weight),
     )
     return _like(decomposition_of("native_group_norm_backward")(*tensors, *sizes), x, weight)
 
@@ -119,15 +115,15 @@ def _batch_norm(
     eps: float,
 ) -> Any:
     require(x.is_floating_point() and x.numel() > 0, "it has no floats")
-    wide = _widened(x)
-    variance, mean = _widened(running_variance), _widened(running_mean)
+    wide = widened(x)
+    variance, mean = widened(running_variance), widened(running_mean)
     if is_training:
         variance, mean = torch.var_mean(wide, (0, *range(2, x.ndim)), correction=0)
         count = x.numel() // len(mean)
         unbiased = variance * (count / (count - 1) if count > 1 else math.nan)
         for running, latest in ((running_mean, mean), (running_variance, unbiased)):
             if running is not None:
-                running.copy_(_widened(running).lerp(latest.to(work_dtype(running.dtype)), momentum))
+                running.copy_(widened(running).lerp(latest.to(work_dtype(running.dtype)), momentum))
     inverse_spread = (variance + eps).rsqrt()
     standard = (wide - _by_channel(mean, x)) * _by_channel(inverse_spread, x)
     return _scaled_and_shifted(standard, weight, bias, x), mean.clone(), inverse_spread
@@ -135,5 +131,5 @@ def _batch_norm(
 
 @composite("native_batch_norm_backward")
 def _batch_norm_backward(gradient: Tensor, x: Tensor, weight: Tensor, *others: Any) -> Any:
-    tensors = map(_widened, (gradient, x, weight))
+    tensors = map(widened, (gradient, x, weight))
     return _like(decomposition_of("native_batch_norm_backward")(*tensors, *others), x, weight)

@@ -22,7 +22,7 @@ from .mode import Mode, is_dense
 from .norms import require_normalized
 from .operators import OVERRIDES, Operator, run_composite
 from .optimizers import one_default_form
-from .rules import REFUSALS, Tensor, require, work_dtype
+from .rules import REFUSALS, Tensor, require, widened
 
 _lock = threading.Lock()
 _users = 0
@@ -51,7 +51,7 @@ def _override() -> ExitStack:
         undo.enter_context(torch.compiler.set_stance("force_eager"))
         undo.callback(torch.backends.mha.set_fastpath_enabled, torch.backends.mha.get_fastpath_enabled())
         torch.backends.mha.set_fastpath_enabled(False)
-        # This orders an einsum's products by their sizes. Its own `flags` cannot restore a setting of False.
+        # opt_einsum orders products by their sizes. Its `flags` function cannot restore a setting of False.
         undo.enter_context(patch.object(opt_einsum, "enabled", False))
         undo.enter_context(one_default_form())
         library = undo.enter_context(torch.library._scoped_library("aten", "IMPL"))
@@ -80,7 +80,7 @@ def _rms_norm(
 ) -> Tensor:
     require(x.is_floating_point(), "it is not of floats")
     require_normalized(x, shape, weight)
-    wide = x.to(work_dtype(x.dtype))
+    wide = widened(x)
     mean_square = (wide * wide).mean(tuple(range(-len(shape), 0)), keepdim=True)
     result = wide * (mean_square + (torch.finfo(wide.dtype).eps if eps is None else eps)).rsqrt()
     return (result if weight is None else result * weight).to(x.dtype).contiguous()

@@ -24,7 +24,7 @@ def _product(name: str, a: Tensor, b: Tensor) -> Tensor:
 
 
 def _added(total: Tensor, term: Tensor, beta: Number, alpha: Number) -> Tensor:
-    """The product was rounded first, as it is where PyTorch makes a layer of a product and a separate sum."""
+    """`total` is already rounded, so `linear` has the same bits through addmm as through mm and add."""
     require(term.dtype == total.dtype and term.device == total.device, "its tensors' types or devices differ")
     # With a factor of 0, not even a NaN counts.
     if alpha == 0:

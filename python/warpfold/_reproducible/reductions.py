@@ -9,7 +9,7 @@ import torch
 
 from .. import _core
 from .library import Formula, reduce
-from .rules import KERNELS, Number, Tensor, kernel, require, safe_when, work_dtype
+from .rules import KERNELS, Number, Tensor, kernel, require, safe_when, widened
 
 Dims = int | Sequence[int] | None
 
@@ -67,17 +67,16 @@ def _norm(x: Tensor, ord: Number = 2, dim: Dims = None, keepdim: bool = False, d
         return reduce("count_nonzero", x, axes, keepdim).to(x.dtype)
     if name := {1: "sum", math.inf: "max", -math.inf: "min"}.get(ord):
         return reduce(name, x.abs(), axes, keepdim)
-    powers = Formula("pow", (x.abs().to(work_dtype(x.dtype)), ord)).evaluate()
+    powers = Formula("pow", (widened(x.abs()), ord)).evaluate()
     return Formula("pow", (reduce("sum", powers, axes, keepdim), 1 / ord)).evaluate().to(x.dtype)
 
 
 def _scan(name: str, x: Tensor, dim: int, dtype: Any = None) -> Any:
     if not (dtype or x.dtype).is_floating_point and not x.is_floating_point():
         return NotImplemented
-    values = x.to(dtype or x.dtype).reshape(x.shape or (1,))
-    return _core.scan(name, values, dim, False, False, False, None, None, None, None, values.dtype).view(
-        x.shape
-    )
+    values = torch.atleast_1d(x.to(dtype or x.dtype))
+    result = _core.scan(name, values, dim, False, False, False, None, None, None, None, values.dtype)
+    return result.view(x.shape)
 
 
 KERNELS.update(cumsum=partial(_scan, "cumulative_sum"), cumprod=partial(_scan, "cumulative_prod"))

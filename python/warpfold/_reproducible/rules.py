@@ -65,3 +65,8 @@ def require_all(is_valid: Tensor, reason: str) -> None:
 def work_dtype(dtype: Any) -> Any:
     """The type of the arithmetic for a result of this type."""
     return torch.float32 if dtype in HALVES else dtype
+
+
+def widened(x: Tensor | None) -> Tensor:
+    """x in the type of its arithmetic. None stays None."""
+    return x if x is None else x.to(work_dtype(x.dtype))

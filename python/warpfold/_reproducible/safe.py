@@ -1,6 +1,6 @@
 """The ATen operators that PyTorch may run, since their results are the same on every device.
 
-Views are safe too, and so are operators whose tensors are all integers, unless they are named here.
+Views are safe too. So are operators on integers alone, except random draws and those in PICK_AMONG_TIES.
 """
 
 _MAKE_CONSTANTS_OR_ONLY_ASK = """

@@ -38,7 +38,7 @@ def _index_add(x: Tensor, dim: int, index: Tensor, source: Tensor, alpha: Number
 
 def _scattered(x: Tensor, dim: int, index: Tensor, source: Tensor) -> tuple[Tensor, Tensor]:
     """The values that a scatter takes, and the row-major position in x of each."""
-    x, index, source = (each.reshape(each.shape or (1,)) for each in (x, index, source))
+    x, index, source = torch.atleast_1d(x, index, source)
     require(x.ndim == index.ndim == source.ndim, "its tensors' numbers of axes differ")
     _require_in_range(index, x.shape[dim])
     positions = torch.arange(x.numel(), device=x.device).view(x.shape).gather(dim, index.long())

@@ -95,7 +95,7 @@ class matmul_job {
   // Takes a panel from `first` to `end` on the inner axis, with a step for each run.
   void run_panel(const block& own, std::int64_t row, std::int64_t rows, std::int64_t first, std::int64_t end,
                  matmul_step step) const {
-    // What does not outlast this call uses the same rows for every panel, and so stays in the cache.
+    // Sums that are used up within this call go to the same rows for every panel, which stay in the cache.
     const std::int64_t row_bytes = step.pitch * real_bytes_;
     const auto level_at = [&](int level) {
       const bool outlasts = std::int64_t{matmul_run_length} << level >= blocks_.depth;
@@ -166,7 +166,7 @@ class matmul_job {
     step.strip_pitch = blocks_.strip_pitch(strip);
     std::byte* const to = widen_ != nullptr ? own.staging : own.packed_b;
 
-    // Where b's rows are contiguous, each is dealt out to the whole strips in one copy.
+    // If b's rows are contiguous, one copy spreads a row over all the full strips.
     const std::int64_t dealt = across == 1 && own.columns >= 2 * strip ? own.columns / strip : 0;
     for (std::int64_t k = 0; dealt > 0 && k < depth; ++k) {
       for (std::int64_t i = 0; i < own.columns * element_bytes_; i += cache_line_bytes)

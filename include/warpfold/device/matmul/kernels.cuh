@@ -47,7 +47,7 @@ struct tile_destination {
   int columns;
   bool has_vectors;
 
-  // Writes those of N neighbours in a row that exist. Adding 0 makes a zero positive.
+  // Writes N neighbouring results of a row, except those outside the matrix. Adding 0 turns -0 into +0.
   template <int N, class A>
   WARPFOLD_DEVICE void write(int row, int column, const A* sums) const {
     if (row >= rows) return;

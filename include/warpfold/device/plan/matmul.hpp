@@ -11,7 +11,7 @@ namespace warpfold::detail {
 // The elements that a thread loads or stores at once.
 inline constexpr int matmul_vector = 4;
 
-// The levels of a thread's stack, which lives in local memory. A team so takes at most 2^7 runs.
+// The levels of a thread's stack, which lives in local memory. They limit a team to 2^7 runs.
 inline constexpr int matmul_stack_levels = 7;
 
 // A team of threads computes a tile of outputs. It stages `depth` steps of the inner axis at a time in shared

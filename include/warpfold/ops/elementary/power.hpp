@@ -25,10 +25,6 @@ WARPFOLD_INLINE extended extended_logarithm(double x) {
   return extended_sum(large.high, multiply_add(multiply(s, z), logarithm_steps<double>::series(z), small));
 }
 
-WARPFOLD_INLINE double power_of_two(int exponent) {
-  return bit_cast<double>(static_cast<std::uint64_t>(exponent + 1023) << 52);
-}
-
 // The polynomial is Taylor's.
 WARPFOLD_INLINE double extended_exponential(extended x) {
   if (magnitude(x.high) > 750) return x.high > 0 ? infinity<double> : 0;
