@@ -137,7 +137,8 @@ def test_a_size_may_depend_only_on_values_that_are_known(kind, case):
     function, variables = case.on(kind)
     assert_all_same(jax.jit(function)(*variables), case(case.arrays))
     if variables:
-        check_grads(function, variables, 1)
+        # The finite differences are NumPy's arrays.
+        check_grads(lambda *values: function(*map(jnp.asarray, values)), variables, 1)
 
 
 def test_symbolic_shapes_can_be_exported(kind):

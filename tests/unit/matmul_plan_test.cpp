@@ -41,7 +41,7 @@ TEST(MatmulPlan, TheGpuKernelFollowsTheShape) {
     return plan_gpu_matmul(product_of({rows, 768}, {768, columns}, type), {132}).kind;
   };
   EXPECT_EQ(kind(8, 4096), kernel_kind::matmul_few_rows);
-  EXPECT_EQ(kind(512, 768), kernel_kind::matmul_small_tiles);
+  EXPECT_EQ(kind(4096, 64), kernel_kind::matmul_small_tiles);
   EXPECT_EQ(kind(4096, 4096), kernel_kind::matmul_large_tiles);
   EXPECT_EQ(kind(4096, 4096, dtype::float64), kernel_kind::matmul_small_tiles);
 }
@@ -54,7 +54,8 @@ TEST(MatmulPlan, GpuPlansCoverTheInnerAxisWithinEveryLimit) {
     SCOPED_TRACE(to_string(plan, call.as_reduction()));
     const std::int64_t teams = plan.grid.threads / plan.tile.threads();
     const std::int64_t per_block = teams * plan.runs_per_team * matmul_run_length;
-    ASSERT_EQ(per_block, ceil_power(per_block));
+    ASSERT_EQ(plan.runs_per_team, ceil_power(plan.runs_per_team));
+    ASSERT_TRUE(plan.splits == 1 || teams == ceil_power(teams));
     ASSERT_EQ(plan.splits, ceil_div(call.inner.extent, per_block));
     ASSERT_LE(plan.runs_per_team, 1 << matmul_stack_levels);
     ASSERT_LE(plan.grid.blocks, INT32_MAX);

@@ -16,8 +16,8 @@ alignas(16) constexpr char memory[32] = {};
 
 void expect_covered(const gpu_row_plan& plan, const row_call& call, int max_cluster_blocks) {
   const row_teams& teams = plan.work.teams;
-  const bool is_held = plan.kind == kernel_kind::held_rows;
-  const row_kernel_shape kernel = row_kernel_shape_for(call.operation, size_of(plan.vector_type), is_held);
+  const bool is_held = plan.kind != kernel_kind::streamed_rows;
+  const row_kernel_shape kernel = row_kernel_shape_for(call.operation, size_of(plan.vector_type), plan.kind);
   const int lanes = 1 << teams.lane_bits;
   const std::int64_t tile =
       std::int64_t{teams.warps} * lanes * teams.vectors * 16 / size_of(plan.vector_type);

@@ -13,8 +13,9 @@ int gpu::max_row_cluster_blocks() {
   if (!WARPFOLD_HAS_CLUSTER_STORES) return 1;
   static device_cache sizes;
   return sizes.get([] {
-    return max_cluster_blocks(reinterpret_cast<const void*>(held_rows_kernel<softmax_op, bfloat16>),
-                              row_kernel_shape_of<softmax_op, bfloat16, true>.warps * warp_size);
+    constexpr kernel_kind kind = kernel_kind::held_rows;
+    return max_cluster_blocks(reinterpret_cast<const void*>(held_rows_kernel<softmax_op, bfloat16, kind>),
+                              row_kernel_shape_of<softmax_op, bfloat16, kind>.warps * warp_size);
   });
 }
 

@@ -163,35 +163,42 @@ class thread_outputs {
   int column_;
 };
 
-// Adds up the sums of a block's teams, each of which is a warp. The last team ends with the total.
-template <class Outputs>
-WARPFOLD_DEVICE void fold_teams(Outputs& own, int team, int teams) {
-  auto* const sums = dynamic_shared<typename Outputs::values>(0);
-  __syncthreads();  // The panels are no longer needed.
+// Adds up the sums of a block's teams, which are warps, by the tree. The first team ends with the total.
+template <class A, int N>
+WARPFOLD_DEVICE void fold_teams(packed_values<A, N>& sums, int thread, int team, int teams) {
+  WARPFOLD_ROLLED
   for (int distance = 1; distance < teams; distance *= 2) {
-    const int position = (team + 1) & (2 * distance - 1);
-    if (position == distance) sums[threadIdx.x] = own.sums;
+    const int position = team & (2 * distance - 1);
+    A* const slots = dynamic_shared<A>(0) + (team >> __ffs(distance)) * N * warp_size + thread;
     __syncthreads();
-    if (position == 0) own.prepend(sums[threadIdx.x - distance * warp_size]);
+    if (position == distance) {
+      WARPFOLD_UNROLL
+      for (int i = 0; i < N; ++i) slots[i * warp_size] = sums.value[i];
+    }
+    __syncthreads();
+    if (position == 0 && team + distance < teams) {
+      WARPFOLD_UNROLL
+      for (int i = 0; i < N; ++i) sums.value[i] = add(sums.value[i], slots[i * warp_size]);
+    }
   }
 }
-
-inline constexpr int max_matmul_threads = 256;
 
 template <class T>
 using matmul_real = std::conditional_t<sizeof(T) == 8, double, float>;
 
 template <class T, kernel_kind Kind>
-__global__ void __launch_bounds__(max_matmul_threads, 2)
+inline constexpr matmul_tile tile_for = tile_of(Kind, sizeof(matmul_real<T>));
+
+template <class T, kernel_kind Kind>
+__global__ void __launch_bounds__(tile_for<T, Kind>.max_threads(), tile_for<T, Kind>.blocks_per_sm)
     matmul_kernel(const __grid_constant__ matmul_work work) {
   using A = matmul_real<T>;
   constexpr matmul_tile tile = tile_of(Kind, sizeof(A));
   constexpr bool has_teams = tile.max_teams > 1;
-  static_assert(tile.threads() * tile.max_teams <= max_matmul_threads && matmul_run_length % tile.depth == 0);
-  static_assert(!has_teams || tile.threads() == warp_size);
+  static_assert(matmul_run_length % tile.depth == 0 && (!has_teams || tile.threads() == warp_size));
   const int thread = static_cast<int>(threadIdx.x % tile.threads());
-  const int team = has_teams ? static_cast<int>(threadIdx.x / warp_size) : 0;
-  const int teams = has_teams ? static_cast<int>(blockDim.x / warp_size) : 1;
+  const int team = has_teams ? static_cast<int>(threadIdx.x / tile.threads()) : 0;
+  const int teams = has_teams ? static_cast<int>(blockDim.x / tile.threads()) : 1;
   const division<int> block = work.splits.divide(static_cast<int>(blockIdx.x));
   const tile_place place(work, block.quotient, tile.rows, tile.columns);
 
@@ -219,7 +226,7 @@ __global__ void __launch_bounds__(max_matmul_threads, 2)
     A* const b_panel = a_panel + tile.start_of(tile.depth, tile.rows);
     a.store(a_panel);
     b.store(b_panel);
-    has_teams ? __syncwarp() : __syncthreads();
+    tile.threads() == warp_size ? __syncwarp() : __syncthreads();
     const int remaining = length - k - tile.depth;
     if (remaining > 0) {
       a.fetch(remaining);
@@ -227,7 +234,7 @@ __global__ void __launch_bounds__(max_matmul_threads, 2)
     }
 
     own.multiply(a_panel, b_panel);
-    if (has_teams) __syncwarp();
+    if (tile.buffers() == 1) __syncwarp();
     if (remaining > 0 && (k + tile.depth) % matmul_run_length != 0) continue;
 
     // A run has ended. Add the subtrees that it completes, and start the next one from 0.
@@ -243,8 +250,8 @@ __global__ void __launch_bounds__(max_matmul_threads, 2)
     }
   }
 
-  if constexpr (has_teams) fold_teams(own, team, teams);
-  if (team != teams - 1) return;
+  if constexpr (has_teams) fold_teams(own.sums, thread, team, teams);
+  if (team != 0) return;
   if (work.partials == nullptr) return own.write(place.in_output<T>(work));
   const int partial_values = work.partial_rows * work.partial_columns;
   own.write(tile_destination<A>{static_cast<A*>(work.partials) + std::int64_t{blockIdx.x} * partial_values,

@@ -1,12 +1,13 @@
 // Moves the panels of one operand of a matrix product from global memory, through registers, to shared
 // memory. A line is a row of a or a column of b. In shared memory the lines are the contiguous axis, whatever
-// the operand's layout, and what lies outside the operand is 0.
+// the operand's layout. What lies past the end of the inner axis is 0.
 #pragma once
 
 #include <cstdint>
 #include <cstdlib>
 
 #include "warpfold/core/arithmetic.hpp"
+#include "warpfold/device/load/runs.cuh"
 #include "warpfold/device/plan/matmul.hpp"
 
 namespace warpfold::detail {
@@ -60,29 +61,34 @@ class panel_loader {
       : from_(from),
         line_(from.is_along_inner ? thread / (depth / matmul_vector) : thread * matmul_vector % Width),
         k_(from.is_along_inner ? thread * matmul_vector % depth : thread / (Width / matmul_vector)),
-        lines_(static_cast<int>(lesser<std::int64_t>(from.lines - first_line, +Width))),
         next_(static_cast<const T*>(from.data) + offset + line_ * from.line_stride + k_ * from.inner_stride) {
+    const auto lines = static_cast<int>(lesser<std::int64_t>(from.lines - first_line, +Width));
+    lines_left_ = lines - line_;
+    passes_ = from.is_along_inner ? ceil_div(lines_left_, +lines_per_pass) : lines_left_ > 0 ? passes : 0;
+    has_whole_vectors_ = from.has_vectors && (from.is_along_inner || lines % matmul_vector == 0);
   }
 
   // Starts loading the next panel, where `remaining` steps of the inner axis are left.
   WARPFOLD_DEVICE void fetch(int remaining) {
     const bool is_along = from_.is_along_inner;
-    const std::int64_t between =
-        is_along ? lines_per_pass * from_.line_stride : steps_per_pass * from_.inner_stride;
-    if (from_.has_vectors && lines_ == Width && remaining >= depth) {
+    if (has_whole_vectors_ && remaining >= depth) {
+      // Lines past the end keep what they had, since their results are discarded.
       WARPFOLD_UNROLL
-      for (int i = 0; i < passes; ++i)
-        held_[i] = *reinterpret_cast<const packed_values<T>*>(next_ + i * between);
+      for (int i = 0; i < passes; ++i) {
+        if (i < passes_) held_[i] = *reinterpret_cast<const words*>(next_ + i * pass_stride());
+      }
     } else {
       const std::int64_t within = is_along ? from_.inner_stride : from_.line_stride;
-      const int passes_end = is_along ? lines_ - line_ : remaining - k_;
-      const int vector_end = is_along ? remaining - k_ : lines_ - line_;
+      const int passes_end = is_along ? lines_left_ : remaining - k_;
+      const int vector_end = is_along ? remaining - k_ : lines_left_;
       WARPFOLD_UNROLL
       for (int i = 0; i < passes; ++i) {
         const int count = i * (is_along ? lines_per_pass : steps_per_pass) < passes_end ? vector_end : 0;
+        packed_values<T> own;
         WARPFOLD_UNROLL
         for (int j = 0; j < matmul_vector; ++j)
-          held_[i].value[j] = j < count ? next_[i * between + j * within] : T{};
+          own.value[j] = j < count ? next_[i * pass_stride() + j * within] : T{};
+        held_[i] = bit_cast<words>(own);
       }
     }
     next_ += depth * from_.inner_stride;
@@ -94,9 +100,10 @@ class panel_loader {
     A* const first = panel + tile.start_of(k_, Width) + line_;
     WARPFOLD_UNROLL
     for (int i = 0; i < passes; ++i) {
+      const auto own = bit_cast<raw_vector<T, matmul_vector>>(held_[i]);
       packed_values<A> widened;
       WARPFOLD_UNROLL
-      for (int j = 0; j < matmul_vector; ++j) widened.value[j] = convert<A>(held_[i].value[j]);
+      for (int j = 0; j < matmul_vector; ++j) widened.value[j] = convert<A>(own[j]);
       if (from_.is_along_inner) {
         WARPFOLD_UNROLL
         for (int j = 0; j < matmul_vector; ++j) first[j * Width + i * lines_per_pass] = widened.value[j];
@@ -115,13 +122,22 @@ class panel_loader {
   static constexpr int steps_per_pass = pass_values / Width;
   static_assert(passes > 0 && steps_per_pass % matmul_vector == 0);
 
+  // As 16-bit elements, a vector would be unpacked as soon as it is loaded, and so be waited for.
+  using words = packed_values<std::uint32_t, sizeof(T) * matmul_vector / 4>;
+
+  [[nodiscard]] WARPFOLD_DEVICE std::int64_t pass_stride() const {
+    return from_.is_along_inner ? lines_per_pass * from_.line_stride : steps_per_pass * from_.inner_stride;
+  }
+
   const panel_source& from_;
   // Where this thread's first vector lies in a panel.
   int line_;
   int k_;
-  int lines_;  // How many lines of the panel exist.
   const T* next_;
-  packed_values<T> held_[passes];
+  int lines_left_;  // From that line to the end of the panel or the operand.
+  int passes_;      // Those in which this thread's first line exists.
+  bool has_whole_vectors_;
+  words held_[passes] = {};
 };
 
 }  // namespace warpfold::detail

@@ -39,6 +39,7 @@ enum class kernel_kind : std::uint8_t {
   count_labels,
   sort_labels,
   held_rows,
+  plain_rows,
   streamed_rows,
   matmul_few_rows,
   matmul_small_tiles,
@@ -70,6 +71,7 @@ constexpr std::string_view kernel_name(kernel_kind kind) {
     case kernel_kind::count_labels: return "count_labels";
     case kernel_kind::sort_labels: return "sort_labels";
     case kernel_kind::held_rows: return "held_rows";
+    case kernel_kind::plain_rows: return "plain_rows";
     case kernel_kind::streamed_rows: return "streamed_rows";
     case kernel_kind::matmul_few_rows: return "matmul_few_rows";
     case kernel_kind::matmul_small_tiles: return "matmul_small_tiles";

@@ -21,19 +21,24 @@ struct row_kernel_shape {
   int warps;    // The most in a block.
 };
 
-// About 32 registers of a thread hold the row. The largest block has all of a multiprocessor's, so with 32,
-// 24 or 16 warps a thread has 64, 80 or 128. Each kernel gets the fewest that it needs to avoid spills.
-constexpr row_kernel_shape row_kernel_shape_for(row_operation operation, int element_bytes, bool is_held) {
+// In a plain call every array is whole aligned vectors of one type, and there is no mask. These operations have
+// a kernel for such calls alone, which is 7% to 50% faster on an H200 where memory is not the limit.
+constexpr bool has_plain_row_kernel(row_operation operation, int element_bytes) {
   using enum row_operation;
-  if (!is_held) return {4, 16};
+  return element_bytes < 8 && operation != cross_entropy && operation != softmax_backward &&
+         operation != log_softmax_backward;
+}
+
+// About 32 registers of a thread hold the row. The largest block has all of a multiprocessor's, so with 32,
+// 24 or 16 warps a thread has 64, 80 or 128.
+constexpr row_kernel_shape row_kernel_shape_for(row_operation operation, int element_bytes, kernel_kind kind) {
+  using enum row_operation;
+  if (kind == kernel_kind::streamed_rows) return {4, 16};
   if (operation == norm_backward) return {element_bytes == 2 ? 2 : 4, 16};
+  if (operation == norm && kind == kernel_kind::held_rows) return {8, element_bytes == 8 ? 16 : 24};
   const bool has_two_arrays = operation == softmax_backward || operation == log_softmax_backward;
   const bool widens = element_bytes == 2 && operation != cross_entropy;
-  const bool keeps_terms = operation == softmax || operation == cross_entropy_backward;
-  const int warps = element_bytes == 8                                         ? 16
-                    : operation == norm || (keeps_terms && element_bytes == 4) ? 24
-                                                                               : 32;
-  return {has_two_arrays || widens ? 4 : 8, warps};
+  return {has_two_arrays || widens ? 4 : 8, element_bytes == 8 ? 16 : 32};
 }
 
 // A lane folds up to this many of the warps' totals.
@@ -120,17 +125,18 @@ class row_planner {
                             is_contiguous(row_operand::gradient, input) &&
                             is_contiguous(row_operand::output, input);
     plan.vector_type = is_uniform && !call_.is_double ? input : arithmetic;
-
-    const int bytes = size_of(plan.vector_type);
-    const bool is_held = rows_ > 0 && ((rows_are_adjacent() && hold_adjacent_rows(work.teams, bytes)) ||
-                                       (!streams_adjacent_rows() && hold(work.teams, bytes)));
+    plan_operands(plan);
+    plan.kind = is_plain(plan) ? kernel_kind::plain_rows : kernel_kind::held_rows;
+    const bool is_held = rows_ > 0 && ((rows_are_adjacent() && hold_adjacent_rows(plan)) ||
+                                       (!streams_adjacent_rows() && hold(plan)));
     if (!is_held) {
+      plan.kind = kernel_kind::streamed_rows;
       plan.vector_type = arithmetic;
       work.teams = streaming_teams();
+      plan_operands(plan);
     }
-    plan.kind = is_held ? kernel_kind::held_rows : kernel_kind::streamed_rows;
     if (call_.sums_columns()) plan_column_sums(plan, size_of(arithmetic));
-    plan_operands(plan);
+    work.prefetches = work.rows_per_team > 1 && call_.shape.kept.size() == 1;
 
     // Rows that are eight apart are aligned alike.
     row_teams& teams = work.teams;
@@ -156,14 +162,28 @@ class row_planner {
     return ceil_div<std::int64_t>(rows_, work.rows_per_team);
   }
 
-  // A cross-entropy's loss and its gradient have one value a row, and so count as contiguous.
+  // A cross-entropy's targets, its loss and the gradient of that.
+  [[nodiscard]] bool has_one_value_a_row(row_operand which) const {
+    return which == row_operand::target ||
+           (call_.operation == row_operation::cross_entropy && which == row_operand::output) ||
+           (call_.operation == row_operation::cross_entropy_backward && which == row_operand::gradient);
+  }
+
   [[nodiscard]] bool is_contiguous(row_operand which, dtype type) const {
-    const bool is_single =
-        (call_.operation == row_operation::cross_entropy && which == row_operand::output) ||
-        (call_.operation == row_operation::cross_entropy_backward && which == row_operand::gradient);
     const row_array& array = call_.arrays[which];
-    return is_single || !array.exists() ||
+    return has_one_value_a_row(which) || !array.exists() ||
            (array.type == type && (length_ <= 1 || component(call_.shape.along().stride, which) == 1));
+  }
+
+  [[nodiscard]] bool is_plain(const gpu_row_plan& plan) const {
+    for (int i = 0; i < row_operands; ++i) {
+      const auto which = static_cast<row_operand>(i);
+      const row_array& array = call_.arrays[which];
+      if (array.exists() && !has_one_value_a_row(which) &&
+          (array.type != plan.vector_type || plan.work.operands[i].access != row_access::aligned))
+        return false;
+    }
+    return has_plain_row_kernel(call_.operation, size_of(plan.vector_type));
   }
 
   // Whether the rows run down the columns of a matrix. A warp then takes several of them, with few lanes
@@ -243,14 +263,16 @@ class row_planner {
   }
 
   // These two return whether the rows fit.
-  bool hold(row_teams& teams, int element_bytes) const {
-    const row_kernel_shape kernel = row_kernel_shape_for(call_.operation, element_bytes, true);
+  bool hold(gpu_row_plan& plan) const {
+    const int element_bytes = size_of(plan.vector_type);
+    const row_kernel_shape kernel = row_kernel_shape_for(call_.operation, element_bytes, plan.kind);
     const std::int64_t count = vector_count(element_bytes);
     int vectors = kernel.vectors;
     const auto warps_with = [&](int each) { return ceil_div<std::int64_t>(count, each * warp_size); };
     if (warps_with(vectors) > lesser(kernel.warps * max_cluster_blocks_, row_totals_per_lane * warp_size))
       return false;
-    while (vectors > 1 && rows_ * count / vectors < tuning_.row_threads_per_sm * gpu_.multiprocessors &&
+    // A small call gets more threads, unless its kernel computes all their vectors anyway.
+    while (plan.kind == kernel_kind::held_rows && vectors > 1 && rows_ * count / vectors < tuning_.row_threads_per_sm * gpu_.multiprocessors &&
            warps_with(vectors / 2) <= lesser(tuning_.max_row_block_warps, kernel.warps)) {
       vectors /= 2;
     }
@@ -259,16 +281,17 @@ class row_planner {
     // A lane sends its warp's totals to one block, and a block has one crew.
     const int blocks = lanes == warp_size ? blocks_for(warps, kernel.warps) : 1;
     if (blocks == 0) return false;
-    teams = teams_of(lanes, vectors, warps, blocks);
+    plan.work.teams = teams_of(lanes, vectors, warps, blocks);
     return true;
   }
 
-  bool hold_adjacent_rows(row_teams& teams, int element_bytes) const {
-    const row_kernel_shape kernel = row_kernel_shape_for(call_.operation, element_bytes, true);
+  bool hold_adjacent_rows(gpu_row_plan& plan) const {
+    const int element_bytes = size_of(plan.vector_type);
+    const row_kernel_shape kernel = row_kernel_shape_for(call_.operation, element_bytes, plan.kind);
     for (int lanes = 1; lanes <= max_adjacent_lanes; lanes *= 2) {
       const auto warps = ceil_div<std::int64_t>(vector_count(element_bytes), lanes * kernel.vectors);
       if (warps > lesser(lanes * row_totals_per_lane, kernel.warps)) continue;
-      teams = teams_of(lanes, kernel.vectors, static_cast<int>(warps), 1);
+      plan.work.teams = teams_of(lanes, kernel.vectors, static_cast<int>(warps), 1);
       return true;
     }
     return false;
@@ -276,7 +299,7 @@ class row_planner {
 
   // A tile must be a subtree, so the warps number a power of two.
   [[nodiscard]] row_teams streaming_teams() const {
-    const row_kernel_shape kernel = row_kernel_shape_for(call_.operation, 0, false);
+    const row_kernel_shape kernel = row_kernel_shape_for(call_.operation, 0, kernel_kind::streamed_rows);
     if (streams_adjacent_rows()) return teams_of(max_adjacent_lanes, kernel.vectors, kernel.warps, 1);
     const auto blocks = static_cast<int>(floor_power(lesser<std::int64_t>(
         2 * gpu_.multiprocessors / greater<std::int64_t>(rows_, 1), max_cluster_blocks_)));
@@ -306,7 +329,6 @@ class row_planner {
   }
 
   void plan_operands(gpu_row_plan& plan) const {
-    plan.work.prefetches = plan.work.rows_per_team > 1 && call_.shape.kept.size() == 1;
     for (int i = 0; i < row_operands; ++i) {
       const auto which = static_cast<row_operand>(i);
       const row_array& array = call_.arrays[which];
@@ -326,8 +348,8 @@ class row_planner {
         own.row_bytes = step;
         skews |= step;
       }
-      if (is_contiguous(which, is_parameter ? array.type : plan.vector_type))
-        own.access = skews % 16 == 0 ? row_access::aligned : row_access::shifted;
+      own.access = !is_contiguous(which, is_parameter ? array.type : plan.vector_type) ? row_access::elements
+                   : skews % 16 == 0 ? row_access::aligned : row_access::shifted;
     }
   }
 

@@ -144,14 +144,6 @@ struct tuning_table {
   // Above this, the threads that sum a weight's gradient each take more rows.
   int column_sum_threads_per_sm = 2048;  // Halved 0.90-1.05, doubled 1.00-1.00.
 
-  // == matmul. These are estimates, which have not been measured.
-  // The most rows that matmul_few_rows takes.
-  int max_few_matmul_rows = 32;
-  // Below this, the inner axis is split among blocks.
-  int matmul_threads_per_sm = 192;
-  // Large tiles are used if they fill the GPU with splits of at least this many runs.
-  int min_large_tile_runs = 8;
-
   // == exact_table
   // The most input that a warp takes.
   int exact_warp_bytes = 32 << 10;  // Halved 1.00-1.09, doubled 1.00-1.02.

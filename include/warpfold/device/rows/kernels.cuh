@@ -9,24 +9,24 @@
 
 namespace warpfold::detail {
 
-template <class Op, class T, bool IsHeld>
+template <class Op, class T, kernel_kind Kind>
 inline constexpr row_kernel_shape row_kernel_shape_of =
-    row_kernel_shape_for(row_operation_of<Op>(), sizeof(T), IsHeld);
+    row_kernel_shape_for(row_operation_of<Op>(), sizeof(T), Kind);
 
-template <class Op, class T, int Vectors = row_kernel_shape_of<Op, T, true>.vectors>
-__global__ void __launch_bounds__(row_kernel_shape_of<Op, T, true>.warps* warp_size, 1)
+template <class Op, class T, kernel_kind Kind, int Vectors = row_kernel_shape_of<Op, T, Kind>.vectors>
+__global__ void __launch_bounds__(row_kernel_shape_of<Op, T, Kind>.warps* warp_size, 1)
     held_rows_kernel(const __grid_constant__ team_work work) {
   row_team team(work.teams);
   ptx::follow_previous_kernel();
-  held_row<T, Vectors, std::nullptr_t> row(work, team, team.number, nullptr);
+  held_row<T, Vectors, Kind == kernel_kind::plain_rows, std::nullptr_t> row(work, team, team.number, nullptr);
   Op::run(row);
 }
 
 // The same for a norm's backward step. A team takes a subtree of the rows, one after another, and each thread
 // keeps the trees over those rows for its own columns. The partials are null if they are not wanted.
-template <class T, class A = typename row_vectors<T>::real,
-          int Vectors = row_kernel_shape_of<norm_backward_op, T, true>.vectors>
-__global__ void __launch_bounds__(row_kernel_shape_of<norm_backward_op, T, true>.warps* warp_size, 1)
+template <class T, kernel_kind Kind, class A = typename row_vectors<T>::real,
+          int Vectors = row_kernel_shape_of<norm_backward_op, T, Kind>.vectors>
+__global__ void __launch_bounds__(row_kernel_shape_of<norm_backward_op, T, Kind>.warps* warp_size, 1)
     held_norm_backward_kernel(const __grid_constant__ team_work work, A* weight_partials, A* bias_partials) {
   constexpr int width = row_vectors<T>::width;
   using adder = side_by_side<ops::sum<A>, Vectors * width>;
@@ -62,7 +62,7 @@ __global__ void __launch_bounds__(row_kernel_shape_of<norm_backward_op, T, true>
   WARPFOLD_ROLLED
   for (int i = 0; i < work.rows_per_team; ++i) {
     team.start_row();
-    held_row<T, Vectors, decltype(add_terms)> row(work, team, first + i, add_terms);
+    held_row<T, Vectors, Kind == kernel_kind::plain_rows, decltype(add_terms)> row(work, team, first + i, add_terms);
     row.prefetch_next(first + i);
     norm_backward_op::run(row);
   }
@@ -79,8 +79,8 @@ __global__ void __launch_bounds__(row_kernel_shape_of<norm_backward_op, T, true>
   }
 }
 
-template <class Op, class A, int Vectors = row_kernel_shape_of<Op, A, false>.vectors>
-__global__ void __launch_bounds__(row_kernel_shape_of<Op, A, false>.warps* warp_size, 1)
+template <class Op, class A, int Vectors = row_kernel_shape_of<Op, A, kernel_kind::streamed_rows>.vectors>
+__global__ void __launch_bounds__(row_kernel_shape_of<Op, A, kernel_kind::streamed_rows>.warps* warp_size, 1)
     streamed_rows_kernel(const __grid_constant__ team_work work, standardiser<A>* statistics) {
   row_team team(work.teams);
   ptx::follow_previous_kernel();
@@ -124,11 +124,11 @@ struct column_writer {
   }
 };
 
-template <class Op, class T>
+template <class Op, class T, kernel_kind Kind>
 void launch_held_rows(const gpu_row_plan& plan, const row_call& call, const bound_workspace& memory) {
   if constexpr (std::is_same_v<Op, norm_backward_op>) {
     using adder = ops::sum<typename row_vectors<T>::real>;
-    launch<held_norm_backward_kernel<T>>(plan.grid, memory.stream, plan.work,
+    launch<held_norm_backward_kernel<T, Kind>>(plan.grid, memory.stream, plan.work,
                                          partials_of<adder>(plan.column_partials[0], memory),
                                          partials_of<adder>(plan.column_partials[1], memory));
     for (int i = 0; i < 2; ++i) {
@@ -138,8 +138,17 @@ void launch_held_rows(const gpu_row_plan& plan, const row_call& call, const boun
       launch_fold_partials(plan.column_partials[i], adder{}, column_writer{output}, indexer(columns), memory);
     }
   } else {
-    launch<held_rows_kernel<Op, T>>(plan.grid, memory.stream, plan.work);
+    launch<held_rows_kernel<Op, T, Kind>>(plan.grid, memory.stream, plan.work);
   }
+}
+
+template <class Op, class T>
+void launch_rows_of(const gpu_row_plan& plan, const row_call& call, const bound_workspace& memory) {
+  if constexpr (has_plain_row_kernel(row_operation_of<Op>(), sizeof(T))) {
+    if (plan.kind == kernel_kind::plain_rows)
+      return launch_held_rows<Op, T, kernel_kind::plain_rows>(plan, call, memory);
+  }
+  launch_held_rows<Op, T, kernel_kind::held_rows>(plan, call, memory);
 }
 
 template <class Op, class A>
@@ -170,7 +179,7 @@ void launch_rows(const gpu_row_plan& plan, const row_call& call, const bound_wor
     return (call.is_double ? launch_streamed_rows<Op, double> : launch_streamed_rows<Op, float>)(plan, call,
                                                                                                  memory);
   visit_dtype(plan.vector_type, [&]<class T>(std::type_identity<T>) {
-    if constexpr (!std::is_integral_v<T>) launch_held_rows<Op, T>(plan, call, memory);
+    if constexpr (!std::is_integral_v<T>) launch_rows_of<Op, T>(plan, call, memory);
   });
 }
 

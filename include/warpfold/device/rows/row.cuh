@@ -19,8 +19,8 @@ WARPFOLD_DEVICE A read_element(const team_work& work, row_operand which, const r
   return value;
 }
 
-// What does not depend on how a row is read. `Row::fold_row(op, warp_total, values...)` folds each of
-// `values` over the whole row, where `warp_total(tile, values)` does so over one warp of a tile.
+// What does not depend on how a row is read. `Row::fold_row(op, warp_totals, values...)` folds each of
+// `values` over the whole row, where `warp_totals(tile, values...)` does so over one warp of a tile.
 template <class Row, class A>
 class basic_row {
  public:
@@ -60,34 +60,30 @@ class basic_row {
 
   template <class Values>
   WARPFOLD_DEVICE A max(const Values& values) {
-    return fold(
-               peak_op<A>{}, [](const auto& tile, const auto& own) { return tile.max(own); }, values)
-        .item[0];
+    const auto warp_max = [](const auto& tile, const auto& own) {
+      return side_by_side<peak_op<A>, 1>::each([&](int /*i*/) { return tile.max(own); });
+    };
+    return fold(peak_op<A>{}, warp_max, values).item[0];
   }
 
   template <class Values>
   WARPFOLD_DEVICE A sum(const Values& values) {
-    return fold(
-               ops::sum<A>{}, [](const auto& tile, const auto& own) { return tile.sum(own); }, values)
-        .item[0];
+    return sum_each(values).item[0];
   }
 
   template <class First, class Second>
   WARPFOLD_DEVICE value_pair<A> sums(const First& first, const Second& second) {
-    const items<A, 2> totals =
-        fold(ops::sum<A>{}, [](const auto& tile, const auto& own) { return tile.sum(own); }, first, second);
+    const items<A, 2> totals = sum_each(first, second);
     return {totals.item[0], totals.item[1]};
   }
 
  protected:
   // The team's total of each of `values`, in one tile.
-  template <class Op, class Tile, class WarpTotal, class... Values>
+  template <class Op, class Tile, class WarpTotals, class... Values>
   WARPFOLD_DEVICE items<A, sizeof...(Values)> fold_tile(const Op& op, const Tile& tile,
-                                                        const WarpTotal& warp_total,
+                                                        const WarpTotals& warp_totals,
                                                         const Values&... values) {
-    items<A, sizeof...(Values)> totals;
-    int i = 0;
-    ((totals.item[i++] = warp_total(tile, values)), ...);
+    items<A, sizeof...(Values)> totals = warp_totals(tile, values...);
     team_.fold_warps(op, totals);
     return totals;
   }
@@ -97,6 +93,12 @@ class basic_row {
   row_place place_;
 
  private:
+  template <class... Values>
+  WARPFOLD_DEVICE items<A, sizeof...(Values)> sum_each(const Values&... values) {
+    const auto warp_sums = [](const auto& tile, const auto&... own) { return tile.sums(own...); };
+    return fold(ops::sum<A>{}, warp_sums, values...);
+  }
+
   template <class... Arguments>
   WARPFOLD_DEVICE auto fold(const Arguments&... arguments) {
     return static_cast<Row*>(this)->fold_row(arguments...);
@@ -104,10 +106,10 @@ class basic_row {
 };
 
 // The row is one tile. `add_terms(weight_terms, bias_terms)` takes a thread's terms of the column sums.
-template <class T, int Vectors, class AddTerms>
-class held_row : public basic_row<held_row<T, Vectors, AddTerms>, typename row_vectors<T>::real> {
+template <class T, int Vectors, bool IsPlain, class AddTerms>
+class held_row : public basic_row<held_row<T, Vectors, IsPlain, AddTerms>, typename row_vectors<T>::real> {
   using A = typename row_vectors<T>::real;
-  using tile = row_tile<T, Vectors>;
+  using tile = row_tile<T, Vectors, int, IsPlain>;
 
  public:
   WARPFOLD_DEVICE held_row(const team_work& work, row_team& team, std::int64_t number,
@@ -150,9 +152,9 @@ class held_row : public basic_row<held_row<T, Vectors, AddTerms>, typename row_v
       add_terms_(map([=](A own_x, A own_g) { return standardise.weight_term(own_x, own_g); }, x, g), g);
   }
 
-  template <class Op, class WarpTotal, class... Values>
-  WARPFOLD_DEVICE auto fold_row(const Op& op, const WarpTotal& warp_total, const Values&... values) {
-    return this->fold_tile(op, tile_, warp_total, values...);
+  template <class Op, class WarpTotals, class... Values>
+  WARPFOLD_DEVICE auto fold_row(const Op& op, const WarpTotals& warp_totals, const Values&... values) {
+    return this->fold_tile(op, tile_, warp_totals, values...);
   }
 
  private:
@@ -207,12 +209,12 @@ class streamed_row : public basic_row<streamed_row<A, Vectors>, A> {
       statistics_[this->team_.number] = standardise;
   }
 
-  template <class Op, class WarpTotal, class... Values>
-  WARPFOLD_DEVICE auto fold_row(const Op& op, const WarpTotal& warp_total, const Values&... values) {
+  template <class Op, class WarpTotals, class... Values>
+  WARPFOLD_DEVICE auto fold_row(const Op& op, const WarpTotals& warp_totals, const Values&... values) {
     const side_by_side<Op, sizeof...(Values)> together{op};
     tree_stack<side_by_side<Op, sizeof...(Values)>, max_tile_bits> stack;
     for_each_tile(
-        [&](tile& part) { stack.push(together, this->fold_tile(op, part, warp_total, values(part)...)); });
+        [&](tile& part) { stack.push(together, this->fold_tile(op, part, warp_totals, values(part)...)); });
     return stack.total(together);
   }
 

@@ -63,7 +63,8 @@ class row_team {
   WARPFOLD_DEVICE static A fold_lanes(const Op& op, A value, int end) {
     WARPFOLD_UNROLL
     for (int bit = First; bit < warp_size; bit *= 2) {
-      if (bit < end) value = op.combine(value, __shfl_xor_sync(whole_warp, value, bit));
+      if (bit >= end) break;
+      value = op.combine(value, shuffle_xor(value, bit));
     }
     return value;
   }
@@ -81,7 +82,7 @@ class row_team {
     for (int bit = 1; bit < lanes(); bit *= 2) {
       WARPFOLD_UNROLL
       for (int k = 0; k < N; ++k)
-        totals.item[k] = op.combine(totals.item[k], __shfl_xor_sync(whole_warp, totals.item[k], bit));
+        totals.item[k] = op.combine(totals.item[k], shuffle_xor(totals.item[k], bit));
     }
     return fold_items(op, totals.item);
   }
@@ -117,13 +118,14 @@ class row_team {
     // Every warp folds them all.
     const int column = lane & (shape_.slot_columns - 1);
     const int count = lesser(shape_.warps - (column << shape_.slot_row_bits), rows);
-    WARPFOLD_UNROLL
-    for (int i = 0; i < N; ++i) {
-      const A* const slots = tables + i * shape_.table_slots + column;
-      const auto total_in = [&](int row) { return row < count ? slots[row * warp_size] : op.neutral(); };
-      const A total = rows == 1 ? total_in(0) : fold_states<row_totals_per_lane>(op, 0, total_in);
-      totals.item[i] = fold_lanes(op, total, shape_.slot_columns);
-    }
+    const side_by_side<Op, N> together{op};
+    const auto totals_in = [&](int row) {
+      return together.each([&](int i) {
+        return row < count ? tables[i * shape_.table_slots + row * warp_size + column] : op.neutral();
+      });
+    };
+    totals = rows == 1 ? totals_in(0) : fold_states<row_totals_per_lane>(together, 0, totals_in);
+    totals = fold_lanes(together, totals, shape_.slot_columns);
   }
 
   std::int64_t number;  // The team's, in the grid.

@@ -28,13 +28,15 @@ WARPFOLD_DEVICE unsigned char* address_in(const team_work& work, row_operand whi
   return static_cast<unsigned char*>(work.arrays[which].data) + offset * element_bytes;
 }
 
-// A Position counts within a row.
-template <class T, int Vectors, class Position = int>
+// A Position counts within a row. With IsPlain, every array is whole aligned vectors of T, and there is no
+// mask. The steps then have no branches, so that the compiler can share and interleave their work.
+template <class T, int Vectors, class Position = int, bool IsPlain = false>
 class row_tile {
   using vectors = row_vectors<T>;
   using raw = typename vectors::raw;
   using reals = typename vectors::reals;
   static constexpr bool reads_elements = sizeof(T) > 2;  // Otherwise the planner picks a wider T.
+  using flag_set = std::conditional_t<Vectors * vectors::width <= 32, std::uint32_t, std::uint64_t>;
 
  public:
   using real = typename vectors::real;
@@ -63,7 +65,7 @@ class row_tile {
     loaded values;
     const row_operand_plan& plan = work_.plan_of(which);
     const unsigned char* const first = contiguous(which);
-    if (plan.access == row_access::aligned) {
+    if (IsPlain || plan.access == row_access::aligned) {
       WARPFOLD_UNROLL
       for (int k = 0; k < Vectors; ++k) {
         values.each[k] = count(k) > 0 ? vectors::load(first + k * step_bytes()) : raw{};
@@ -87,7 +89,7 @@ class row_tile {
     static_assert(Vectors * width <= 32);
     constexpr row_operand mask = row_operand::mask;
     loaded values = load(which);
-    if (__builtin_expect(!work_.arrays[mask].exists(), 1)) return values;
+    if (IsPlain || __builtin_expect(!work_.arrays[mask].exists(), 1)) return values;
     kept_ = 0;
     WARPFOLD_ROLLED
     for (int k = 0; k < used_; ++k) {
@@ -115,6 +117,11 @@ class row_tile {
     const int plain = is_aligned && type(which) == dtype_of<T> ? whole_ : 0;
     return [this, which, absent, data, is_aligned, plain](int k) {
       const Position position = first_ + k * step();
+      if (IsPlain) {
+        raw own = vectors::narrow(vectors::each([&](int /*j*/) { return absent; }));
+        if (data != nullptr && count(k) > 0) own = vectors::load(data + position * sizeof(T));
+        return vectors::widen(own);
+      }
       if (__builtin_expect(k < plain, 1)) return vectors::widen(vectors::load(data + position * sizeof(T)));
       if (data == nullptr || count(k) <= 0) return vectors::each([&](int /*j*/) { return absent; });
       if (is_aligned && count(k) >= width && type(which) == dtype_of<T>)
@@ -150,7 +157,7 @@ class row_tile {
     items<reals, Vectors> computed;
     WARPFOLD_UNROLL
     for (int k = 0; k < Vectors; ++k) {
-      computed.item[k] = k < used_ ? values(k) : vectors::each([](int /*j*/) { return real{0}; });
+      computed.item[k] = is_used(k) ? values(k) : vectors::each([](int /*j*/) { return real{0}; });
     }
     return [computed](int k) { return computed.item[k]; };
   }
@@ -161,7 +168,9 @@ class row_tile {
     real peak = -infinity<real>;
     WARPFOLD_UNROLL
     for (int k = 0; k < Vectors; ++k) {
-      if (__builtin_expect(k < whole_, 1)) {
+      if (IsPlain) {
+        peak = at_least(count(k) > 0 ? vectors::max(values.each[k]) : peak, peak);
+      } else if (__builtin_expect(k < whole_, 1)) {
         peak = at_least(vectors::max(values.each[k]), peak);
       } else if (k < used_) {
         const reals own = values(k);
@@ -175,25 +184,28 @@ class row_tile {
   }
 
   // Past the row's end a term is -0, which changes no sum.
-  template <class Values>
-  [[nodiscard]] WARPFOLD_DEVICE real sum(const Values& values) const {
+  template <class... Values>
+  [[nodiscard]] WARPFOLD_DEVICE items<real, sizeof...(Values)> sums(const Values&... values) const {
     const ops::sum<real> op;
-    items<real, Vectors> totals;
+    const side_by_side<ops::sum<real>, sizeof...(Values)> together{op};
+    items<items<real, sizeof...(Values)>, Vectors> totals;
     WARPFOLD_UNROLL
-    for (int k = 0; k < Vectors; ++k) totals.item[k] = op.neutral();
+    for (int k = 0; k < Vectors; ++k) totals.item[k] = together.each([&](int /*i*/) { return op.neutral(); });
     WARPFOLD_UNROLL
     for (int k = 0; k < Vectors; ++k) {
-      if (k >= used_) break;
-      const reals terms = values(k);
-      if (__builtin_expect(k < whole_, 1)) {
-        totals.item[k] = fold_items(op, terms.item);
+      if (!is_used(k)) break;
+      const reals terms[] = {values(k)...};
+      if (IsPlain || __builtin_expect(k < whole_, 1)) {
+        const auto own = together.each([&](int i) { return fold_items(op, terms[i].item); });
+        totals.item[k] = pick(!IsPlain || count(k) > 0, own, totals.item[k]);
       } else {
         ptx::keep_branch();
-        totals.item[k] =
-            fold_states<width>(op, 0, [&](int j) { return j < count(k) ? terms.item[j] : op.neutral(); });
+        totals.item[k] = together.each([&](int i) {
+          return fold_states<width>(op, 0, [&](int j) { return j < count(k) ? terms[i].item[j] : op.neutral(); });
+        });
       }
     }
-    return team_.fold_vectors(op, totals);
+    return team_.fold_vectors(together, totals);
   }
 
   template <class Values>
@@ -202,16 +214,16 @@ class row_tile {
     raw results[Vectors];
     WARPFOLD_UNROLL
     for (int k = 0; k < Vectors; ++k) {
-      results[k] = k < used_ ? vectors::narrow(values(k)) : raw{};
+      results[k] = is_used(k) ? vectors::narrow(values(k)) : raw{};
     }
-    if (const std::uint32_t kept = is_wanted ? kept_ : 0; __builtin_expect(kept != ~0U, 0)) {
+    if (const flag_set kept = is_wanted ? kept_ : 0; __builtin_expect(kept != ~flag_set{0}, 0)) {
       WARPFOLD_UNROLL
       for (int k = 0; k < Vectors; ++k) results[k] = vectors::filled(results[k], kept >> (k * width), fill);
     }
 
     const row_access access = work_.plan_of(output).access;
     unsigned char* const first = contiguous(output);
-    if (access == row_access::aligned) {
+    if (IsPlain || access == row_access::aligned) {
       WARPFOLD_UNROLL
       for (int k = 0; k < Vectors; ++k) {
         if (row_.exists && count(k) > 0) vectors::store(first + k * step_bytes(), results[k]);
@@ -253,6 +265,9 @@ class row_tile {
   WARPFOLD_DEVICE static reals apply(const Function& function, const Reals&... arguments) {
     return vectors::each([&](int j) { return function(arguments.item[j]...); });
   }
+
+  // Whether to compute vector k.
+  [[nodiscard]] WARPFOLD_DEVICE bool is_used(int k) const { return IsPlain || k < used_; }
 
   // The positions from one of a thread's vectors to the next.
   [[nodiscard]] WARPFOLD_DEVICE int step() const { return width << work_.teams.lane_bits; }
@@ -366,7 +381,7 @@ class row_tile {
   // From this thread's first value to the end of the warp's part of the row. In a warp that has none it is
   // -width, so that not even a shifted vector holds any.
   int left_;
-  std::uint32_t kept_ = ~0U;
+  flag_set kept_ = ~flag_set{0};
 };
 
 }  // namespace warpfold::detail
