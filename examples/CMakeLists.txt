@@ -16,6 +16,17 @@ foreach(source basics.cpp basics_in_c.c exact_sums.cpp groups.cpp)
   warpfold_example(${source} warpfold::warpfold)
 endforeach()
 
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER AND NOT WARPFOLD_SANITIZE)
+  enable_language(Fortran)
+  add_executable(example_fields fields.f90)
+  target_link_libraries(example_fields PRIVATE warpfold::warpfold)
+  if(WARPFOLD_TESTS)
+    add_test(NAME example.fields COMMAND example_fields)
+  endif()
+endif()
+
 # tests/distributed runs these, on several counts of ranks.
 include(mpi)
 if(MPI_FOUND)

@@ -24,7 +24,7 @@ if(SKBUILD)
 endif()
 
 file(GLOB modules RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/warpfold" CONFIGURE_DEPENDS
-  warpfold/*.py warpfold/_derivatives warpfold/_frameworks warpfold/_operators warpfold/_reproducible)
+  warpfold/*.py warpfold/_derivatives warpfold/_distributed warpfold/_frameworks warpfold/_operators warpfold/_reproducible)
 file(MAKE_DIRECTORY "${package}")
 foreach(module IN LISTS modules)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/warpfold/${module}" "${package}/${module}" SYMBOLIC)

@@ -7,7 +7,7 @@ set -euo pipefail
 declare -A packages=(
   [compiler]="g++ make cmake ninja-build ca-certificates libhwy-dev"
   [cli]="libcli11-dev libfast-float-dev libfmt-dev nlohmann-json3-dev"
-  [tests]="libgtest-dev libgmock-dev libmpfr-dev"
+  [tests]="libgtest-dev libgmock-dev libmpfr-dev gfortran"
   [mpi]="libopenmpi-dev openmpi-bin"
   [python]="python3 python3-venv"
   [frameworks]="python3 python3-venv python3-dev"

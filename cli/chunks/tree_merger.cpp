@@ -138,7 +138,9 @@ std::unique_ptr<merger> make_tree_merger(const reduce_task& task, const output_v
     case dtype::uint8:
     case dtype::uint16:
     case dtype::uint32:
-    case dtype::uint64: break;
+    case dtype::uint64:
+    case dtype::complex64:
+    case dtype::complex128: break;
   }
   throw std::logic_error("only floats are merged by the tree");
 }

@@ -30,6 +30,8 @@ std::string_view type_code(dtype type) {
     case dtype::bfloat16: return "V2";
     case dtype::float32: return "f4";
     case dtype::float64: return "f8";
+    case dtype::complex64: return "c8";
+    case dtype::complex128: return "c16";
   }
   fail("unknown dtype {}", static_cast<int>(type));
 }

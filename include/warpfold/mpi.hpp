@@ -25,21 +25,26 @@ inline void check_mpi(int code) {
   fail(status::device_error, "MPI failed in an exact all-reduce: ", std::string_view(text, length));
 }
 
-// Each state travels after four words that let all ranks reach one verdict without a second message. The
-// first two are a tag for its kind and type, and the tag's square: over n ranks they sum to n t and n t^2
-// only if every tag is t. The others are the halves of its count, whose sums cannot wrap as the count can.
+// Each sum travels after four words that let all ranks reach one verdict without a second message. The first
+// two are a tag for its kind, type and shape, and the tag's square: over n ranks they sum to n t and n t^2 only
+// if every tag is t. The others are the halves of its count, whose sums cannot wrap as the count can.
 inline constexpr std::size_t tag_words = 4;
 
+// It is under 2^20, so two shapes have the same tag about once in 16,000 times.
 inline std::int64_t tag_of(const ExactSum& sum) {
-  return static_cast<std::int64_t>(sum.kind()) * 256 + static_cast<std::int64_t>(sum.dtype());
+  std::uint64_t hash = 0;
+  for (const std::int64_t extent : sum.shape()) hash = (hash + extent + 1) * 0x9e3779b97f4a7c15;
+  return static_cast<std::int64_t>(hash >> 50) * 64 + (static_cast<std::int64_t>(sum.kind()) - 1) * 16 +
+         static_cast<std::int64_t>(sum.dtype());
 }
 
 inline void check_merged(const std::int64_t* tagged, const ExactSum& sum, std::size_t index, int ranks) {
   const std::int64_t tag = tag_of(sum);
   if (tagged[0] != ranks * tag || tagged[1] != ranks * tag * tag) {
     fail(status::invalid_argument, "sum ", index,
-         " is not of one kind and type on all ranks; give each rank the same sums in the same order");
+         " is not of one kind and type, and one shape, on all ranks; give each rank the same sums in the same order");
   }
+  if (!sum.shape().empty()) return;
   const std::int64_t states = tagged[tag_words + WF_EXACT_STATES_WORD];
   if (states > WF_EXACT_HEADROOM) {
     fail(status::invalid_argument, "sum ", index, " would hold ", states, " states, past the headroom of ",
@@ -51,7 +56,52 @@ inline void check_merged(const std::int64_t* tagged, const ExactSum& sum, std::s
   }
 }
 
-// The words pass through the CPU's memory. That makes one message of them, and serves a GPU with any MPI.
+inline void add_over_ranks(MPI_Comm communicator, std::vector<std::int64_t>& message) {
+  if (message.size() > std::numeric_limits<int>::max())
+    fail(status::invalid_argument, "the sums have more words than MPI can count; use several calls");
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, message.data(), static_cast<int>(message.size()), MPI_INT64_T, MPI_SUM,
+                          communicator));
+}
+
+// Some of a sum's words, and their place in a message.
+struct message_part {
+  const ExactSum* sum;
+  std::int64_t first_word;
+  std::int64_t words;
+  std::size_t start;
+
+  void pack(std::vector<std::int64_t>& message) const {
+    check(wf_copy({WF_CPU, 0}, message.data() + start, to_c(sum->device()), sum->words().data() + first_word,
+                  words * sizeof(std::int64_t), sum->stream()));
+  }
+  void unpack(const std::vector<std::int64_t>& message) const {
+    check(wf_copy(to_c(sum->device()), sum->words().data() + first_word, {WF_CPU, 0}, message.data() + start,
+                  words * sizeof(std::int64_t), sum->stream()));
+  }
+};
+
+// Adds up the planes of the fields that some rank uses. `flags` has gone round already.
+inline void add_planes(MPI_Comm communicator, const std::vector<message_part>& heads,
+                       const std::vector<std::int64_t>& flags) {
+  std::vector<message_part> planes;
+  std::size_t size = 0;
+  for (const message_part& head : heads) {
+    const std::int64_t cells = head.sum->words().size() / head.words - 1;
+    for (std::int64_t i = 0; cells > 0 && i < head.words; ++i) {
+      if (flags[head.start + i] == 0) continue;
+      planes.push_back({head.sum, head.words + i * cells, cells, size});
+      size += cells;
+    }
+  }
+  if (planes.empty()) return;
+  std::vector<std::int64_t> message(size);
+  for (const message_part& plane : planes) plane.pack(message);
+  add_over_ranks(communicator, message);
+  for (const message_part& plane : planes) plane.unpack(message);
+}
+
+// The words pass through the CPU's memory. That makes one message of them, and serves a GPU with any MPI. Of a
+// field, that message has only the flags.
 inline void mpi_all_reduce(MPI_Comm communicator, const std::vector<ExactSum*>& sums) {
   int has_two_groups = 0;
   check_mpi(MPI_Comm_test_inter(communicator, &has_two_groups));
@@ -60,36 +110,31 @@ inline void mpi_all_reduce(MPI_Comm communicator, const std::vector<ExactSum*>& 
          "communicator is an inter-communicator; join its two groups with MPI_Intercomm_merge first");
   }
 
-  constexpr wf_device cpu = {WF_CPU, 0};
   std::vector<std::int64_t> message;
-  std::vector<std::size_t> starts;
+  std::vector<message_part> heads;
   for (const ExactSum* sum : sums) {
-    const view<std::int64_t> words = sum->words();
-    const std::int64_t tag = tag_of(*sum);
-    starts.push_back(message.size());
-    message.resize(message.size() + tag_words + words.size());
-    std::int64_t* const tagged = &message[starts.back()];
-    check(wf_copy(cpu, tagged + tag_words, to_c(words.device()), words.data(),
-                  words.size() * sizeof(std::int64_t), sum->stream()));
+    const message_part head = {sum, 0, ExactSum::word_count(sum->dtype(), sum->kind()), message.size() + tag_words};
+    heads.push_back(head);
+    message.resize(head.start + head.words);
+    head.pack(message);
+    std::int64_t* const tagged = &message[head.start - tag_words];
     const auto count = static_cast<std::uint64_t>(tagged[tag_words + WF_EXACT_COUNT_WORD]);
-    tagged[0] = tag;
-    tagged[1] = tag * tag;
+    tagged[0] = tag_of(*sum);
+    tagged[1] = tagged[0] * tagged[0];
     tagged[2] = static_cast<std::int64_t>(count >> 32);
     tagged[3] = static_cast<std::uint32_t>(count);
   }
-  if (message.size() > std::numeric_limits<int>::max())
-    fail(status::invalid_argument, "the sums have more words than MPI can count; use several calls");
-
   int ranks = 0;
   check_mpi(MPI_Comm_size(communicator, &ranks));
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, message.data(), static_cast<int>(message.size()), MPI_INT64_T,
-                          MPI_SUM, communicator));
+  add_over_ranks(communicator, message);
+  for (std::size_t i = 0; i < sums.size(); ++i) check_merged(&message[heads[i].start - tag_words], *sums[i], i, ranks);
 
-  for (std::size_t i = 0; i < sums.size(); ++i) check_merged(&message[starts[i]], *sums[i], i, ranks);
-  for (std::size_t i = 0; i < sums.size(); ++i) {
-    const view<std::int64_t> words = sums[i]->words();
-    check(wf_copy(to_c(words.device()), words.data(), cpu, &message[starts[i] + tag_words],
-                  words.size() * sizeof(std::int64_t), sums[i]->stream()));
+  add_planes(communicator, heads, message);
+  for (const message_part& head : heads) {
+    // Flags that doubled with every all-reduce would wrap.
+    for (std::int64_t i = 0; !head.sum->shape().empty() && i < head.words; ++i)
+      message[head.start + i] = message[head.start + i] != 0 ? 1 : 0;
+    head.unpack(message);
   }
 }
 
@@ -97,8 +142,8 @@ inline void mpi_all_reduce(MPI_Comm communicator, const std::vector<ExactSum*>& 
 
 namespace mpi {
 
-// Merges each of `sums` with its like on every other rank, in one MPI_Allreduce. All ranks then hold the same
-// words. A sum on a GPU waits for its stream. If the ranks' kinds or types differ, a sum would pass the
+// Merges each of `sums` with its like on every other rank, in one MPI_Allreduce, and a second one if any
+// has a shape. All ranks then hold the same words. A sum on a GPU waits for its stream. If the ranks' kinds, types or shapes differ, a sum would pass the
 // headroom, or `communicator` is an inter-communicator, every rank throws and no sum changes.
 inline void all_reduce(MPI_Comm communicator, std::span<ExactSum> sums) {
   std::vector<ExactSum*> each;

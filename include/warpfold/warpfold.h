@@ -43,7 +43,9 @@ enum {
   WF_FLOAT16 = 10,
   WF_BFLOAT16 = 11,
   WF_FLOAT32 = 12,
-  WF_FLOAT64 = 13
+  WF_FLOAT64 = 13,
+  WF_COMPLEX64 = 14, /* A real and an imaginary float, aligned as one of them is. */
+  WF_COMPLEX128 = 15
 };
 
 typedef int32_t wf_reduction;
@@ -132,6 +134,8 @@ typedef struct wf_reduce_options {
 
   const wf_array* weights; /* For sum and mean. They broadcast to the input. */
   const wf_array* empty;   /* The result for no values: one element of any type, in the CPU's memory. */
+
+  const double* ord; /* For norm: 1, 2 or infinity. Null means 2. */
 } wf_reduce_options;
 
 enum {
@@ -142,7 +146,7 @@ enum {
 /* Reduces `inputs` into `outputs`, whose dtype chooses the result type. An output has the input's shape with
  * the reduced axes either removed or of extent 1; with segments, windows or groups, the first of them has one
  * entry for each. The two inputs of dot broadcast together. On CUDA the call returns once the work is on the
- * stream. */
+ * stream. sum, prod, mean, dot, norm, all, any and count_nonzero take complex values too. */
 WF_API wf_status wf_reduce(wf_reduction reduction, const wf_array* inputs, int32_t input_count,
                            const wf_array* outputs, int32_t output_count, const wf_reduce_options* options);
 
@@ -338,7 +342,8 @@ typedef int32_t wf_exact_kind;
 enum {
   WF_EXACT_SUMS = 1,     /* Rounds to sum or mean. */
   WF_EXACT_PRODUCTS = 2, /* Rounds to dot, sum_of_squares or norm. */
-  WF_EXACT_MOMENTS = 3   /* Rounds to sum, mean, var, std, sum_of_squares or norm. */
+  WF_EXACT_MOMENTS = 3,  /* Rounds to sum, mean, var, std, sum_of_squares or norm. */
+  WF_EXACT_WEIGHTED = 4  /* Rounds to the weighted mean. */
 };
 
 /* An exact accumulator in the caller's memory. Zeroed words are an empty one, and the element-wise sum of two
@@ -363,7 +368,9 @@ WF_API wf_status wf_exact_word_count(wf_exact_kind kind, wf_dtype dtype, int64_t
 WF_API wf_status wf_exact_reset(const wf_exact_sum* sum, void* stream);
 
 /* Adds every value of an array, and normalises. Products take two arrays, or one to square. Of the options,
- * `stream`, `where`, WF_SKIP_NAN, `workspace` and `dry_run` apply. */
+ * `stream`, `where`, `weights`, WF_SKIP_NAN, `workspace` and `dry_run` apply. WF_EXACT_WEIGHTED needs weights,
+ * and has their common type with the values. Products may take them in place of a second array, and are of
+ * float64 if the two types differ. */
 WF_API wf_status wf_exact_add(const wf_exact_sum* sum, const wf_array* inputs, int32_t input_count,
                               const wf_reduce_options* options);
 
@@ -385,6 +392,58 @@ WF_API wf_status wf_exact_describe(const void* bytes, size_t size, wf_exact_kind
 
 /* Replaces `sum` with a stored form of the same kind and type. */
 WF_API wf_status wf_exact_load(const wf_exact_sum* sum, const void* bytes, size_t size, void* stream);
+
+/* An array of exact accumulators, which are its cells. Zeroed words are an empty one, and the element-wise sum
+ * of two with one kind, type and shape is their merge. With rank 0 it is a wf_exact_sum. Otherwise, if a cell has
+ * w words, w flags come first, and then w planes. Plane i has word i of every cell, in row-major order, and is
+ * all zero while flag i is. */
+typedef struct wf_exact_field {
+  int64_t* words; /* wf_exact_field_word_count of them. */
+  wf_device device;
+  wf_exact_kind kind;
+  wf_dtype dtype;
+  int32_t rank;
+  const int64_t* shape;
+} wf_exact_field;
+
+/* It reads neither `words` nor `device`. */
+WF_API wf_status wf_exact_field_word_count(const wf_exact_field* field, int64_t* count);
+
+/* The next five are like those of wf_exact_sum. A cell that is past the headroom rounds to NaN. */
+WF_API wf_status wf_exact_field_reset(const wf_exact_field* field, void* stream);
+
+/* Each cell gets the values that wf_reduce would reduce into it with these options, so the result of that must
+ * have the field's shape. Without axes, groups or segments, the input itself has that shape. */
+WF_API wf_status wf_exact_field_add(const wf_exact_field* field, const wf_array* inputs, int32_t input_count,
+                                    const wf_reduce_options* options);
+WF_API wf_status wf_exact_field_merge(const wf_exact_field* field, const wf_exact_field* other, void* stream);
+WF_API wf_status wf_exact_field_round(const wf_exact_field* field, wf_reduction reduction,
+                                      const wf_array* output, const wf_reduce_options* options);
+WF_API wf_status wf_exact_field_load(const wf_exact_field* field, const void* bytes, size_t size, void* stream);
+
+/* As wf_exact_save, but the size depends on the values, so it always waits. */
+WF_API wf_status wf_exact_field_save(const wf_exact_field* field, void* bytes, size_t capacity, size_t* size,
+                                     void* stream);
+
+/* Checks a stored form, and sets the kind, dtype, rank and shape of `field`. `shape` gets the extents, and has
+ * room for WF_MAX_RANK of them. */
+WF_API wf_status wf_exact_field_describe(const void* bytes, size_t size, wf_exact_field* field, int64_t* shape);
+
+typedef struct wf_total_norm_options {
+  size_t size;  /* sizeof(wf_total_norm_options) */
+  void* stream; /* A cudaStream_t on the arrays' device. */
+  wf_workspace workspace;
+  wf_plan* dry_run; /* As for wf_reduce. */
+} wf_total_norm_options;
+
+/* The 2-norm of all the values of some arrays, rounded once. They are on one device, and each may be of any
+ * float or complex type. `output` is one float32 or float64. */
+WF_API wf_status wf_total_norm(const wf_array* arrays, int64_t count, const wf_array* output,
+                               const wf_total_norm_options* options);
+
+/* Adds the squares of those values to an accumulator of products of float64, and so can total them over ranks. */
+WF_API wf_status wf_exact_add_squares(const wf_exact_sum* sum, const wf_array* arrays, int64_t count,
+                                      const wf_total_norm_options* options);
 
 /* Checks that `offsets` rise from 0 to `length` and never fall. wf_reduce does so itself on the CPU; on CUDA
  * it cannot without waiting. This call waits for `stream`. */

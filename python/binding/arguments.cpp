@@ -61,6 +61,16 @@ std::int64_t to_count(nb::handle value, const char* role) {
   return count;
 }
 
+extents to_shape(nb::handle value) {
+  if (!nb::isinstance<nb::tuple>(value) && !nb::isinstance<nb::list>(value)) return {to_count(value, "shape")};
+  extents shape;
+  for (const nb::handle extent : to_tuple(value)) {
+    if (shape.size() == max_rank - 1) refuse(PyExc_ValueError, "shape has too many axes; use fewer than {}", max_rank);
+    shape.push_back(to_count(extent, "an extent of shape"));
+  }
+  return shape;
+}
+
 std::int32_t to_axis(nb::handle value) {
   const Py_ssize_t axis = to_clamped_integer(value, "axis");
   if (axis < std::numeric_limits<std::int32_t>::min() || axis > std::numeric_limits<std::int32_t>::max())
@@ -82,13 +92,13 @@ axis_list to_axes(nb::handle value) {
 
 nb::handle to_python(dtype type) {
   static const auto names = [] {
-    std::array<nb::handle, all_dtypes.size()> made;
-    std::ranges::transform(all_dtypes, made.begin(), [](dtype each) {
+    std::array<nb::handle, array_dtypes.size()> made;
+    std::ranges::transform(array_dtypes, made.begin(), [](dtype each) {
       return PyUnicode_InternFromString(std::string(name(each)).c_str());
     });
     return made;
   }();
-  return names[std::ranges::find(all_dtypes, type) - all_dtypes.begin()];
+  return names[std::ranges::find(array_dtypes, type) - array_dtypes.begin()];
 }
 
 nb::tuple to_python(const extents& shape) {

@@ -1,6 +1,8 @@
 // The arguments that are not arrays. A refusal names the argument as `role`.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string_view>
 #include <warpfold/warpfold.hpp>
@@ -18,6 +20,14 @@ auto named(const Choices& choices, std::string_view text, const char* role) {
   refuse(PyExc_ValueError, "{} is {!r}, which warpfold does not have", role, text);
 }
 
+// The real types, and then the complex ones.
+inline constexpr auto array_dtypes = [] {
+  std::array<dtype, all_dtypes.size() + complex_dtypes.size()> types{};
+  std::ranges::copy(complex_dtypes, std::ranges::copy(all_dtypes, types.begin()).out);
+  return types;
+}();
+
+extents to_shape(nb::handle value);
 bool to_flag(nb::handle value, const char* role);
 double to_real(nb::handle value, const char* role);
 scalar to_scalar(nb::handle value, const char* role);

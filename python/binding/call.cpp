@@ -58,8 +58,12 @@ void call::keep_until_done(nb::handle array) {
   kept_->append(array);
 }
 
+call::operand& call::next_operand() {
+  return operand_count_ < max_operands ? operands_[operand_count_++] : further_operands_.emplace_front();
+}
+
 output_view call::add(nb::handle array, const char* role, access use) {
-  operand& added = operands_.at(operand_count_++);
+  operand& added = next_operand();
   added.owner = &framework::of(array);
   output_view view = added.owner->view_of(array, role, use, stream_, added.reference);
   if (added.owner->has_no_device() && is_on_gpu()) {
@@ -117,12 +121,21 @@ destination call::add_new(const extents& shape, dtype type) {
          *group_count_, to_python(shape), cause);
 }
 
+destination call::add_copy(const input_view& source, const extents& shape, dtype type) {
+  destination copy = add_new(shape, type);
+  run([&] {
+    detail::check(wf_copy(detail::to_c(copy.view.device()), copy.view.data(), detail::to_c(source.device()),
+                          source.data(), source.size() * size_of(source.dtype()), stream_));
+  });
+  return copy;
+}
+
 destination call::allocate(const extents& shape, dtype type) {
   if (const nb::object scalar = shape.empty() ? framework_.empty_scalar(type) : nb::object();
       scalar.is_valid())
     return {scalar, {framework::scalar_value(scalar), type, shape}, true};
   const nb::object array = framework_.empty(operands_[0].reference.array, shape, type, chosen_stream_);
-  array_reference& reference = operands_.at(operand_count_++).reference;
+  array_reference& reference = next_operand().reference;
   if (is_abstract()) {
     // A dry run checks that outputs do not overlap, so each gets an address of its own, beyond all memory.
     const std::uintptr_t address = static_cast<std::uintptr_t>(operand_count_) << 58;
@@ -200,6 +213,9 @@ void call::complete() {
 
 void call::notify_frameworks() const {
   for (const operand& each : std::span(operands_).first(operand_count_)) {
+    if (each.is_written) each.owner->mark_written(each.reference.array);
+  }
+  for (const operand& each : further_operands_) {
     if (each.is_written) each.owner->mark_written(each.reference.array);
   }
   if (streamless_ != nullptr && !finish_will_wait_ && !is_capturing_)

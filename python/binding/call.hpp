@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <forward_list>
 #include <memory>
 #include <optional>
 #include <warpfold/warpfold.hpp>
@@ -48,6 +49,9 @@ class call {
   // `add` copies only lists to a GPU. This copies NumPy's arrays too, for arguments that are usually short.
   input_view add_or_copy(nb::handle array, const char* role);
   bool would_copy(nb::handle array) const;
+
+  // A new array with the bytes of `source`, which is packed and may be on any device.
+  destination add_copy(const input_view& source, const extents& shape, dtype type);
 
   // From now on, a new array that cannot be allocated is a MemoryError that names group_count.
   void set_group_count(std::int64_t count) { group_count_ = count; }
@@ -129,6 +133,7 @@ class call {
   }
 
   cuda_stream gpu_stream() const { return {first_.device().index, stream_}; }
+  operand& next_operand();
   bool has_true_extents() const;
   void wait_for_owner(const operand& array);
   void keep_until_done(nb::handle array);
@@ -149,6 +154,7 @@ class call {
   void* stream_;
   std::array<operand, max_operands> operands_;
   int operand_count_ = 1;
+  std::forward_list<operand> further_operands_;  // Those of a list of arrays that did not fit.
   output_view first_;
   bool writes_to_caller_;
   bool is_capturing_ = false;

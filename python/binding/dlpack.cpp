@@ -13,6 +13,7 @@ using nb::dlpack::dtype_code;
 constexpr nb::dlpack::dtype to_dlpack(dtype type) {
   const dtype_code code = type == dtype::boolean    ? dtype_code::Bool
                           : type == dtype::bfloat16 ? dtype_code::Bfloat
+                          : is_complex(type)        ? dtype_code::Complex
                           : is_float(type)          ? dtype_code::Float
                           : is_unsigned(type)       ? dtype_code::UInt
                                                     : dtype_code::Int;
@@ -20,11 +21,9 @@ constexpr nb::dlpack::dtype to_dlpack(dtype type) {
 }
 
 dtype from_dlpack(nb::dlpack::dtype type, const char* role) {
-  for (const dtype ours : all_dtypes) {
+  for (const dtype ours : array_dtypes) {
     if (to_dlpack(ours) == type) return ours;
   }
-  if (type.code == static_cast<std::uint8_t>(dtype_code::Complex))
-    refuse(PyExc_TypeError, "{0} is complex; pass {0}.real and {0}.imag in turn", role);
   refuse(PyExc_TypeError, "{} has an unsupported {}-bit type; convert it to float32, say", role, type.bits);
 }
 
@@ -91,7 +90,7 @@ nb::ndarray<nb::array_api> retype(const imported_tensor& source, std::string_vie
           sizes.data(),
           owner,
           shape.is_none() ? source.stride_ptr() : nullptr,
-          to_dlpack(named(all_dtypes, type, "dtype")),
+          to_dlpack(named(array_dtypes, type, "dtype")),
           source.device_type(),
           source.device_id()};
 }

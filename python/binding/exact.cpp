@@ -1,8 +1,10 @@
-// The state of a warpfold.ExactSum: an accumulator whose words are an array of some framework. ExactSum's
+// total_norm, and the state of a warpfold.ExactSum: an accumulator whose words are an array of some framework. ExactSum's
 // lock keeps two threads from using one at once.
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -14,7 +16,7 @@ namespace warpfold::python {
 namespace {
 
 constexpr const char* own_role = "the accumulator";
-constexpr std::array<std::string_view, 3> kind_names = {"sums", "products", "moments"};
+constexpr std::array<std::string_view, 4> kind_names = {"sums", "products", "moments", "weighted"};
 
 exact_kind to_kind(nb::handle value) {
   std::string_view text;
@@ -23,19 +25,54 @@ exact_kind to_kind(nb::handle value) {
       if (kind_names[row] == text) return static_cast<exact_kind>(WF_EXACT_SUMS + row);
     }
   }
-  refuse(PyExc_ValueError, "kind is {!r}; use 'sums', 'products' or 'moments'", value);
+  refuse(PyExc_ValueError, "kind is {!r}; use 'sums', 'products', 'moments' or 'weighted'", value);
 }
 
 std::span<const std::byte> to_span(const nb::bytes& bytes) {
   return {static_cast<const std::byte*>(bytes.data()), bytes.size()};
 }
 
+// Adds a list of arrays to the call. `first` is the view of its first one, if the call has that already.
+std::vector<input_view> add_arrays(call& arrays, const nb::tuple& list, const output_view* first = nullptr) {
+  std::vector<input_view> views;
+  views.reserve(list.size());
+  if (first != nullptr) views.emplace_back(*first);
+  while (views.size() < list.size())
+    views.emplace_back(arrays.add(list[views.size()], ("arrays[" + std::to_string(views.size()) + "]").c_str()));
+  return views;
+}
+
+bool has_float64(std::span<const input_view> arrays) {
+  return std::ranges::any_of(arrays, [](const input_view& each) { return real_dtype(each.dtype()) == dtype::float64; });
+}
+
+// There is at least one array.
+nb::object total_norm_of(const nb::tuple& list, nb::handle out, nb::handle stream) {
+  call arrays(list[0], "arrays[0]", stream);
+  const std::vector<input_view> views = add_arrays(arrays, list, &arrays.first());
+  const destination result =
+      arrays.add_result(out, "out", extents(), nb::none(), has_float64(views) ? dtype::float64 : dtype::float32);
+  launch_options options = {.stream = arrays.stream()};
+  arrays.run(options, [&] { total_norm(views, result.view, options); });
+  return arrays.finish(result);
+}
+
+destination allocate_words(call& arrays, std::int64_t count, const extents& shape) {
+  try {
+    return arrays.add_new({count}, dtype::int64);
+  } catch (const nb::python_error& raised) {
+    if (shape.empty() || (!raised.matches(PyExc_MemoryError) && !raised.matches(PyExc_RuntimeError))) throw;
+    refuse(PyExc_MemoryError, "an accumulator of shape {} needs {} bytes, which cannot be allocated; give it a smaller shape ({})",
+           to_python(shape), count * 8, raised.value());
+  }
+}
+
 class accumulator {
  public:
   // An empty one, with words of the framework and device of `like`.
-  accumulator(nb::handle like, dtype type, exact_kind kind) : type_(type), kind_(kind) {
+  accumulator(nb::handle like, dtype type, exact_kind kind, const extents& shape) : type_(type), kind_(kind), shape_(shape) {
     call arrays(like, "x", nb::none());
-    const destination made = arrays.add_new({ExactSum::word_count(type, kind)}, dtype::int64);
+    const destination made = allocate_words(arrays, ExactSum::word_count(type, kind, shape), shape);
     words_ = made.array;
     device_ = made.view.device();
     shared_.allocation_stream = arrays.stream();
@@ -45,8 +82,11 @@ class accumulator {
 
   static accumulator from_bytes(nb::handle like, const nb::bytes& bytes) {
     const std::span<const std::byte> contents = to_span(bytes);
-    const ExactSum stored = ExactSum::from_bytes(contents);
-    accumulator loaded(like, stored.dtype(), stored.kind());
+    wf_exact_field stored{};
+    std::array<std::int64_t, max_rank> shape{};
+    detail::check(wf_exact_field_describe(contents.data(), contents.size(), &stored, shape.data()));
+    accumulator loaded(like, static_cast<dtype>(stored.dtype), static_cast<exact_kind>(stored.kind),
+                       std::span(stored.shape, static_cast<std::size_t>(stored.rank)));
     loaded.run_and_wait(access::write, [&](ExactSum sum) { sum.load(contents); });
     loaded.is_empty_ = false;
     return loaded;
@@ -55,6 +95,7 @@ class accumulator {
   nb::object words() const { return words_; }
   std::string_view type_name() const { return name(type_); }
   std::string_view kind_name() const { return kind_names[static_cast<int>(kind_) - WF_EXACT_SUMS]; }
+  nb::tuple shape() const { return to_python(shape_); }
   std::string device_name() const { return name(device_); }
 
   // Whether its framework and device are final, because an array was added or the words were shared.
@@ -76,7 +117,8 @@ class accumulator {
     arrays.run([&] { exact_sum(arrays.first(), arrays).reset(); });
   }
 
-  void add(nb::handle x, nb::handle y, nb::handle where, nb::handle skip_nan) {
+  void add(nb::handle x, nb::handle y, nb::handle where, nb::handle skip_nan, nb::handle axis, nb::handle by,
+           nb::handle weights) {
     if (!y.is_none() && kind_ != exact_kind::products)
       refuse(PyExc_ValueError, "y is given to an accumulator of {}; make one of kind 'products'",
              kind_name());
@@ -85,12 +127,34 @@ class accumulator {
     const auto factors = y.is_none() ? std::nullopt : std::optional(add_terms(arrays, y, "y"));
     add_options options = {.where = arrays.add_optional(where, "where"),
                            .skip_nan = to_flag(skip_nan, "skip_nan")};
+    options.axes = to_axes(axis);
+    options.by = arrays.add_optional(by, "by");
+    options.weights = arrays.add_optional(weights, "weights");
     arrays.serialize(words_, shared_);
     arrays.run(options, [&] {
       ExactSum sum = exact_sum(arrays.first(), arrays);
       factors ? sum.add(values, *factors, options) : sum.add(values, options);
       if (options.dry_run == nullptr) note_update(true);
     });
+  }
+
+  // Returns whether any array is of float64.
+  bool add_squares(const nb::tuple& list) {
+    call arrays(words_, own_role, nb::none(), access::write);
+    const std::vector<input_view> views = add_arrays(arrays, list);
+    launch_options options;
+    arrays.serialize(words_, shared_);
+    arrays.run(options, [&] {
+      exact_sum(arrays.first(), arrays).add_squares(views, options.workspace, options.dry_run);
+      if (options.dry_run == nullptr) note_update(true);
+    });
+    return has_float64(views);
+  }
+
+  void normalize() {
+    call arrays(words_, own_role, nb::none(), access::write);
+    arrays.serialize(words_, shared_);
+    arrays.run([&] { exact_sum(arrays.first(), arrays).normalize(); });
   }
 
   void merge(accumulator& other) {
@@ -103,10 +167,16 @@ class accumulator {
     const reduction op = named(all_reductions, operation, "operation");
     const double removed = to_real(correction, "correction");
     call arrays(words_, own_role, nb::none());
-    const destination result = arrays.add_result(nb::none(), "out", extents(), type, result_dtype(op, type_));
+    const destination result = arrays.add_result(nb::none(), "out", shape_, type, result_dtype(op, type_));
     arrays.serialize(words_, shared_);
     arrays.run([&] { exact_sum(arrays.first(), arrays).round(op, result.view, removed); });
     return arrays.finish(result);
+  }
+
+  nb::object counts() {
+    call arrays(words_, own_role, nb::none());
+    arrays.serialize(words_, shared_);
+    return arrays.finish(arrays.add_copy(exact_sum(arrays.first(), arrays).counts(), shape_, dtype::int64));
   }
 
   std::int64_t count() {
@@ -135,7 +205,7 @@ class accumulator {
       throw error(status::unsupported_type, "words are no longer int64; restore them");
     const view typed(static_cast<std::int64_t*>(words.data()), words.shape(), words.strides(),
                      words.device());
-    return {typed, type_, kind_, arrays.stream()};
+    return {typed, type_, kind_, arrays.stream(), shape_};
   }
 
   void merge_on_device(accumulator& other, bool places) {
@@ -147,7 +217,7 @@ class accumulator {
       ExactSum sum = exact_sum(arrays.first(), arrays);
       sum.merge(other.exact_sum(theirs, arrays));
       note_update(places);
-      sum.add(input_view(nullptr, type_, {0}, device_));  // Adding no values normalises, with no workspace.
+      if (shape_.empty()) sum.normalize();  // It needs no workspace. A merge of fields normalises anyway.
     });
   }
 
@@ -171,6 +241,7 @@ class accumulator {
   device_id device_;
   dtype type_;
   exact_kind kind_;
+  extents shape_;
   bool is_placed_ = false;
   bool is_empty_ = true;
 };
@@ -178,23 +249,28 @@ class accumulator {
 }  // namespace
 
 void define_accumulator(nb::module_& module) {
+  module.def("total_norm", total_norm_of, nb::arg("arrays"), any("out"), any("stream"));
   nb::class_<accumulator>(module, "Accumulator")
       .def_static(
           "empty",
-          [](nb::handle like, std::string_view type, nb::handle kind) {
-            return accumulator(like, named(all_dtypes, type, "dtype"), to_kind(kind));
+          [](nb::handle like, std::string_view type, nb::handle kind, nb::handle shape) {
+            return accumulator(like, named(array_dtypes, type, "dtype"), to_kind(kind), to_shape(shape));
           },
-          any("like"), any("dtype"), any("kind"))
+          any("like"), any("dtype"), any("kind"), any("shape"))
       .def_static("from_bytes", accumulator::from_bytes, any("like"), nb::arg("stored"))
       .def_prop_ro("words", &accumulator::words)
       .def_prop_ro("dtype", &accumulator::type_name)
       .def_prop_ro("kind", &accumulator::kind_name)
+      .def_prop_ro("shape", &accumulator::shape)
       .def_prop_ro("device", &accumulator::device_name)
       .def_prop_ro("is_placed", &accumulator::is_placed)
       .def_prop_ro("is_empty", &accumulator::is_empty)
       .def("share_words", &accumulator::share_words)
       .def("reset", &accumulator::reset)
-      .def("add", &accumulator::add, any("x"), any("y"), any("where"), any("skip_nan"))
+      .def("add", &accumulator::add, any("x"), any("y"), any("where"), any("skip_nan"), any("axis"), any("by"), any("weights"))
+      .def("add_squares", &accumulator::add_squares)
+      .def("normalize", &accumulator::normalize)
+      .def("counts", &accumulator::counts)
       .def("merge", &accumulator::merge)
       .def("round", &accumulator::round, any("operation"), any("dtype"), any("correction"))
       .def("count", &accumulator::count)

@@ -62,11 +62,11 @@ output_view abstract_view(nb::handle array) {
     shape.push_back(nb::cast<std::int64_t>(extent));
     strides.push_back(0);
   }
-  return {&zero, named(all_dtypes, nb::cast<std::string_view>(array.attr("dtype")), "dtype"), shape, strides};
+  return {&zero, named(array_dtypes, nb::cast<std::string_view>(array.attr("dtype")), "dtype"), shape, strides};
 }
 
 bool is_misaligned_on_cpu(const output_view& view) {
-  return reinterpret_cast<std::uintptr_t>(view.data()) % size_of(view.dtype()) != 0 &&
+  return reinterpret_cast<std::uintptr_t>(view.data()) % size_of(real_dtype(view.dtype())) != 0 &&
          view.device().kind == device_kind::cpu;
 }
 
@@ -143,7 +143,7 @@ void framework::wait_for_stream(nb::handle like, void* stream) const {
 
 dtype framework::to_dtype(nb::handle type) const {
   const nb::object text = call_python(adapter_.attr("validate_dtype"), type);
-  return named(all_dtypes, nb::cast<std::string_view>(text), "dtype");
+  return named(array_dtypes, nb::cast<std::string_view>(text), "dtype");
 }
 
 // As NumPy's own PyArrayScalar_New does.

@@ -63,6 +63,18 @@ nb::object interceptor_of(const nb::tuple& arguments) {
 
 std::string_view dtype_name(nb::handle x) { return name(call(x, "x", nb::none()).first().dtype()); }
 
+std::string_view common_dtype_name(std::string_view first, std::string_view second) {
+  return name(common_dtype(named(array_dtypes, first, "dtype"), named(array_dtypes, second, "dtype")));
+}
+
+// The bytes of a packed array as an array of another type of their size, with the framework and device of `like`.
+nb::object copy_bits(nb::handle source, nb::handle like, std::string_view type) {
+  call from(source, "x", nb::none());
+  from.run([&] { detail::check(wf_synchronize(detail::to_c(from.first().device()), from.stream())); });
+  call to(like, "x", nb::none());
+  return to.finish(to.add_copy(from.first(), from.first().shape(), named(array_dtypes, type, "dtype")));
+}
+
 nb::list device_names() {
   nb::list names;
   for (const device_id device : devices()) names.append(name(device));
@@ -97,6 +109,8 @@ NB_MODULE(_core, module) {
   module.def("plan", call::plan);
   module.def("order_streams", order_handles);
   module.def("dtype_of", dtype_name, any("x"));
+  module.def("common_dtype", common_dtype_name);
+  module.def("copy_bits", copy_bits, any("source"), any("like"), any("dtype"));
   module.def("retype", retype, nb::arg("source").noconvert(), nb::arg("dtype"), any("shape") = nb::none());
   module.def("version", warpfold::version);
   module.def("devices", device_names);

@@ -15,13 +15,13 @@ namespace {
 input_view add_factor(call& arrays, reduction op, nb::handle factor, const char* role) {
   const dtype type = arrays.first().dtype();
   const auto converted = [&] {
-    const dtype wanted = is_float(result_dtype(op, type)) ? dtype::float64 : type;
+    const dtype wanted = is_float(real_dtype(result_dtype(op, type))) ? dtype::float64 : type;
     return call_python(import_name("warpfold._frameworks.numpy_", "with_integers_as"), factor, role,
                        to_python(wanted));
   };
   input_view added = framework::of(factor).has_no_device() ? arrays.add_or_copy(converted(), role)
                                                            : input_view(arrays.add(factor, role));
-  if (added.dtype() != type && !is_float(added.dtype()) && !is_float(type)) {
+  if (added.dtype() != type && !is_float(real_dtype(added.dtype())) && !is_float(real_dtype(type))) {
     refuse(PyExc_TypeError, "{} is {} but x is {}; give both one type, or make one a float", role,
            name(added.dtype()), name(type));
   }
@@ -50,7 +50,7 @@ std::array<nb::object, 2> outs_of(reduction op, nb::handle out) {
 nb::object reduce(std::string_view operation, nb::handle x, nb::handle axis, nb::handle keepdims,
                   nb::handle by, nb::handle group_count, nb::handle offsets, nb::handle where,
                   nb::handle skip_nan, nb::handle empty, nb::handle out, nb::handle stream, nb::handle type,
-                  nb::handle exact, nb::handle factor, nb::handle correction) {
+                  nb::handle exact, nb::handle factor, nb::handle ord, nb::handle correction) {
   const reduction op = named(all_reductions, operation, "operation");
   call arrays(x, "x", stream);
   const input_view first = arrays.first();
@@ -65,6 +65,7 @@ nb::object reduce(std::string_view operation, nb::handle x, nb::handle axis, nb:
   options.skip_nan = to_flag(skip_nan, "skip_nan");
   options.exact = to_flag(exact, "exact");
   options.correction = to_real(correction, "correction");
+  if (!ord.is_none()) options.ord = to_real(ord, "ord");
   options.stream = arrays.stream();
   if (!empty.is_none()) options.empty = to_scalar(empty, "empty");
   if (!where.is_none()) options.where = arrays.add(where, "where");
@@ -98,7 +99,7 @@ void define_reductions(nb::module_& module) {
   module.def("reduce", reduce, any("operation"), any("x"), any("axis"), any("keepdims"), any("by"),
              any("group_count"), any("offsets"), any("where"), any("skip_nan"), any("empty"), any("out"),
              any("stream"), any("dtype") = nb::none(), any("exact") = false, any("factor") = nb::none(),
-             any("correction") = 0.0);
+             any("ord") = nb::none(), any("correction") = 0.0);
 }
 
 }  // namespace warpfold::python

@@ -22,6 +22,7 @@ nb::object scan(std::string_view operation, nb::handle x, nb::handle axis, nb::h
                           .reverse = to_flag(reverse, "reverse"),
                           .include_initial = to_flag(include_initial, "include_initial"),
                           .stream = arrays.stream()};
+  detail::require_input_type(reduction_of(op), input.dtype(), "x");
   const destination result = arrays.add_result(out, "out", scan_shape(input.shape(), options), type,
                                                result_dtype(op, input.dtype()));
   arrays.run(options, [&] { warpfold::scan(op, input, result.view, options); });

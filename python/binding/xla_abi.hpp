@@ -56,7 +56,9 @@ enum class element_type : int {  // NOLINT(performance-enum-size)
   f16 = 10,
   f32 = 11,
   f64 = 12,
+  c64 = 15,
   bf16 = 16,
+  c128 = 18,
 };
 
 enum class error_code : int {  // NOLINT(performance-enum-size)

@@ -26,6 +26,8 @@ dtype from_xla(xla::element_type type) {
     case f32: return dtype::float32;
     case f64: return dtype::float64;
     case bf16: return dtype::bfloat16;
+    case c64: return dtype::complex64;
+    case c128: return dtype::complex128;
   }
   detail::fail(status::unsupported_type, "XLA's element type ", static_cast<int>(type), " is not supported");
 }

@@ -27,6 +27,7 @@ void run_reduction(xla_call& call, reduction op) {
   options.skip_nan = call.flag("skip_nan");
   options.exact = call.flag("exact");
   options.correction = call.real("correction").value_or(0);
+  options.ord = call.real("ord").value_or(2);
   options.by = call.optional_operand("by");
   if (const auto order = call.optional_operand("order"))
     options.groups = {*order, call.operand("group_offsets")};

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import warpfold
 from kinds import kind_named
+from field_calls import FIELD, arrays_of, field_calls
 from reference import assert_same_bits, cancelling_values
 
 
@@ -18,6 +19,50 @@ def check_that_too_many_values_are_refused(kind, group):
     with pytest.raises(ValueError, match=r"the ranks hold more than 2\^63 - 1 values"):
         warpfold.distributed.all_reduce(total, group)
     assert total.count == float(total.result()) == 2**62
+
+
+def check_fields(kind, rank, size, group):
+    uneven = [0, 0, *sorted(np.random.default_rng(size).integers(0, len(FIELD), size - 2)), len(FIELD)] if size > 1 else [0, None]
+    for shard in (slice(uneven[rank], uneven[rank + 1]), slice(rank, None, size)):
+        for name, options, wanted in field_calls():
+            arrays = {role: kind.array(array) for role, array in arrays_of(options, shard).items()}
+            x, y = arrays.pop("x"), [arrays.pop("y")] if name == "dot" else []
+            others = {role: value for role, value in options.items() if role not in ("x", "y")}
+            result = getattr(warpfold.distributed, name)(x, *y, group=group, **others | arrays)
+            assert kind.owns(result)
+            assert_same_bits(kind.numpy(result), wanted)
+
+    shard = FIELD[rank::size]
+    result = warpfold.distributed.total_norm([kind.array(shard[:1]), kind.array(shard[1:])], group=group)
+    assert_same_bits(kind.numpy(result), warpfold.norm(FIELD, exact=True))
+
+
+def check_several_accumulators(kind, rank, size, group):
+    """The last is large enough for collectives of its own. Repeats would run out of headroom if nothing normalised."""
+    totals = [warpfold.ExactSum("float64", shape=shape) for shape in ((), (3,), (), (300_000,))]
+    for total in totals:
+        total.add(kind.array(np.full(total.shape, 2.0**-rank)))
+    warpfold.distributed.all_reduce(totals, group)
+    for _ in range(20):
+        warpfold.distributed.all_reduce(totals[:2], group)
+    for total, copies in zip(totals, (size**20, size**20, 1, 1), strict=True):
+        assert_same_bits(kind.numpy(total.result()), np.full(total.shape, (2 - 2.0 ** (1 - size)) * copies))
+        assert np.all(np.asarray(total.count if not total.shape else kind.numpy(total.count)) == size * copies)
+
+
+def check_that_disagreement_is_an_error_everywhere(rank, group):
+    x, is_first = np.ones((2, 2)), rank == 0
+    for error, message, call in (
+        (ValueError, r"rank 0 has sum over axes \(1,\)", lambda: warpfold.distributed.sum(x, axis=int(is_first), group=group)),
+        (ValueError, r"shape \(1,\) but rank 1 has .* shape \(2,\)", lambda: warpfold.distributed.max(x[:, : 2 - is_first], axis=0, group=group)),
+        (ValueError, r"shape \(\) but rank 1", lambda: warpfold.distributed.sum(x, axis=None if is_first else 0, group=group)),
+        (TypeError, "float32 and float64", lambda: warpfold.distributed.min(np.float32(x) if is_first else x, group=group)),
+        (ValueError, "axis 5 is out of bounds", lambda: warpfold.distributed.sum(x, axis=5 * is_first, group=group)),
+        (ValueError, "every shard is empty", lambda: warpfold.distributed.min(x[:0], axis=0, group=group)),
+        (TypeError, "the ranks hold", lambda: warpfold.distributed.all_reduce([warpfold.ExactSum("int8")] * is_first, group)),
+    ):
+        with pytest.raises(error, match=message):
+            call()
 
 
 def check(kind, rank, size, group):
@@ -40,7 +85,10 @@ def check(kind, rank, size, group):
             kind.array(x[shard]), where=kind.array(y[shard] > 0), correction=1, group=group
         )
         assert_same_bits(kind.numpy(result), warpfold.var(x[y > 0], correction=1, exact=True))
+    check_fields(kind, rank, size, group)
+    check_several_accumulators(kind, rank, size, group)
     if size > 1:
+        check_that_disagreement_is_an_error_everywhere(rank, group)
         with pytest.raises(TypeError, match="the ranks hold sums of float32 and sums of float64"):
             warpfold.distributed.sum(np.ones(1, np.float32) if rank else [], group=group)
         check_that_too_many_values_are_refused(kind, group)

@@ -25,8 +25,7 @@ class OnGpu:
 
 
 BAD_ARRAYS = [
-    (X.astype(complex), TypeError, r"x is complex; pass x\.real"),
-    ([1j], TypeError, "x is complex"),
+    (X.astype(np.clongdouble), TypeError, r"x is complex\d+; convert it to complex128"),
     (X.astype(object), TypeError, "x holds Python objects; convert"),
     ([2**70], TypeError, "x holds Python objects"),
     (np.array(["1"]), TypeError, "x holds strings; parse"),
@@ -34,7 +33,6 @@ BAD_ARRAYS = [
     (np.datetime64("2026-01-01"), TypeError, "x holds dates"),
     (np.zeros(2, "f4,f4"), TypeError, "x is structured; pass one field"),
     (X.astype(np.longdouble), TypeError, "x is float128; convert"),
-    (np.ma.array(X), TypeError, r"x is a masked array; pass x\.data, with where="),
     ([ROW, ROW], TypeError, "x is a list of arrays; stack"),
     ([[1, 2], [3, np.ma.masked]], TypeError, "x is a list of arrays"),
     ([[1, 2], [3]], ValueError, "x is ragged; .*offsets="),
@@ -52,7 +50,7 @@ BAD_CALLS = [
     (lambda: warpfold.sum(X, axis=1.0), TypeError, r"axis is 1\.0; use an integer"),
     (lambda: warpfold.sum(X, axis=True), TypeError, "axis is True"),
     (lambda: warpfold.sum(X, keepdims="yes"), TypeError, "keepdims is 'yes'; use True or False"),
-    (lambda: warpfold.sum(X, dtype=complex), TypeError, "dtype is .*complex.*; use one of"),
+    (lambda: warpfold.sum(X, dtype=complex), TypeError, "dtype is complex128, but sum of .* gives a real type"),
     (lambda: warpfold.sum(X, dtype="nonsense"), TypeError, "dtype is 'nonsense'"),
     (lambda: warpfold.sum(X, dtype=np.float16), TypeError, "dtype is float16, .* a wider float"),
     (lambda: warpfold.sum(X, dtype="bfloat16"), TypeError, "dtype is bfloat16"),
@@ -123,7 +121,7 @@ def test_a_bad_call_is_refused(call, error, message):
 
 def test_every_framework_refuses_complex_values_and_too_many_dimensions(kind):
     with pytest.raises(TypeError, match="x is complex"):
-        warpfold.sum(kind.array(X.astype(np.complex64)))
+        warpfold.min(kind.array(X.astype(np.complex64)))
     with pytest.raises(ValueError, match="x has 33 dimensions"):
         warpfold.sum(kind.array(np.ones([1] * 33)))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import warpfold
+from field_calls import field_calls
 from kinds import kind_named, require
 from reference import assert_same_bits, cancelling_values
 
@@ -39,24 +40,24 @@ def expect_agreement(commands, size):
     assert {f"rank {rank} of {size} agrees" for rank in range(size)} <= set(lines)
 
 
-@pytest.mark.parametrize(("kind", "size"), [("numpy", 1), ("numpy", 2), ("numpy", 5), ("cupy-cuda", 2)])
-def test_mpi(kind, size):
-    kind_named(kind), require("mpi4py")
+def mpirun(size, *arguments):
+    require("mpi4py")
     if not shutil.which("mpirun") and not os.environ.get("WARPFOLD_REQUIRE_FRAMEWORKS"):
         pytest.skip("there is no mpirun")
-    command = [
-        "mpirun",
-        "--oversubscribe",
-        "-n",
-        str(size),
-        sys.executable,
-        "-m",
-        "mpi4py",
-        RANK,
-        "mpi",
-        kind,
-    ]
-    expect_agreement([command], size)
+    return ["mpirun", "--oversubscribe", "-n", str(size), sys.executable, "-m", "mpi4py", *arguments]
+
+
+@pytest.mark.parametrize(("kind", "size"), [("numpy", 1), ("numpy", 2), ("numpy", 5), ("cupy-cuda", 2)])
+def test_mpi(kind, size):
+    kind_named(kind)
+    expect_agreement([mpirun(size, RANK, "mpi", kind)], size)
+
+
+def test_the_time_mean_of_the_example_does_not_depend_on_the_ranks():
+    example = RANK.parent.parent / "examples" / "mpi_time_mean.py"
+    printed = {subprocess.check_output(mpirun(size, example), env=os.environ | LOOPBACK, timeout=300) for size in (1, 3)}
+    assert len(printed) == 1
+    assert printed.pop().startswith(b"checksum ")
 
 
 # NCCL takes one rank for each GPU.
@@ -96,6 +97,50 @@ def test_dask(scheduler):
         lazy.append(warpfold.distributed.dot(spread, da.from_array(y, 11), where=y[0] > 0))
         expected.append(warpfold.dot(x, y, where=y[0] > 0, exact=True))
     assert_same_bits(da.compute(*lazy, scheduler=scheduler, num_workers=2), expected)
+
+
+@pytest.fixture(params=["threads", "cluster"])
+def scheduler(request):
+    if request.param == "threads":
+        yield "threads"
+        return
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with require("distributed").Client(**options, set_as_default=False) as client:
+        yield client
+
+
+def test_dask_fields(scheduler):
+    da = require("dask.array")
+    lazy, expected = [], []
+    for chunks in ((7, 3, 2), ((0, 29, 1), -1, -1)):
+        for name, options, wanted in field_calls():
+            x, others = options["x"], {role: value for role, value in options.items() if role not in ("x", "y")}
+            if "by" in others:
+                others = {"group_count": len(wanted)} | others | {"by": da.from_array(others["by"], 11)}
+            y = [options["y"]] if name == "dot" else []
+            lazy.append(getattr(warpfold.distributed, name)(da.from_array(x, chunks[: x.ndim]), *y, **others))
+            expected.append(wanted)
+    for result, array, wanted in zip(da.compute(*lazy, scheduler=scheduler), lazy, expected, strict=True):
+        assert (array.shape, array.dtype) == (wanted.shape, wanted.dtype)
+        assert_same_bits(result, wanted)
+
+
+def test_dask_chunks_may_be_masked():
+    da, x = require("dask.array"), cancelling_values(1, 60).reshape(12, 5)
+    wanted = warpfold.mean(x, axis=0, where=x <= 0, exact=True)
+    assert_same_bits(warpfold.distributed.mean(da.ma.masked_greater(da.from_array(x, 5), 0), axis=0).compute(), wanted)
+    lazy = warpfold.distributed.mean(da.from_array(x, 5), axis=0, weights=np.ma.array(np.ones_like(x), mask=x > 0))
+    assert_same_bits(lazy.compute(), wanted)
+
+
+def test_dask_holds_few_partial_results_at_once():
+    da, callbacks = require("dask.array"), require("dask.callbacks")
+    held = []
+    with callbacks.Callback(pretask=lambda key, graph, state: held.append(len(state["cache"]))):
+        lazy = warpfold.distributed.mean(da.random.default_rng(0).random((1000, 8), chunks=(1, 8)), axis=0)
+        assert not held
+        lazy.compute(scheduler="synchronous")
+    assert max(held) < 30
 
 
 def test_dask_arrays_may_have_chunks_of_unknown_size():
@@ -141,3 +186,9 @@ def test_bad_input_is_refused_before_any_rank_waits():
         warpfold.distributed.dot(x, x[1:])
     with pytest.raises(TypeError, match="dtype is float32, but sum of float64"):
         warpfold.distributed.sum(x, dtype="float32")
+    with pytest.raises(ValueError, match="give group_count"):
+        warpfold.distributed.sum(x, by=[0, 1, 0, 1])
+    with pytest.raises(ValueError, match=r"by has shape \(3,\)"):
+        warpfold.distributed.sum(x, by=[0, 1, 0], group_count=2)
+    with pytest.raises(TypeError, match="min takes no complex values"):
+        warpfold.distributed.min(x * 1j)

@@ -190,7 +190,7 @@ def test_it_can_be_captured_in_a_graph():
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
-        (lambda: ExactSum(complex), TypeError, "dtype is"),
+        (lambda: ExactSum(complex), TypeError, "an accumulator holds real values"),
         (lambda: ExactSum(None), TypeError, "dtype is None"),
         (lambda: ExactSum(float, "sum"), ValueError, "kind is 'sum'; use 'sums'"),
         (

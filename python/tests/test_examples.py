@@ -108,3 +108,9 @@ def test_the_benchmark_checks_its_answers_and_draws_them(tmp_path):
     ):
         subprocess.run([sys.executable, ROOT / "bench" / script, *arguments], check=True, timeout=300)
     assert picture.read_bytes().startswith(b"\x89PNG")
+
+
+def test_xarray_means_do_not_depend_on_the_chunks(capsys):
+    require("xarray"), require("dask.array")
+    example("xarray_means").main()
+    assert capsys.readouterr().out == "3 chunkings give 1 answer from warpfold, and 3 from xarray\n"

@@ -14,7 +14,7 @@ from . import _core, distributed
 from ._arithmetic import dot, logsumexp, norm, prod, sum, sum_of_squares
 from ._checks import check_offsets, check_windows
 from ._devices import devices, release_scratch, set_thread_count
-from ._exact import ExactSum
+from ._exact import ExactSum, total_norm
 from ._extremes import argmax, argmin, max, min, minmax
 from ._groups import bincount, group, histogram
 from ._matmul import matmul
@@ -92,6 +92,7 @@ __all__ = [
     "std",
     "sum",
     "sum_of_squares",
+    "total_norm",
     "var",
 ]
 

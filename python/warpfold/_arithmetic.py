@@ -135,7 +135,7 @@ def dot(
 ) -> Array:
     """The sum of x * y: not a matrix product. `sum` describes the keywords.
 
-    The arrays broadcast together, and the result has the wider of their types.
+    The arrays broadcast together, and the result has the wider of their types. A complex x is conjugated.
 
     >>> warpfold.dot([[1, 2], [3, 4]], [10, 1], axis=1)
     array([12, 34])
@@ -150,6 +150,7 @@ def norm(
     x: Array,
     /,
     *,
+    ord: float = 2,
     axis: Axes = None,
     dtype: DType | None = None,
     keepdims: bool = False,
@@ -165,12 +166,17 @@ def norm(
 ) -> Array:
     """The 2-norm, which neither overflows nor underflows if it fits. `sum` describes the keywords.
 
+    With `ord` 1 it is the sum of the magnitudes, and with infinity the greatest of them.
+
     >>> float(warpfold.norm([1e-200, 0.0]))
     1e-200
+    >>> float(warpfold.norm([3 + 4j, -2], ord=1))
+    7.0
     """
     return run(
-        "norm", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream, dtype, exact
-    )
+        "norm", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream,
+        dtype, exact, None, None if ord == 2 else ord,
+    )  # fmt: skip
 
 
 def logsumexp(

@@ -5,11 +5,11 @@ from functools import lru_cache
 from ._types import DType
 
 INTEGERS = tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
-NAMES = ("bool", *INTEGERS, "float16", "bfloat16", "float32", "float64")
+NAMES = ("bool", *INTEGERS, "float16", "bfloat16", "float32", "float64", "complex64", "complex128")
 
 # By the `kind` of a NumPy type.
 _UNSUPPORTED = {
-    "c": "{0} is complex; pass {0}.real and {0}.imag in turn",
+    "c": "{0} is {1}; convert it to complex128",
     "O": "{0} holds Python objects; convert it with numpy.asarray({0}, dtype=float), say",
     **dict.fromkeys("SUT", "{0} holds strings; parse them with numpy.asarray({0}).astype(float), say"),
     **dict.fromkeys("mM", "{0} holds dates or durations; pass {0}.view('int64')"),

@@ -1,20 +1,24 @@
-"""The exact accumulator."""
+"""The exact accumulator, and the norm of many arrays."""
 
 import os
+from collections.abc import Iterable
 from contextlib import nullcontext
 from threading import Lock
 from typing import Literal, NoReturn, TypeAlias
 from weakref import WeakValueDictionary
 
 from . import _core
+from ._annotated import plain_arguments
 from ._dtypes import name_of
 from ._operators.calls import require_untracked
-from ._types import Array, DType
+from ._types import Array, Axes, DType, Shape, Stream
 
-Kind: TypeAlias = Literal["sums", "products", "moments"]
+Kind: TypeAlias = Literal["sums", "products", "moments", "weighted"]
 Operation: TypeAlias = Literal["sum", "mean", "var", "std", "sum_of_squares", "dot", "norm"]
 
 _ON_THE_CPU = 0  # Given in place of an array, a number selects NumPy and the CPU.
+
+_USUAL_RESULTS: dict[Kind, Operation] = {"products": "dot", "weighted": "mean"}
 
 _instances: "WeakValueDictionary[int, ExactSum]" = WeakValueDictionary()
 
@@ -27,6 +31,9 @@ class ExactSum:
         sums      sum, mean
         products  dot, sum_of_squares, norm
         moments   sum, mean, var, std, sum_of_squares, norm
+        weighted  mean, with the weights that `add` is given
+
+    With a `shape` it is an array of such sums, which are its cells.
 
     It takes the framework and device of the first array that is added. On a GPU it works on that framework's
     current stream, and waits only to be counted, stored, or merged across devices. Threads and streams may
@@ -38,12 +45,17 @@ class ExactSum:
     >>> total.merge(part)
     >>> float(total.result()), total.count
     (1.0, 3)
+    >>> columns = warpfold.ExactSum("float64", shape=2)
+    >>> columns.add([[1e30, 1.0], [3.0, 2.0]], axis=0)
+    >>> columns.add([-1e30, 3.0])
+    >>> columns.result("mean")
+    array([1., 2.])
     """
 
     __module__ = "warpfold"  # The name that pickles store.
 
-    def __init__(self, dtype: DType, kind: Kind = "sums") -> None:
-        self._state = _core.Accumulator.empty(_ON_THE_CPU, name_of(dtype), kind)
+    def __init__(self, dtype: DType, kind: Kind = "sums", *, shape: Shape = ()) -> None:
+        self._state = _core.Accumulator.empty(_ON_THE_CPU, name_of(dtype), kind, shape)
         self._lock: Lock | _LockLostInFork = Lock()  # Calls release the GIL.
         _instances[id(self)] = self
 
@@ -65,10 +77,14 @@ class ExactSum:
         return self._state.kind
 
     @property
-    def count(self) -> int:
-        """How many values it holds."""
+    def shape(self) -> tuple[int, ...]:
+        return self._state.shape
+
+    @property
+    def count(self) -> int | Array:
+        """How many values it holds. With a shape, that is an array with the count of each cell."""
         with self._lock:
-            return self._state.count()
+            return self._state.counts() if self.shape else self._state.count()
 
     @property
     def words(self) -> Array:
@@ -81,17 +97,30 @@ class ExactSum:
             return self._state.share_words()
 
     def add(
-        self, x: Array, y: Array | None = None, /, *, where: Array | None = None, skip_nan: bool = False
+        self,
+        x: Array,
+        y: Array | None = None,
+        /,
+        *,
+        axis: Axes = None,
+        by: Array | None = None,
+        weights: Array | None = None,
+        where: Array | None = None,
+        skip_nan: bool = False,
     ) -> None:
-        """Adds every value of x. An accumulator of products adds x * y, or without y the squares."""
-        if _core.interceptor_of((x, y, where)) is not None:
-            require_untracked(
-                {"x": x, "y": y, "where": where}, "an ExactSum cannot record; use exact=True, or"
-            )
+        """Adds the values of x. An accumulator of products adds x * y, x * weights, or else the squares.
+
+        Each cell gets the values that `sum` would add into it with these keywords. Without `axis` or `by`, an
+        accumulator with a shape takes an array of that shape, and one without takes every value.
+        """
+        values = {"x": x, "y": y, "where": where, "skip_nan": skip_nan, "axis": axis, "by": by, "weights": weights}
+        if _core.interceptor_of((x, y, where, by, weights)) is not None:
+            values = plain_arguments(values)
+            require_untracked(values, "an ExactSum cannot record; use exact=True, or")
         with self._lock:
-            state = self._state_on_device_of(x)
+            state = self._state_on_device_of(values["x"])
             try:
-                state.add(x, y, where, skip_nan)
+                state.add(**values)
             finally:  # Ctrl-C raises after the values are added, whereas a refusal leaves a copy unplaced.
                 if state.is_placed:
                     self._state = state
@@ -113,11 +142,12 @@ class ExactSum:
     def result(
         self, operation: Operation | None = None, *, dtype: DType | None = None, correction: float = 0
     ) -> Array:
-        """What that function gives with exact=True for all the values so far. The default is sum, or dot."""
+        """What that function gives with exact=True for all the values so far.
+
+        The default is sum, dot for products, and mean for a weighted one.
+        """
         with self._lock:
-            return self._state.round(
-                operation or ("dot" if self.kind == "products" else "sum"), dtype, correction
-            )
+            return self._state.round(operation or _USUAL_RESULTS.get(self.kind, "sum"), dtype, correction)
 
     def reset(self) -> None:
         """Empties it, where it is."""
@@ -137,16 +167,42 @@ class ExactSum:
         self._state = _core.Accumulator.from_bytes(_ON_THE_CPU, stored)
 
     def __repr__(self) -> str:
-        return f"<ExactSum: {self.kind} of {self.dtype} on {self._state.device}>"
+        shape = f", shape {self.shape}," if self.shape else ""
+        return f"<ExactSum: {self.kind} of {self.dtype}{shape} on {self._state.device}>"
 
     def _state_on_device_of(self, array: Array) -> _core.Accumulator:
         """The state, or before it is placed a copy with the framework and device of `array`."""
         if self._state.is_placed:
             return self._state
-        moved = _core.Accumulator.empty(array, self.dtype, self.kind)
+        moved = _core.Accumulator.empty(array, self.dtype, self.kind, self.shape)
         if not self._state.is_empty:  # Copying waits for the GPU, which a graph could not capture.
             moved.merge(self._state)
         return moved
+
+
+def total_norm(arrays: Iterable[Array], /, *, out: Array | None = None, stream: Stream | None = None) -> Array:
+    """The 2-norm of all the values of some arrays, rounded once. On a GPU it takes a few launches.
+
+    They are on one device, and each may be of any float or complex type. The result is a float64 if any has that
+    precision, and otherwise a float32. Like PyTorch's `get_total_norm`, it has no gradient.
+
+    >>> float(warpfold.total_norm([numpy.float32([3.0]), numpy.float16([[4.0], [12.0]])]))
+    13.0
+    """
+    return _core.total_norm(listed(arrays), out, stream)
+
+
+def listed(arrays: Iterable[Array]) -> tuple[Array, ...]:
+    """The arrays of a total norm, of which there is then at least one."""
+    each = (arrays,) if hasattr(arrays, "shape") else tuple(arrays)
+    if not each:
+        import numpy as np
+
+        return (np.empty(0, np.float32),)
+    if _core.interceptor_of(each[:1]) is not None:
+        first = each[0].detach() if hasattr(each[0], "detach") else each[0]
+        require_untracked({"arrays[0]": first}, "total_norm cannot record;")
+    return each
 
 
 class _LockLostInFork:

@@ -66,7 +66,7 @@ def var(
     """
     return run(
         "var", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream,
-        dtype, exact, None, correction,
+        dtype, exact, None, None, correction,
     )  # fmt: skip
 
 
@@ -95,7 +95,7 @@ def std(
     """
     return run(
         "std", x, axis, keepdims, by, group_count, offsets, where, skip_nan, empty, out, stream,
-        dtype, exact, None, correction,
+        dtype, exact, None, None, correction,
     )  # fmt: skip
 
 

@@ -8,6 +8,8 @@ Array: TypeAlias = Any
 
 Axes: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | list[int] | None
 
+Shape: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | list[int]
+
 Offsets: TypeAlias = Array | tuple[Array, Array]
 """The m + 1 offsets of m segments, or the begins and ends of windows."""
 

@@ -2,7 +2,8 @@
 
 With torch.distributed or MPI, each rank calls a function on its own shard, which may be empty, and each gets
 the result for all of them. `group` is a process group, by default PyTorch's world, or an mpi4py communicator.
-A Dask array needs no group, and gives a lazy one. The other keywords are those of `warpfold.sum`.
+With `axis` or `by`, the shards are joined along a reduced axis, and agree on the others. A Dask array needs no
+group, and gives a lazy one. The other keywords are those of `warpfold.sum`.
 
 >>> x = dask.array.from_array([1e30, 1.0, -1e30], chunks=1)
 >>> float(warpfold.distributed.sum(x).compute())
@@ -10,14 +11,35 @@ A Dask array needs no group, and gives a lazy one. The other keywords are those 
 """
 
 import sys
-from typing import Any
+from collections.abc import Iterable
+from operator import index
+from typing import Any, SupportsIndex
 
-from . import _core
-from ._collectives import all_reduce
-from ._exact import ExactSum, Kind, Operation
-from ._types import Array, DType
+from ._annotated import plain_arguments
+from ._distributed.request import Request, reduced_axes
+from ._exact import ExactSum, listed
+from ._types import Array, Axes, DType
 
-__all__ = ["all_reduce", "dot", "mean", "norm", "std", "sum", "sum_of_squares", "var"]
+__all__ = ["all_reduce", "dot", "max", "mean", "min", "norm", "std", "sum", "sum_of_squares", "total_norm", "var"]
+
+
+def all_reduce(accumulator: ExactSum | Iterable[ExactSum], group: Any = None) -> None:
+    """Leaves each rank's accumulator holding the values of all. Their kind, type and shape must be the same.
+
+    A list of accumulators shares its collectives. With NCCL, the words of CUDA tensors stay on the GPU, and
+    without a shape nothing waits. All others pass through the CPU.
+    """
+    from ._distributed import merging, ranks
+
+    accumulators = merging.checked_accumulators(accumulator)
+    merging.merge(ranks.ranks_of(group), accumulators)
+
+
+def total_norm(arrays: Iterable[Array], /, *, group: Any = None) -> Array:
+    """`warpfold.total_norm` of the arrays of every rank. Each value must be on one rank only."""
+    from ._distributed import ranks, shards
+
+    return shards.total_norm(ranks.ranks_of(group), listed(arrays))
 
 
 def sum(
@@ -25,12 +47,17 @@ def sum(
     /,
     *,
     group: Any = None,
+    axis: Axes = None,
+    keepdims: bool = False,
+    by: Array | None = None,
+    group_count: SupportsIndex | None = None,
+    weights: Array | None = None,
     dtype: DType | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
 ) -> Array:
     """The sum of every shard's values."""
-    return _reduce("sum", "sums", x, None, group, where, skip_nan, dtype)
+    return _reduce("sum", x, group, axis, keepdims, by, group_count, where, skip_nan, dtype, weights=weights)
 
 
 def mean(
@@ -38,12 +65,17 @@ def mean(
     /,
     *,
     group: Any = None,
+    axis: Axes = None,
+    keepdims: bool = False,
+    by: Array | None = None,
+    group_count: SupportsIndex | None = None,
+    weights: Array | None = None,
     dtype: DType | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
 ) -> Array:
     """The mean of every shard's values."""
-    return _reduce("mean", "sums", x, None, group, where, skip_nan, dtype)
+    return _reduce("mean", x, group, axis, keepdims, by, group_count, where, skip_nan, dtype, weights=weights)
 
 
 def var(
@@ -51,13 +83,17 @@ def var(
     /,
     *,
     group: Any = None,
+    axis: Axes = None,
+    keepdims: bool = False,
+    by: Array | None = None,
+    group_count: SupportsIndex | None = None,
     correction: float = 0,
     dtype: DType | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
 ) -> Array:
     """Their variance, dividing by the count less `correction`."""
-    return _reduce("var", "moments", x, None, group, where, skip_nan, dtype, correction)
+    return _reduce("var", x, group, axis, keepdims, by, group_count, where, skip_nan, dtype, correction)
 
 
 def std(
@@ -65,13 +101,17 @@ def std(
     /,
     *,
     group: Any = None,
+    axis: Axes = None,
+    keepdims: bool = False,
+    by: Array | None = None,
+    group_count: SupportsIndex | None = None,
     correction: float = 0,
     dtype: DType | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
 ) -> Array:
     """The square root of their variance."""
-    return _reduce("std", "moments", x, None, group, where, skip_nan, dtype, correction)
+    return _reduce("std", x, group, axis, keepdims, by, group_count, where, skip_nan, dtype, correction)
 
 
 def sum_of_squares(
@@ -79,12 +119,16 @@ def sum_of_squares(
     /,
     *,
     group: Any = None,
+    axis: Axes = None,
+    keepdims: bool = False,
+    by: Array | None = None,
+    group_count: SupportsIndex | None = None,
     dtype: DType | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
 ) -> Array:
     """The sum of their squares."""
-    return _reduce("sum_of_squares", "products", x, None, group, where, skip_nan, dtype)
+    return _reduce("sum_of_squares", x, group, axis, keepdims, by, group_count, where, skip_nan, dtype)
 
 
 def norm(
@@ -92,12 +136,16 @@ def norm(
     /,
     *,
     group: Any = None,
+    axis: Axes = None,
+    keepdims: bool = False,
+    by: Array | None = None,
+    group_count: SupportsIndex | None = None,
     dtype: DType | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
 ) -> Array:
     """Their 2-norm."""
-    return _reduce("norm", "products", x, None, group, where, skip_nan, dtype)
+    return _reduce("norm", x, group, axis, keepdims, by, group_count, where, skip_nan, dtype)
 
 
 def dot(
@@ -106,34 +154,90 @@ def dot(
     /,
     *,
     group: Any = None,
+    axis: Axes = None,
+    keepdims: bool = False,
+    by: Array | None = None,
+    group_count: SupportsIndex | None = None,
     dtype: DType | None = None,
     where: Array | None = None,
     skip_nan: bool = False,
 ) -> Array:
     """The sum of x * y over every pair of shards."""
-    return _reduce("dot", "products", x, y, group, where, skip_nan, dtype)
+    if y is None:
+        raise TypeError("y is None; pass an array, or use sum_of_squares")
+    return _reduce("dot", x, group, axis, keepdims, by, group_count, where, skip_nan, dtype, y=y)
+
+
+def min(
+    x: Array,
+    /,
+    *,
+    group: Any = None,
+    axis: Axes = None,
+    keepdims: bool = False,
+    by: Array | None = None,
+    group_count: SupportsIndex | None = None,
+    where: Array | None = None,
+    skip_nan: bool = False,
+) -> Array:
+    """The least of their values."""
+    return _reduce("min", x, group, axis, keepdims, by, group_count, where, skip_nan)
+
+
+def max(
+    x: Array,
+    /,
+    *,
+    group: Any = None,
+    axis: Axes = None,
+    keepdims: bool = False,
+    by: Array | None = None,
+    group_count: SupportsIndex | None = None,
+    where: Array | None = None,
+    skip_nan: bool = False,
+) -> Array:
+    """The greatest of their values."""
+    return _reduce("max", x, group, axis, keepdims, by, group_count, where, skip_nan)
 
 
 def _reduce(
-    operation: Operation,
-    kind: Kind,
+    operation: str,
     x: Array,
-    y: Array | None,
     group: Any,
+    axis: Axes,
+    keepdims: bool,
+    by: Array | None,
+    group_count: SupportsIndex | None,
     where: Array | None,
     skip_nan: bool,
-    dtype: DType | None,
+    dtype: DType | None = None,
     correction: float = 0,
+    **factors: Array | None,
 ) -> Array:
-    if operation == "dot" and y is None:
-        raise TypeError("y is None; pass an array, or use sum_of_squares")
-    if isinstance(x, getattr(sys.modules.get("dask.array"), "Array", ())):
+    is_lazy = _is_dask(x) or (hasattr(x, "dims") and _is_dask(x.data))
+
+    def prepare() -> tuple[Request, dict[str, Array]]:
+        if by is None and group_count is not None:
+            raise ValueError("group_count is given without by; give the labels too, or leave it out")
+        values = {"x": x, "axis": axis, "by": by, "where": where, **factors}
+        values = plain_arguments(values, may_be_chunked=is_lazy)
+        axes = reduced_axes(values.pop("axis"), values["x"], values["by"])
+        count = None if group_count is None else index(group_count)
+        request = Request(operation, axes, keepdims, count, skip_nan, dtype, correction)
+        return request, {role: array for role, array in values.items() if array is not None or role == "x"}
+
+    if is_lazy:
         if group is not None:
             raise ValueError("group is given but x is a Dask array; leave it out")
-        from . import _dask
+        from ._distributed import chunks
 
-        return _dask.reduce(operation, kind, x, y, where, skip_nan, dtype, correction)
-    total = ExactSum(_core.dtype_of(x), kind)
-    total.add(x, y, where=where, skip_nan=skip_nan)
-    all_reduce(total, group)
-    return total.result(operation, dtype=dtype, correction=correction)
+        return chunks.reduce(*prepare())
+    from ._distributed import ranks, shards
+
+    everyone = ranks.ranks_of(group)
+    is_single = axis is None and by is None and not keepdims and operation not in ("min", "max")
+    return shards.reduce(everyone, prepare, is_checked=not (is_single and everyone.reduces_on_gpu(x)))
+
+
+def _is_dask(array: Array) -> bool:
+    return isinstance(array, getattr(sys.modules.get("dask.array"), "Array", ()))

@@ -50,7 +50,7 @@ mirror! {
         size: usize, stream: *mut c_void, axes: *const i32, axis_count: i64, offsets: *const wf_array,
         r#where: *const wf_array, correction: f64, flags: u64, workspace: wf_workspace, dry_run: *mut c_void,
         by: *const wf_array, group_count: i64, groups: *const wf_groups, begins: *const wf_array,
-        ends: *const wf_array, weights: *const wf_array, empty: *const wf_array
+        ends: *const wf_array, weights: *const wf_array, empty: *const wf_array, ord: *const f64
     }
     struct wf_group_options { size: usize, stream: *mut c_void, workspace: wf_workspace, dry_run: *mut c_void }
     struct wf_bin_options {
@@ -62,7 +62,9 @@ mirror! {
         flags: u64, workspace: wf_workspace, dry_run: *mut c_void
     }
     struct wf_select_options { size: usize, stream: *mut c_void, workspace: wf_workspace, dry_run: *mut c_void }
-    struct wf_exact_sum { words: *mut i64, device: wf_device, kind: i32, dtype: i32 }
+    struct wf_exact_field {
+        words: *mut i64, device: wf_device, kind: i32, dtype: i32, rank: i32, shape: *const i64
+    }
     struct wf_device_info {
         size: usize, name: [c_char; 256], target: [c_char; 64], memory_bytes: i64, compute_units: i64
     }
@@ -87,17 +89,19 @@ extern "C" {
     pub fn wf_histogram(input: &wf_array, edges: &wf_array, output: &wf_array, options: &wf_bin_options) -> i32;
     pub fn wf_check_edges(edges: &wf_array, stream: *mut c_void) -> i32;
 
-    pub fn wf_exact_word_count(kind: i32, dtype: i32, count: &mut i64) -> i32;
-    pub fn wf_exact_reset(sum: &wf_exact_sum, stream: *mut c_void) -> i32;
-    pub fn wf_exact_add(sum: &wf_exact_sum, inputs: *const wf_array, input_count: i32,
-                        options: &wf_reduce_options) -> i32;
-    pub fn wf_exact_merge(sum: &wf_exact_sum, other: &wf_exact_sum, stream: *mut c_void) -> i32;
-    pub fn wf_exact_round(sum: &wf_exact_sum, reduction: i32, output: &wf_array,
-                          options: &wf_reduce_options) -> i32;
-    pub fn wf_exact_save(sum: &wf_exact_sum, bytes: *mut u8, capacity: usize, size: &mut usize,
-                         stream: *mut c_void) -> i32;
-    pub fn wf_exact_describe(bytes: *const u8, size: usize, kind: &mut i32, dtype: &mut i32) -> i32;
-    pub fn wf_exact_load(sum: &wf_exact_sum, bytes: *const u8, size: usize, stream: *mut c_void) -> i32;
+    pub fn wf_exact_field_word_count(field: &wf_exact_field, count: &mut i64) -> i32;
+    pub fn wf_exact_field_reset(field: &wf_exact_field, stream: *mut c_void) -> i32;
+    pub fn wf_exact_field_add(field: &wf_exact_field, inputs: *const wf_array, input_count: i32,
+                              options: &wf_reduce_options) -> i32;
+    pub fn wf_exact_field_merge(field: &wf_exact_field, other: &wf_exact_field, stream: *mut c_void) -> i32;
+    pub fn wf_exact_field_round(field: &wf_exact_field, reduction: i32, output: &wf_array,
+                                options: &wf_reduce_options) -> i32;
+    pub fn wf_exact_field_save(field: &wf_exact_field, bytes: *mut u8, capacity: usize, size: &mut usize,
+                               stream: *mut c_void) -> i32;
+    pub fn wf_exact_field_describe(bytes: *const u8, size: usize, field: &mut wf_exact_field,
+                                   shape: *mut i64) -> i32;
+    pub fn wf_exact_field_load(field: &wf_exact_field, bytes: *const u8, size: usize,
+                               stream: *mut c_void) -> i32;
 
     pub fn wf_last_error() -> *const c_char;
     pub fn wf_version() -> *const c_char;

@@ -244,6 +244,7 @@ pub(crate) fn plain_options(correction: f64, stream: Stream) -> ffi::wf_reduce_o
         ends: null(),
         weights: null(),
         empty: null(),
+        ord: null(),
     }
 }
 

@@ -151,3 +151,22 @@ fn an_exact_sum_takes_products_and_leaves_values_out() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn a_field_sums_each_column_and_survives_storing() -> Result<()> {
+    for device in devices() {
+        let stream = Stream::default();
+        let days = Buffer::from_slice(&[1e30f32, 1.0, 3.0, 2.0], device, stream)?;
+        let mut total = ExactSum::with_shape(ExactKind::Sums, &[2], device, stream)?;
+        total.add_with(Reduce::new(Reduction::Sum).axes(&[0]), days.view(&[2, 2])?)?;
+        total.add(&Buffer::from_slice(&[-1e30f32, 3.0], device, stream)?)?;
+        assert!(total.add(&days).is_err());
+
+        let loaded = ExactSum::<f32>::from_bytes(&total.to_bytes()?, device, stream)?;
+        let mut means = Buffer::from_slice(&[0f32; 2], device, stream)?;
+        loaded.round(Reduction::Mean, 0.0, &mut means)?;
+        assert_eq!(means.to_vec()?, [1.0, 2.0]);
+        assert_eq!((loaded.shape(), loaded.counts()?, loaded.count()?), (vec![2], vec![3, 3], 6));
+    }
+    Ok(())
+}

@@ -28,8 +28,8 @@ void require_addressable(const output_view& array, std::string_view role, void* 
   if (array.data() == nullptr) {
     fail(status::invalid_argument, role, " has a null data pointer but is not empty; point it at the values");
   }
-  if (reinterpret_cast<std::uintptr_t>(array.data()) % element != 0) {
-    fail(status::invalid_argument, role, " is not aligned to its ", element,
+  if (reinterpret_cast<std::uintptr_t>(array.data()) % size_of(real_dtype(array.dtype())) != 0) {
+    fail(status::invalid_argument, role, " is not aligned to its ", size_of(real_dtype(array.dtype())),
          "-byte elements; copy it to memory that is");
   }
   if (array.device().kind == device_kind::cuda)
@@ -59,10 +59,10 @@ device_id checked_device(wf_device device, std::string_view role) {
   return device_id::cpu();
 }
 
-output_view checked_array(const wf_array& array, std::string_view role, void* stream) {
+output_view checked_real_or_complex(const wf_array& array, std::string_view role, void* stream) {
   if (traits_of(static_cast<dtype>(array.dtype)).kind == number_kind::unknown) {
     fail(status::unsupported_type, role, " has the unknown dtype ", array.dtype,
-         "; use WF_BOOL to WF_FLOAT64");
+         "; use WF_BOOL to WF_COMPLEX128");
   }
   if (array.rank < 0 || array.rank > max_rank) {
     fail(status::invalid_argument, role, " has rank ", array.rank, "; use 0 to ", max_rank);
@@ -79,6 +79,13 @@ output_view checked_array(const wf_array& array, std::string_view role, void* st
       checked_device(array.device, role));
   if (!empty) require_addressable(checked, role, stream);
   return checked;
+}
+
+output_view checked_array(const wf_array& array, std::string_view role, void* stream) {
+  if (is_complex(static_cast<dtype>(array.dtype))) {
+    fail(status::unsupported_type, role, " is complex, which this call does not take; pass its real and imaginary parts in turn");
+  }
+  return checked_real_or_complex(array, role, stream);
 }
 
 void require_same_device(device_id device, std::string_view role, device_id other,

@@ -16,7 +16,8 @@ void require_one_axis(const input_view& array, std::string_view role);
 device_id checked_device(wf_device device, std::string_view role);
 
 // An array whose every byte has an address on its device, by the time that `stream` runs the call.
-output_view checked_array(const wf_array& array, std::string_view role, void* stream);
+output_view checked_real_or_complex(const wf_array& array, std::string_view role, void* stream);
+output_view checked_array(const wf_array& array, std::string_view role, void* stream);  // Of a real type.
 
 void require_same_device(device_id device, std::string_view role, device_id other,
                          std::string_view other_role);

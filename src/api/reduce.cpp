@@ -7,6 +7,7 @@
 
 #include "api/argument_names.hpp"
 #include "api/arguments.hpp"
+#include "api/complex.hpp"
 #include "api/guard.hpp"
 #include "api/numbers.hpp"
 #include "api/overlap.hpp"
@@ -49,32 +50,6 @@ void require_some_values(reduction op, const input_view& input, const reduce_opt
   }
 }
 
-// Calls `visit(array, role)` for each array of the options.
-template <class Visit>
-void for_each_array(const reduce_options& options, const Visit& visit) {
-  const auto visit_if = [&](const std::optional<input_view>& array, std::string_view role) {
-    if (array) visit(*array, role);
-  };
-  visit_if(options.where, "where");
-  visit_if(options.offsets, "offsets");
-  visit_if(options.begins, "begins");
-  visit_if(options.ends, "ends");
-  visit_if(options.by, "by");
-  visit_if(options.weights, "weights");
-  if (!options.groups) return;
-  visit(options.groups->order, "groups.order");
-  visit(options.groups->offsets, "groups.offsets");
-}
-
-// Exact terms of two types, and those of a weighted mean, are made in float64.
-void require_exact_pair(reduction op, dtype first, dtype second) {
-  const auto is_too_wide = [](dtype type) { return !is_float(type) && size_of(type) == 8; };
-  if ((first != second || op == reduction::mean) && (is_too_wide(first) || is_too_wide(second))) {
-    fail(status::unsupported_type, "exact ", name(op), " of ", name(first), " with ", name(second),
-         " is not supported, since a float64 does not hold every 64-bit integer; convert that array first");
-  }
-}
-
 // The inputs have one shape.
 void reduce(reduction op, std::span<const input_view> inputs, std::span<const output_view> outputs,
             const wf_reduce_options& given) {
@@ -86,7 +61,7 @@ void reduce(reduction op, std::span<const input_view> inputs, std::span<const ou
   require_result_type(
       op, options.weights ? (op == reduction::sum ? "a weighted sum" : "a weighted mean") : name(op),
       common_dtype(input.dtype(), second.dtype()), result);
-  options.exact = options.exact && is_float(result);  // An integer result is never rounded.
+  options.exact = options.exact && is_float(real_dtype(result));  // An integer result is never rounded.
   if (options.exact && &second != &input) require_exact_pair(op, input.dtype(), second.dtype());
   require_result_shape(input, outputs[0], options);
   if (facts(op).needs_a_value && !has_parts(options) && given.empty == nullptr)
@@ -109,14 +84,11 @@ void reduce(reduction op, std::span<const input_view> inputs, std::span<const ou
   for_each_array(options, [&](const input_view& array, std::string_view /*role*/) {
     require_workspace(launch, input.device(), array);
   });
-  const element_bits empty = given.empty != nullptr ? checked_empty(*given.empty, result) : element_bits{};
+  const auto empty = given.empty != nullptr ? std::optional(checked_empty(*given.empty, real_dtype(result))) : std::nullopt;
 
-  if (outputs[0].size() == 0) return write_empty_plan(launch);
-  reduction_plan plan = options.weights ? plan_reduction(op, std::array{input, second}, outputs, options)
-                                        : plan_reduction(op, inputs, outputs, options);
-  plan.results.has_empty = given.empty != nullptr;
-  plan.results.empty = empty;
-  run_reduction(plan);
+  if (is_complex(input.dtype()) || is_complex(second.dtype()))
+    return reduce_complex(op, inputs, outputs[0], options, empty);
+  run_reduction(op, inputs, outputs, options, empty);
 }
 
 void reduce_pair(const input_view& x, const input_view& y, const output_view& output,
@@ -139,10 +111,10 @@ wf_status wf_reduce(wf_reduction reduction, const wf_array* inputs, int32_t inpu
     require_count(op, inputs, input_count, facts(op).inputs, "inputs");
     require_count(op, outputs, output_count, facts(op).outputs, "outputs");
     const wf_reduce_options given = checked_options(options);
-    const input_view input = checked_array(inputs[0], roles().inputs[0], given.stream);
-    const output_view output = checked_array(outputs[0], roles().outputs[0], given.stream);
+    const input_view input = checked_real_or_complex(inputs[0], roles().inputs[0], given.stream);
+    const output_view output = checked_real_or_complex(outputs[0], roles().outputs[0], given.stream);
     if (input_count > 1) {
-      reduce_pair(input, checked_array(inputs[1], roles().inputs[1], given.stream), output, given);
+      reduce_pair(input, checked_real_or_complex(inputs[1], roles().inputs[1], given.stream), output, given);
     } else if (output_count > 1) {
       const output_view both[] = {output, checked_array(outputs[1], roles().outputs[1], given.stream)};
       reduce(op, {&input, 1}, both, given);

@@ -45,6 +45,16 @@ void read_parts(reduce_options& options, const wf_reduce_options& given, const i
   }
 }
 
+void read_order(reduce_options& options, reduction op, double ord, dtype input) {
+  if (op != reduction::norm) fail(status::invalid_argument, "ord is for norm, not ", name(op), "; leave it out");
+  if (ord != 1 && ord != 2 && ord != infinity<double>) fail(status::invalid_argument, "ord must be 1, 2 or infinity");
+  if (options.exact && ord != 2 && (ord == 1 || is_complex(input))) {
+    fail(status::invalid_argument, "this norm has no exact form; leave exact out, or take the exact sum of the magnitudes");
+  }
+  options.ord = ord;
+  options.exact = options.exact && ord == 2;  // The greatest magnitude is exact anyway.
+}
+
 }  // namespace
 
 void require_twin(const input_view& second, std::string_view role, const input_view& first,
@@ -71,6 +81,14 @@ void require_correction(reduction op, double correction) {
     fail(status::invalid_argument, "correction is for var and std, not ", name(op), "; leave it 0");
 }
 
+void require_exact_pair(reduction op, dtype first, dtype second) {
+  const auto is_too_wide = [](dtype type) { return contains(integer_types & types_of_size<8>, type); };
+  if ((first != second || op == reduction::mean) && (is_too_wide(first) || is_too_wide(second))) {
+    fail(status::unsupported_type, "exact ", name(op), " of ", name(first), " with ", name(second),
+         " is not supported, since a float64 does not hold every 64-bit integer; convert that array first");
+  }
+}
+
 void read_options(reduce_options& options, reduction op, const wf_reduce_options& given,
                   const input_view& input) {
   require_known_flags(given.flags);
@@ -88,6 +106,7 @@ void read_options(reduce_options& options, reduction op, const wf_reduce_options
     options.axes = axis_list(std::span(given.axes, static_cast<std::size_t>(given.axis_count)));
   options.skip_nan = (given.flags & WF_SKIP_NAN) != 0;
   options.correction = given.correction;
+  if (given.ord != nullptr) read_order(options, op, *given.ord, input.dtype());
   options.stream = given.stream;
   options.workspace = given.workspace;
   options.dry_run = given.dry_run;

@@ -22,4 +22,24 @@ void read_options(reduce_options& options, reduction op, const wf_reduce_options
 
 void require_labels(const input_view& labels, std::string_view role);
 
+// Exact terms of two types, and those of a weighted mean, are made in float64.
+void require_exact_pair(reduction op, dtype first, dtype second);
+
+// Calls `visit(array, role)` for each array of the options.
+template <class Visit>
+void for_each_array(const reduce_options& options, const Visit& visit) {
+  const auto visit_if = [&](const std::optional<input_view>& array, std::string_view role) {
+    if (array) visit(*array, role);
+  };
+  visit_if(options.where, "where");
+  visit_if(options.offsets, "offsets");
+  visit_if(options.begins, "begins");
+  visit_if(options.ends, "ends");
+  visit_if(options.by, "by");
+  visit_if(options.weights, "weights");
+  if (!options.groups) return;
+  visit(options.groups->order, "groups.order");
+  visit(options.groups->offsets, "groups.offsets");
+}
+
 }  // namespace warpfold::detail

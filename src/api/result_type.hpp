@@ -19,7 +19,12 @@ inline void require_result_type(reduction op, std::string_view operation, dtype 
   };
   const result_kind kind = facts(op).result;
   if (kind != result_kind::total && kind != result_kind::real) refuse(name(usual));
-  if (is_float(input)) {
+  if (is_complex(input)) {
+    const dtype wider = is_complex(usual) ? dtype::complex128 : dtype::float64;
+    if (result != wider) refuse(name(usual), usual == wider ? "" : " or ", usual == wider ? "" : name(wider));
+  } else if (is_complex(result)) {
+    refuse("a real type");
+  } else if (is_float(input)) {
     if (!is_float(result) || size_of(result) <= size_of(input))
       refuse(name(usual), input == dtype::float64 ? "" : " or a wider float");
   } else if (kind == result_kind::real) {

@@ -3,6 +3,7 @@
 
 #include "api/argument_names.hpp"
 #include "api/arguments.hpp"
+#include "api/complex.hpp"
 #include "api/guard.hpp"
 #include "api/offsets.hpp"
 #include "api/overlap.hpp"
@@ -61,6 +62,10 @@ void read_options(scan_options& options, const wf_scan_options& given, const inp
 void require_output(scan_op op, const input_view& input, const input_view& output,
                     const scan_options& options) {
   require_result_type(reduction_of(op), name(op), input.dtype(), output.dtype());
+  if (op == scan_op::prod && is_complex(input.dtype()) && output.dtype() != input.dtype()) {
+    fail(status::unsupported_type, roles().outputs[0], " is ", name(output.dtype()), ", but ", name(op), " of ",
+         name(input.dtype()), " keeps that type; convert the input first");
+  }
   const extents shape = scan_shape(input.shape(), options);
   require_output_shape(output, shape);
   require_distinct_elements(output, roles().outputs[0]);
@@ -72,7 +77,8 @@ void require_output(scan_op op, const input_view& input, const input_view& outpu
 void run(scan_op op, const input_view& input, const output_view& output, const scan_options& options) {
   const scan_plan plan = plan_scan(op, input, output, options);
   if (plan.device.kind == device_kind::cuda) return gpu::scan(plan);
-  if (!skips_cpu_run(plan.launch, plan.shape)) cpu::scan(plan);
+  if (skips_cpu_run(plan.launch, plan.shape)) return;
+  is_complex(plan.input_type) ? cpu::scan_complex_products(plan) : cpu::scan(plan);
 }
 
 // The extra slice gets the identity from an exclusive scan of itself, whatever it holds.
@@ -100,7 +106,10 @@ void scan(scan_op op, const input_view& input, const output_view& output, const 
   const launch_options launch = launch_options_of(given);
   require_workspace(launch, input.device(), input, output, options.offsets, options.keys);
   if (output.size() == 0) return write_empty_plan(launch);
-  options.include_initial ? run_with_initial(op, input, output, options) : run(op, input, output, options);
+  const auto run_whole = options.include_initial ? run_with_initial : run;
+  if (!is_complex(input.dtype()) || op != scan_op::sum) return run_whole(op, input, output, options);
+  options.axis = scanned_axis(options, input.rank());
+  run_whole(op, parts_of(input), parts_of(output), options);
 }
 
 }  // namespace
@@ -113,8 +122,9 @@ wf_status wf_scan(wf_scan_op op, const wf_array* input, const wf_array* output,
     require_pointer(input, "input");
     require_pointer(output, "output");
     const wf_scan_options given = checked_options(options);
-    const warpfold::input_view values = checked_array(*input, roles().inputs[0], given.stream);
-    scan(static_cast<warpfold::scan_op>(op), values,
-         checked_beside(values, *output, roles().outputs[0], given.stream), given);
+    const warpfold::input_view values = checked_real_or_complex(*input, roles().inputs[0], given.stream);
+    const warpfold::output_view results = checked_real_or_complex(*output, roles().outputs[0], given.stream);
+    require_device_of_input(results.device(), roles().outputs[0], values);
+    scan(static_cast<warpfold::scan_op>(op), values, results, given);
   });
 }

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "api/overlap.hpp"
+#include "cuda/backend.hpp"
 #include "warpfold/core/launch_options.hpp"
 #include "warpfold/core/layout.hpp"
 
@@ -34,6 +35,9 @@ void require_workspace(const launch_options& launch, device_id device, const Arr
   if (const auto workspace = checked_workspace(launch, device))
     (require_apart_from_workspace(*workspace, arrays), ...);
 }
+
+// As gpu::with_scratch, on any device.
+void with_scratch(device_id device, const launch_options& launch, std::int64_t bytes, const gpu::scratch_user& use);
 
 // Whether this is a dry run, in which case it also writes the plan of a call on the CPU.
 bool skips_cpu_run(const launch_options& launch, const layout& shape);

@@ -150,6 +150,20 @@ struct arg_family : plain_result {
   }
 };
 
+struct complex_prod_family {
+  template <class T, class A>
+    requires std::floating_point<T>
+  static complex_prod make(reduction /*op*/, double /*correction*/) {
+    return {};
+  }
+  WARPFOLD_INLINE static void write(const complex_prod& op, const complex_prod::state& state, std::int64_t count,
+                                    const destination& to, const offset_set& at) {
+    const value_pair<double> product = op.finish(state, count);
+    to.store(at, product.first);
+    store_as(to.type, to.second_output, at.second_output, product.second);
+  }
+};
+
 struct count_family {
   template <class T, class A>
   static ops::count_nonzero make(reduction /*op*/, double /*correction*/) {
@@ -160,6 +174,20 @@ struct count_family {
     if (to.op == reduction::all) nonzero = ops::all{}.finish(nonzero, count) ? 1 : 0;
     if (to.op == reduction::any) nonzero = ops::any{}.finish(nonzero, count) ? 1 : 0;
     to.store(at, nonzero);
+  }
+};
+
+// The back end sets the operator's measure to the destination's.
+struct magnitude_family {
+  template <class T, class A>
+  static magnitudes make(reduction /*op*/, double /*correction*/) {
+    return {};
+  }
+  WARPFOLD_INLINE static void write(const magnitudes& op, const magnitudes::state& state, std::int64_t count,
+                                    const destination& to, const offset_set& at) {
+    const value_pair<double> norms = op.finish(state, count);
+    if (to.op == reduction::norm) return to.store(at, to.takes_greatest ? norms.second : norms.first);
+    count_family::write({}, static_cast<std::int64_t>(norms.first), count, to, at);
   }
 };
 

@@ -14,11 +14,12 @@ namespace warpfold::detail {
 // Calls `visitor(Family{})`.
 template <class Visitor>
 decltype(auto) visit_family(const destination& results, dtype input, Visitor&& visitor) {
+  if (results.measure != magnitude_kind::none) return visitor(magnitude_family{});
   switch (results.op) {
     case reduction::sum: return visitor(sum_family{});
     case reduction::mean:
       return results.is_weighted ? visitor(weighted_mean_family{}) : visitor(sum_family{});
-    case reduction::prod: return visitor(prod_family{});
+    case reduction::prod: return results.is_complex ? visitor(complex_prod_family{}) : visitor(prod_family{});
     case reduction::min:
     case reduction::max:
     case reduction::minmax: return visitor(minmax_family{});

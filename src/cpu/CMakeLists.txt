@@ -7,12 +7,12 @@ warpfold_part(warpfold_cpu
   reduce/axes.cpp reduce/chunks.cpp reduce/reduce.cpp reduce/segments.cpp reduce/skewed.cpp reduce/tiling.cpp
   reduce/writer.cpp
   groups/count.cpp groups/groups.cpp groups/labels.cpp groups/payload.cpp groups/sort.cpp
-  scan/recurrence.cpp
+  scan/complex.cpp scan/recurrence.cpp
   rows/rows.cpp rows/tiles.cpp
   scan/kernels.cpp scan/restarts.cpp scan/scan.cpp scan/select.cpp scan/tiling.cpp scan/true_places.cpp
   elementwise/elementwise.cpp
   matmul/matmul.cpp
-  exact/exact.cpp)
+  exact/cells.cpp exact/exact.cpp)
 target_link_libraries(warpfold_cpu PRIVATE Threads::Threads)
 # Compiled as one unit, since the headers are most of each file's cost.
 set_target_properties(warpfold_cpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

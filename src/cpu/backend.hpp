@@ -21,6 +21,7 @@ namespace warpfold::detail::cpu {
 void reduce(const reduction_plan& plan, const target& simd = active_target());
 void reduce_exactly(const reduction_plan& plan, const target& simd = active_target());
 void scan(const scan_plan& plan, const target& simd = active_target());
+void scan_complex_products(const scan_plan& plan);
 void linear_recurrence(const recurrence_plan& plan, const target& simd = active_target());
 // A cross-entropy's targets have been checked.
 void run_rows(const row_plan& plan, const target& simd = active_target());
@@ -32,11 +33,13 @@ void run_offsets(const run_offsets_plan& plan, const target& simd = active_targe
 void group(const group_plan& plan);
 void count(const count_plan& plan);
 
-// `values` has no kept axes, and no results. Returns false, and leaves `sum` as it was, if the count of
-// values would overflow.
-[[nodiscard]] bool exact_add(const exact_state& sum, const reduction_plan& values,
-                             const target& simd = active_target());
-void exact_round(const exact_state& sum, const destination& result, double correction);
+// The words of an exact reduction with one output, which is not written. They are well within the headroom.
+exact_words exact_total(const reduction_plan& values, const target& simd = active_target());
+
+// These are as in cuda/backend.hpp.
+void exact_reset(const exact_state& sum);
+void exact_merge(const exact_state& sum, const exact_state& other);
+void exact_round(const exact_state& sum, const layout& cells, const destination& results, double correction);
 
 // The instruction set in use, such as "AVX2", or "portable" in a build without Highway.
 inline std::string simd_target() { return active_target().name; }

@@ -94,6 +94,8 @@ struct kernel_options {
   double correction;
   bool has_mask;
   bool skip_nan;
+  magnitude_kind measure;
+  bool takes_greatest;
 };
 
 // Where results go, and the number of values behind each.

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <span>
 #include <string_view>
 
 #include "plan/elementwise_plan.hpp"
@@ -43,11 +45,18 @@ void run_offsets(const run_offsets_plan& call);
 void group(const group_plan& call);
 void count(const count_plan& call);
 
-// Exact accumulators. `values` has no kept axes, and no results.
-void exact_add(const exact_state& sum, const reduction_plan& values);
+// Calls `use(memory, options)` with `bytes` of the call's workspace, and options that give the rest of it to the
+// calls that `use` makes. A dry run of `use` comes first, to find what those need.
+using scratch_user = std::function<void(void* memory, const launch_options& options)>;
+void with_scratch(int index, const launch_options& launch, std::int64_t bytes, const scratch_user& use);
+
+// Exact accumulators with at least one cell. In `cells`, the input's strides step from cell to cell.
 void exact_reset(const exact_state& sum);
-void exact_merge(const exact_state& sum, const std::int64_t* other);
-void exact_round(const exact_state& sum, const destination& result, double correction);
+void exact_merge(const exact_state& sum, const exact_state& other);
+void exact_round(const exact_state& sum, const layout& cells, const destination& results, double correction);
+// `sum` is a single accumulator of float64 products. Each plan is an exact sum of squares of some floats.
+void exact_add_squares(const exact_state& sum, std::span<const reduction_plan> arrays,
+                       const launch_options& options);
 
 // Waits for the stream. The first index at which the offsets are not a rise from 0 to `length`, or -1.
 std::int64_t find_bad_offset(int index, const segment_offsets& offsets, std::int64_t length, void* stream);

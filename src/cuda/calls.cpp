@@ -26,10 +26,14 @@ void scan(const scan_plan& call, const tuning_table& tuning) {
   const operand_array input =
       describe_operand(call.input, size_of(call.input_type), operand::input, call.shape);
   scan_entry entry{};
-  visit_scan_family(call.results.op, [&]<class Family>(Family) {
-    // Minima use the kernels of maxima.
-    entry = find_scan_kernels<std::conditional_t<std::same_as<Family, min_family>, max_family, Family>>(call);
-  });
+  if (is_complex(call.input_type)) {
+    entry = find_complex_scan_kernels(call);
+  } else {
+    visit_scan_family(call.results.op, [&]<class Family>(Family) {
+      // Minima use the kernels of maxima.
+      entry = find_scan_kernels<std::conditional_t<std::same_as<Family, min_family>, max_family, Family>>(call);
+    });
+  }
   const gpu_scan_plan plan =
       plan_gpu_scan({.shape = call.shape,
                      .input = input,
@@ -88,21 +92,20 @@ void run_offsets(const run_offsets_plan& call) {
                  default_tuning, launch_run_offsets);
 }
 
-void exact_reset(const exact_state& sum) {
-  const device_scope scope(sum.device.index);
-  check_cuda(cudaMemsetAsync(sum.words, 0, sum.size_bytes(), explicit_stream(sum.stream)),
-             "resetting an exact sum");
-}
+void with_scratch(int index, const launch_options& launch, std::int64_t bytes,
+                  const scratch_user& use) {
+  const device_scope scope(index);
+  alignas(workspace_layout::alignment) static std::byte placeholder;
+  call_plan inner{};
+  use(&placeholder, {.stream = launch.stream, .workspace = {}, .dry_run = &inner});
 
-void exact_merge(const exact_state& sum, const std::int64_t* other) {
-  const device_scope scope(sum.device.index);
-  launch_exact_merge(sum.words, other, sum.format().words(), explicit_stream(sum.stream));
-}
-
-void exact_round(const exact_state& sum, const destination& result, double correction) {
-  const device_scope scope(sum.device.index);
-  launch_exact_round(sum.words, sum.format(), {result.op, result.type, correction}, result.output,
-                     explicit_stream(sum.stream));
+  workspace_layout needs;
+  const workspace_array own = needs.reserve(workspace_region::data, bytes);
+  const workspace_array rest = needs.reserve(workspace_region::data, static_cast<std::int64_t>(inner.workspace_bytes));
+  if (launch.dry_run != nullptr) return write_plan(*launch.dry_run, inner.text, needs.caller_bytes());
+  const workspace_lease lease(needs, context_of(launch));
+  use(lease.memory().get<void>(own),
+      {.stream = launch.stream, .workspace = {lease.memory().get<void>(rest), inner.workspace_bytes}});
 }
 
 std::int64_t find_bad_offset(int index, const segment_offsets& offsets, std::int64_t length, void* stream) {

@@ -3,10 +3,12 @@
 #pragma once
 
 #include "plan/elementwise_plan.hpp"
+#include "plan/exact_state.hpp"
 #include "plan/recurrence_plan.hpp"
 #include "plan/reduction_plan.hpp"
 #include "plan/scan_plan.hpp"
 #include "warpfold/device/plan/exact.hpp"
+#include "warpfold/device/plan/exact_list.hpp"
 #include "warpfold/device/plan/groups.hpp"
 #include "warpfold/device/plan/matmul.hpp"
 #include "warpfold/device/plan/recurrence.hpp"
@@ -49,6 +51,10 @@ scan_entry find_scan_kernels(const scan_plan& call);
 // Kernels that can write `empty` to the outputs that a mask leaves no values, whatever the reduction is.
 reduce_entry find_empty_kernels();
 
+// See complex.cu.
+reduce_entry find_complex_kernels(const reduction_plan& call);
+scan_entry find_complex_scan_kernels(const scan_plan& call);
+
 // See recurrence.cu.
 scan_kernels find_recurrence_kernels(const recurrence_plan& call);
 void launch_recurrence(const gpu_recurrence_plan& plan, const recurrence_plan& call, const operand_array& b,
@@ -62,9 +68,12 @@ void launch_select(const gpu_select_plan& plan, const select_plan& call, const b
 void launch_run_offsets(const gpu_select_plan& plan, const run_offsets_plan& call,
                         const bound_workspace& memory);
 
-void launch_exact_merge(std::int64_t* words, const std::int64_t* other, int count, cudaStream_t stream);
-void launch_exact_round(const std::int64_t* words, const exact::format& format, const exact::request& wanted,
-                        void* output, cudaStream_t stream);
+void launch_exact_merge(const exact_state& sum, const exact_state& other, cudaStream_t stream);
+void launch_exact_round(const exact_state& sum, const layout& cells, const exact_target& target,
+                        cudaStream_t stream);
+// `first` describes the first array of the list. `partial` has the words of any products, and is left zero.
+void launch_exact_list(const exact_call& first, const array_list& list, const grid_shape& grid,
+                       std::int64_t* partial, std::int64_t* sum, cudaStream_t stream);
 void launch_find_bad_offset(const segment_offsets& offsets, std::int64_t length,
                             unsigned long long* first_bad, cudaStream_t stream);
 
@@ -89,7 +98,7 @@ sort_plan plan_label_sort(const label_source& labels, const sort_payload& payloa
                           workspace_layout& workspace);
 sorted_labels launch_label_sort(const sort_plan& plan, const label_source& labels, const layout& shape,
                                 const bound_workspace& memory);
-void launch_find_offsets(const sorted_labels& sorted, std::int64_t first_group, std::int64_t groups,
+void launch_find_offsets(const sorted_labels& sorted, std::int64_t first_group, std::int64_t least_group, std::int64_t groups,
                          const index_output& offsets, cudaStream_t stream);
 void run_group(const label_source& labels, const layout& shape, const group_outputs& to,
                const launch_context& context);

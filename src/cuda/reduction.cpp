@@ -16,21 +16,16 @@ operands operands_of(const reduction_plan& call) {
 
 // The ordinary variance of small integers keeps exact sums, so only its last step differs from the exact one.
 bool has_exact_moments(const reduction_plan& call) {
-  return call.results.op == reduction::var && !is_float(call.input_type) && size_of(call.input_type) <= 2 &&
+  return call.results.op == reduction::var && !call.field.exists() && !is_float(call.input_type) && size_of(call.input_type) <= 2 &&
          index_count(call.shape.reduced) <= std::int64_t{1} << 46 &&
          (call.correction == 0 || call.correction == 1);
-}
-
-exact_entry exact_kernels_of(const reduction_plan& call, const exact_call& exact) {
-  return find_exact_kernels(
-      call.results.is_weighted ? exact_kind::moments : facts(call.results.op).exact.value(), exact);
 }
 
 }  // namespace
 
 exact_call exact_call_of(const reduction_plan& call, const segment_map& map) {
   const destination& to = call.results;
-  const exact_target target = {{to.op, to.type, call.correction}, to.output, nullptr, to.has_empty, to.empty};
+  const exact_target target = {{to.op, to.type, call.correction}, to.output, call.field, to.has_empty, to.empty};
   return {call.shape, operands_of(call), segments_of(call), call.input_type, call.skip_nan, target,
           map,        call.partner_type};
 }
@@ -43,7 +38,7 @@ planned_reduction::planned_reduction(const reduction_plan& call, const segment_m
     (call.sums_are_integers ? results.adds_integers : results.rounds_once) = true;
   } else if (call.exact) {
     const exact_call exact = exact_call_of(call, map);
-    set_plan(exact_.emplace(plan_gpu_exact(exact_kernels_of(call, exact).describe(exact), gpu)));
+    set_plan(exact_.emplace(plan_gpu_exact(find_exact_kernels(call.kind(), exact).describe(exact), gpu)));
     return;
   }
   plan_ordinary(gpu);
@@ -59,7 +54,13 @@ void planned_reduction::plan_ordinary(const target_gpu& gpu) {
     return;
   }
   const reduce_entry entry = visit_family(
-      call.results, call.input_type, [&]<class Family>(Family) { return find_reduce_kernels<Family>(call); });
+      call.results, call.input_type, [&]<class Family>(Family) {
+        if constexpr (one_of<Family, complex_prod_family, magnitude_family>) {
+          return find_complex_kernels(call);
+        } else {
+          return find_reduce_kernels<Family>(call);
+        }
+      });
   set_plan(ordinary_.emplace(plan_pass(entry)).plan);
   if (call.results.has_empty && call.leaves_values_out() && !entry.counts_kept_values)
     plan_.workspace.share_data_with(empty_.emplace(plan_pass(find_empty_kernels())).plan.workspace);
@@ -68,7 +69,7 @@ void planned_reduction::plan_ordinary(const target_gpu& gpu) {
 void planned_reduction::launch(const bound_workspace& memory) const {
   if (exact_) {
     const exact_call exact = exact_call_of(call_, map_);
-    exact_kernels_of(call_, exact).launch(*exact_, exact, memory);
+    find_exact_kernels(call_.kind(), exact).launch(*exact_, exact, memory);
   }
   if (ordinary_)
     ordinary_->entry.launch(ordinary_->plan, in_integers_ ? *in_integers_ : call_, arrays_, memory);
@@ -87,16 +88,6 @@ void reduce(const reduction_plan& call, const tuning_table& tuning) {
   const planned_reduction planned(call, {call.order}, gpu);
   run_plan(planned.plan(), call.shape, context_of(call.launch),
            [&](const bound_workspace& memory) { planned.launch(memory); });
-}
-
-void exact_add(const exact_state& sum, const reduction_plan& values) {
-  const device_scope scope(values.device.index);
-  exact_call call = exact_call_of(values);
-  call.target = {{}, nullptr, sum.words};
-  const exact_entry entry = find_exact_kernels(sum.kind, call);
-  const gpu_exact_plan plan = plan_gpu_exact(entry.describe(call), gpu_to_plan_for(default_tuning));
-  run_plan(plan, call.shape, context_of(values.launch),
-           [&](const bound_workspace& memory) { entry.launch(plan, call, memory); });
 }
 
 }  // namespace warpfold::detail::gpu

@@ -27,11 +27,18 @@ bool adds_without_rounding(const reduction_plan& plan, std::int64_t length) {
   using enum reduction;
   const reduction op = plan.results.op;
   const bool squares = op == sum_of_squares || op == norm;
-  if (is_float(plan.input_type) || plan.results.is_weighted || plan.results.type != dtype::float64)
+  if (is_float(plan.input_type) || plan.results.is_weighted || plan.results.type != dtype::float64 ||
+      plan.results.measure != magnitude_kind::none)
     return false;
   const int term_bits = 8 * size_of(plan.input_type) * (squares ? 2 : 1);
   return (squares || op == sum || op == mean) && term_bits <= 53 &&
          length <= std::int64_t{1} << (53 - term_bits);
+}
+
+magnitude_kind measure_of(reduction op, double ord, bool has_partner) {
+  if (op == reduction::norm && ord != 2) return has_partner ? magnitude_kind::of_complex : magnitude_kind::of_real;
+  const bool counts = op == reduction::count_nonzero || facts(op).result == result_kind::truth;
+  return counts && has_partner ? magnitude_kind::is_nonzero : magnitude_kind::none;
 }
 
 void plan_parts(reduction_plan& plan, const reduce_options& options) {
@@ -68,7 +75,12 @@ reduction_plan plan_reduction(reduction op, std::span<const input_view> inputs,
   plan.correction = options.correction;
   plan.results.op = op == reduction::sum && partner != nullptr ? reduction::dot : op;
   plan.results.is_weighted = op == reduction::mean && partner != nullptr;
+  plan.results.is_complex = op == reduction::prod && partner != nullptr;
+  plan.results.measure = measure_of(op, options.ord, partner != nullptr);
+  plan.results.takes_greatest = options.ord > 2;
   plan.results.type = output.dtype();
+  plan.field = {};
+  plan.field_kind = {};
   plan.device = input.device();
   plan.launch = launch_options_of(options);
 

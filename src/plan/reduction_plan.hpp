@@ -10,6 +10,7 @@
 #include "warpfold/core/layout.hpp"
 #include "warpfold/core/options.hpp"
 #include "warpfold/core/reduction.hpp"
+#include "warpfold/exact/field.hpp"
 
 namespace warpfold::detail {
 
@@ -23,13 +24,16 @@ struct reduction_plan {
   dtype input_type;
   dtype partner_type;  // The input's, if there is no partner.
   const void* input;
-  const void* partner;       // Null but for `dot` and a weighted mean.
+  const void* partner;       // The second array of `dot`, weights, imaginary parts, or null.
   const std::uint8_t* mask;  // Null without `where`.
   bool skip_nan;             // Never set for integers.
   bool exact;
   bool sums_are_integers;  // The result is a float64, and that type holds every partial sum without rounding.
   double correction;
   destination results;
+  // If it exists, the exact totals are added to its cells, whose first words are the output.
+  exact::field field;
+  exact_kind field_kind;
   layout shape;  // There is at least one output. A reduced axis of extent 0 stands alone.
 
   // At most one of the next three is set. The output strides of the last reduced axis then step from one
@@ -45,11 +49,18 @@ struct reduction_plan {
   launch_options launch;
 
   [[nodiscard]] bool leaves_values_out() const { return mask != nullptr || skip_nan; }
+
+  // What an exact reduction sums.
+  [[nodiscard]] exact_kind kind() const {
+    if (field.exists()) return field_kind;
+    return results.is_weighted ? exact_kind::weighted : facts(results.op).exact.value();
+  }
 };
 
 // Plans a call whose arguments have been checked and that has at least one output. The plan has as few axes
 // as keep the order of the values, and is in memory order where the operation allows any order. The inputs
-// have one shape. A weighted reduction has its weights as a second input, and `empty` is left to the caller.
+// have one shape. A weighted reduction has its weights as a second input. So has any other its imaginary parts,
+// but for `dot`. `empty` and the field are left to the caller.
 reduction_plan plan_reduction(reduction op, std::span<const input_view> inputs,
                               std::span<const output_view> outputs, const reduce_options& options);
 

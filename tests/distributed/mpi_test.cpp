@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <warpfold/mpi.hpp>
 
 #include "distributed/ranks.hpp"
@@ -46,6 +47,24 @@ TEST_P(Mpi, GivesEveryKindAndTypeTheStateOfOneProcess) {
   }
   mpi::all_reduce(MPI_COMM_WORLD, sums);
   for (std::size_t i = 0; i < sums.size(); ++i) EXPECT_EQ(sums[i].to_bytes(), expected[i]) << i;
+}
+
+TEST_P(Mpi, GivesAFieldTheStateOfOneProcess) {
+  // Each rank uses other planes.
+  const auto day_of = [](int rank) { return std::vector<double>{std::ldexp(1.5, 70 * rank), -0.0, 1.0 / (rank + 3)}; };
+  ExactSum own = ExactSum::field({3}, dtype::float64, exact_kind::moments);
+  ExactSum whole = ExactSum::field({3}, dtype::float64, exact_kind::moments);
+  own.add(day_of(this_rank()));
+  for (int rank = 0; rank < rank_count(); ++rank) whole.add(day_of(rank));
+  ExactSum field = ExactSum::from_bytes(own.to_bytes(), device());
+  ExactSum single = sum_of(day_of(0), exact_kind::sums, device());
+  mpi::all_reduce(MPI_COMM_WORLD, field, single);
+  EXPECT_EQ(field.to_bytes(), whole.to_bytes());
+  EXPECT_EQ(single.count(), 3 * rank_count());
+
+  if (rank_count() == 1) return;
+  ExactSum odd = ExactSum::field({this_rank() == 0 ? 3 : 4}, dtype::float64, exact_kind::sums, device());
+  EXPECT_THAT([&] { mpi::all_reduce(MPI_COMM_WORLD, odd); }, ThrowsMessage<error>(HasSubstr("one shape")));
 }
 
 TEST_P(Mpi, GivesAVarianceThatNoOffsetDisturbs) {

@@ -105,8 +105,8 @@ TEST_P(ExactStoredForm, AnyFaultIsRefusedByName) {
   longer.push_back({});
   EXPECT_TRUE(refused(longer, {"149 bytes", "148"}));
   EXPECT_TRUE(refused(golden_with(0, 'X'), {"not an exact accumulator"}));
-  EXPECT_TRUE(refused(golden_with(4, 2), {"unknown version 2"}));
-  EXPECT_TRUE(refused(golden_with(6, 4), {"corrupt", "kind 4"}));
+  EXPECT_TRUE(refused(golden_with(4, 3), {"unknown version 3"}));
+  EXPECT_TRUE(refused(golden_with(6, 5), {"corrupt", "kind 5"}));
   EXPECT_TRUE(refused(golden_with(7, 0), {"corrupt", "dtype 0"}));
   EXPECT_TRUE(refused(golden_with(15, 0x80), {"corrupt", "count"}));
   for (const int flags : {0, 9, 24}) EXPECT_TRUE(refused(golden_with(16, flags), {"corrupt", "flags"}));

@@ -9,7 +9,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 declare -A sources=(
   [npy]=$(echo cli/arrays/{copy,host_array,region}.cpp cli/io/{mapped_file,npy,npy_header,output_file,signals}.cpp)
-  [stored_form]=src/api/stored_form.cpp
+  [stored_form]=src/api/exact/stored_form.cpp
   [table]=$(echo cli/table/*.cpp)
 )
 
@@ -20,6 +20,7 @@ seed_npy() {
 
 seed_stored_form() {
   { printf 'WFEX\x01\x00\x01\x01' && head -c 32 /dev/zero; } >empty
+  { printf 'WFEX\x02\x00\x01\x01\x01\0\0\0\0\0\0\0\x02' && head -c 31 /dev/zero; } >field
 }
 
 seed_table() {

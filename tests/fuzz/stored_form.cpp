@@ -1,6 +1,7 @@
 // Any bytes are refused, or give an accumulator that is saved as the same bytes.
-#include "api/stored_form.hpp"
+#include "api/exact/stored_form.hpp"
 
+#include <optional>
 #include <stdexcept>
 #include <vector>
 
@@ -10,14 +11,19 @@ namespace {
 
 void read_and_write(const std::vector<std::uint8_t>& bytes) {
   using namespace warpfold::detail;
-  exact_contents contents{};
+  std::optional<stored_reader> stored;
   try {
-    contents = read_stored(bytes);
+    stored.emplace(bytes);
   } catch (const std::runtime_error&) {
     return;
   }
-  std::vector<std::uint8_t> again(stored_size(contents.kind, contents.type));
-  write_stored(contents, again.data());
+  exact_state sum = stored->description();
+  std::vector<std::int64_t> words(sum.word_count());
+  sum.words = words.data();
+  stored->read(sum);
+  const stored_writer writer(sum);
+  std::vector<std::uint8_t> again(writer.size());
+  writer.write(again.data());
   require(again == bytes);
 }
 

@@ -28,7 +28,7 @@ for tool; do
   for program in warpfold_tests warpfold_group_tests; do
     [[ $tool != memcheck ]] || check memcheck "$program" 'Unchecked*/cuda'
   done
-  check "$tool" warpfold_exact_tests 'ExactAccumulator.Adds*/cuda:ExactAccumulator.SpecialValues*/cuda'
+  check "$tool" warpfold_exact_tests 'ExactAccumulator.Adds*/cuda:ExactAccumulator.SpecialValues*/cuda:ExactField.*/cuda-*.Labels*'
   check "$tool" warpfold_kernel_tests 'Collectives.Items*:Scans.*:Accumulator.*:Garbage*'
   # One element type is enough for the slow tools, since the others run the same kernels.
   types=1

@@ -30,19 +30,23 @@ enum class dtype : wf_dtype {
   bfloat16 = WF_BFLOAT16,
   float32 = WF_FLOAT32,
   float64 = WF_FLOAT64,
+  complex64 = WF_COMPLEX64,
+  complex128 = WF_COMPLEX128,
 };
 
 using float16 = basic_float16<5>;
 using bfloat16 = basic_float16<8>;
 
+// The real types, which the kernels read. A complex array is read as two of them.
 inline constexpr std::array all_dtypes = {dtype::boolean, dtype::int8,    dtype::int16,    dtype::int32,
                                           dtype::int64,   dtype::uint8,   dtype::uint16,   dtype::uint32,
                                           dtype::uint64,  dtype::float16, dtype::bfloat16, dtype::float32,
                                           dtype::float64};
+inline constexpr std::array complex_dtypes = {dtype::complex64, dtype::complex128};
 
 namespace detail {
 
-enum class number_kind : std::uint8_t { unknown, boolean, signed_integer, unsigned_integer, floating_point };
+enum class number_kind : std::uint8_t { unknown, boolean, signed_integer, unsigned_integer, floating_point, complex };
 
 struct dtype_traits {
   const char* name;
@@ -67,6 +71,8 @@ WARPFOLD_INLINE constexpr dtype_traits traits_of(dtype type) {
     case dtype::bfloat16: return {"bfloat16", number_kind::floating_point, 2, 7};
     case dtype::float32: return {"float32", number_kind::floating_point, 4, 23};
     case dtype::float64: return {"float64", number_kind::floating_point, 8, 52};
+    case dtype::complex64: return {"complex64", number_kind::complex, 8};
+    case dtype::complex128: return {"complex128", number_kind::complex, 16};
   }
   return {"unknown", number_kind::unknown, 0};
 }
@@ -98,11 +104,16 @@ inline constexpr dtype_set integer_types = types_of_kind<number_kind::boolean> |
                                            types_of_kind<number_kind::unsigned_integer>;
 
 [[noreturn]] inline void refuse_unknown(dtype type) {
-  fail(status::unsupported_type, "dtype ", static_cast<int>(type), " is unknown; use WF_BOOL to WF_FLOAT64");
+  fail(status::unsupported_type, "dtype ", static_cast<int>(type), " is unknown; use WF_BOOL to WF_COMPLEX128");
 }
 
 template <class T, class... Candidates>
 concept one_of = (std::same_as<T, Candidates> || ...);
+
+// Such as std::complex, whose header is slow to compile, and its equivalents in CUDA's libraries.
+template <class T>
+concept complex_number = one_of<typename T::value_type, float, double> &&
+                         sizeof(T) == 2 * sizeof(typename T::value_type) && requires(T z) { z.imag(); };
 
 template <class T>
 consteval dtype find_dtype() {
@@ -115,9 +126,11 @@ consteval dtype find_dtype() {
     return dtype::float16;
   } else if constexpr (one_of<T, bfloat16, __nv_bfloat16>) {
     return dtype::bfloat16;
+  } else if constexpr (complex_number<T>) {
+    return sizeof(T) == 8 ? dtype::complex64 : dtype::complex128;
   } else {
     static_assert(one_of<T, float, double>,
-                  "the element type must be bool, an integer or a float of up to 64 bits");
+                  "the element type must be bool, an integer, a float of up to 64 bits or a complex number");
     return sizeof(T) == 4 ? dtype::float32 : dtype::float64;
   }
 }
@@ -127,7 +140,7 @@ consteval dtype find_dtype() {
 template <class T>
 inline constexpr dtype dtype_of = detail::find_dtype<std::remove_cv_t<T>>();
 
-// Calls `visitor(std::type_identity<T>{})` with the C++ type of `type`.
+// Calls `visitor(std::type_identity<T>{})` with the C++ type of `type`, which must be real.
 template <class Visitor>
 constexpr decltype(auto) visit_dtype(dtype type, Visitor&& visitor) {
   switch (type) {
@@ -144,6 +157,8 @@ constexpr decltype(auto) visit_dtype(dtype type, Visitor&& visitor) {
     case dtype::bfloat16: return visitor(std::type_identity<bfloat16>{});
     case dtype::float32: return visitor(std::type_identity<float>{});
     case dtype::float64: return visitor(std::type_identity<double>{});
+    case dtype::complex64:
+    case dtype::complex128: detail::fail(status::unsupported_type, "visit_dtype takes no complex type");
   }
   detail::refuse_unknown(type);
 }
@@ -156,6 +171,13 @@ constexpr bool is_float(dtype type) {
 }
 constexpr bool is_unsigned(dtype type) {
   return detail::traits_of(type).kind == detail::number_kind::unsigned_integer;
+}
+
+constexpr bool is_complex(dtype type) { return detail::traits_of(type).kind == detail::number_kind::complex; }
+
+// The type of a complex number's two parts. A real type stays as it is.
+constexpr dtype real_dtype(dtype type) {
+  return type == dtype::complex64 ? dtype::float32 : type == dtype::complex128 ? dtype::float64 : type;
 }
 
 // Bytes in one element.

@@ -53,6 +53,7 @@ struct reduce_options {
   std::optional<input_view> ends = std::nullopt;
   std::optional<input_view> weights = std::nullopt;
   std::optional<scalar> empty = std::nullopt;
+  double ord = 2;  // For norm: 1, 2 or infinity.
 };
 
 namespace detail {

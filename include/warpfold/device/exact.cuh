@@ -41,7 +41,7 @@ void reduce_matrix_exactly(const T* x, const T* y, const axis& across, const axi
                            .segments = segments,
                            .input_type = dtype_of<T>,
                            .skip_nan = false,
-                           .target = {{Op, dtype_of<Out>, op.correction}, output, nullptr}};
+                           .target = {{Op, dtype_of<Out>, op.correction}, output, {}}};
   const gpu_exact_plan plan = plan_gpu_exact(kernels::describe(call), current_gpu());
   run_plan(plan, shape, context, [&](const bound_workspace& memory) { kernels::launch(plan, call, memory); });
 }

@@ -12,6 +12,7 @@ namespace warpfold {
 // itself often enough that 2^20 of them can be merged by adding their words.
 template <class T, exact_kind Kind = exact_kind::sums>
 struct exact_accumulator {
+  static_assert(Kind != exact_kind::weighted, "only an ExactSum can hold a weighted mean");
   static constexpr int word_count = detail::exact::format_of(Kind, dtype_of<T>).words();
 
   std::int64_t words[word_count];

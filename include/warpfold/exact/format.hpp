@@ -32,15 +32,18 @@ struct band {
 };
 
 struct format {
-  band values;    // Of size 0 for products.
+  band values;    // Of size 0 for products. The weights, for a weighted mean.
   band products;  // The squares, for moments. Of size 0 for sums.
   bool integers;
+  bool is_weighted;  // The header then describes the products.
 
   [[nodiscard]] WARPFOLD_INLINE constexpr int words() const { return products.end(); }
 };
 
-// The unit is the least subnormal, or its square. The 16-bit floats have float32's format.
+// The unit is the least subnormal, or its square. The 16-bit floats have float32's format, and every
+// weighted mean has float64's.
 WARPFOLD_INLINE constexpr format format_of(exact_kind kind, dtype type) {
+  if (kind == exact_kind::weighted) type = dtype::float64;
   const bool integers = contains(integer_types, type);
   const auto pick = [&](int of_integers, int of_float32, int of_float64) {
     if (integers) return of_integers;
@@ -48,7 +51,7 @@ WARPFOLD_INLINE constexpr format format_of(exact_kind kind, dtype type) {
   };
   const int unit = pick(0, -149, -1074);
   const band values = {header_words, kind == exact_kind::products ? 0 : pick(5, 11, 68), unit};
-  return {values, {values.end(), kind == exact_kind::sums ? 0 : pick(7, 20, 134), 2 * unit}, integers};
+  return {values, {values.end(), kind == exact_kind::sums ? 0 : pick(7, 20, 134), 2 * unit}, integers, kind == exact_kind::weighted};
 }
 
 inline constexpr int most_value_limbs = format_of(exact_kind::sums, dtype::float64).values.size;
@@ -65,6 +68,7 @@ WARPFOLD_INLINE bool has_special(const std::int64_t* words) {
 
 // Whether words of this kind can be rounded to `op`.
 WARPFOLD_INLINE constexpr bool gives(exact_kind kind, reduction op) {
+  if (kind == exact_kind::weighted) return op == reduction::mean;
   switch (op) {
     case reduction::sum:
     case reduction::mean: return kind != exact_kind::products;

@@ -42,12 +42,14 @@ WARPFOLD_INLINE void normalize_header(std::int64_t* words, const format& form, b
 
 // Makes the words one state again, which depends only on the terms. Unsound words stay so.
 WARPFOLD_INLINE void normalize(std::int64_t* words, const format& form) {
-  if (has_special(words)) {
-    for (int i = header_words; i < form.words(); ++i) words[i] = 0;
-  }
-  const bool values = propagate_carries(words + form.values.first, form.values.size);
-  const bool products = propagate_carries(words + form.products.first, form.products.size);
-  normalize_header(words, form, values || products);
+  const auto normalize_band = [&](const band& own, bool is_meaningless) {
+    for (int i = own.first; is_meaningless && i < own.end(); ++i) words[i] = 0;
+    return propagate_carries(words + own.first, own.size);
+  };
+  // Beside an infinite product, the sign of the weights still matters.
+  const bool values = normalize_band(form.values, form.is_weighted ? words[word::nan] != 0 : has_special(words));
+  const bool products = normalize_band(form.products, has_special(words));
+  normalize_header(words, form, products || (values && !form.is_weighted));
 }
 
 // word::states after a merge. It stops just past the headroom, so that it cannot wrap back into it.

@@ -25,7 +25,6 @@ struct request {
   reduction op;
   dtype type;
   double correction = 0;
-  bool is_weighted = false;  // Then the caller takes round_weighted_mean, which is too large to add here.
 };
 
 // The sum, mean, dot, sum_of_squares or norm that `total` gives. With `squared`, the header describes values

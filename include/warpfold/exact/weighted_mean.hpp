@@ -1,8 +1,5 @@
 // The exact weighted mean. It uses the words of moments, with the weights in the band of values and each
 // weight times its value in that of products. The header describes the products.
-//
-// These words must not go through `normalize`, which would clear the weights beside an infinite product, and
-// take them for terms other than -0. Use `propagate_carries` on each band.
 #pragma once
 
 #include <cstdint>

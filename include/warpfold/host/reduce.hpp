@@ -20,15 +20,6 @@ namespace detail {
 
 inline void reduce(reduction op, std::span<const wf_array> inputs, std::span<const wf_array> outputs,
                    const reduce_options& options) {
-  const optional_array offsets(options.offsets);
-  const optional_array where(options.where);
-  const optional_array by(options.by);
-  const optional_array order(options.groups ? &options.groups->order : nullptr);
-  const optional_array group_offsets(options.groups ? &options.groups->offsets : nullptr);
-  const wf_groups groups = {order.get(), group_offsets.get()};
-  const optional_array begins(options.begins);
-  const optional_array ends(options.ends);
-  const optional_array weights(options.weights);
   // In C a count of 0 stands for the output's extent, so only this side can tell that the two differ.
   const auto is_empty = [](const wf_array& array) {
     return std::count(array.shape, array.shape + array.rank, 0) > 0;
@@ -36,29 +27,10 @@ inline void reduce(reduction op, std::span<const wf_array> inputs, std::span<con
   if (options.group_count == 0 && !std::ranges::all_of(outputs, is_empty))
     fail(status::invalid_argument,
          "group_count is 0, but the output is not empty; give its extent, or no count");
-  std::optional<input_view> empty_value;
-  if (options.empty) empty_value = options.empty->as_view();
-  const optional_array empty(empty_value);
-  const wf_reduce_options c_options = {.size = sizeof(wf_reduce_options),
-                                       .stream = options.stream,
-                                       .axes = options.axes.is_all() ? nullptr : options.axes.data(),
-                                       .axis_count = options.axes.size(),
-                                       .offsets = offsets.get(),
-                                       .where = where.get(),
-                                       .correction = options.correction,
-                                       .flags = (options.skip_nan ? std::uint64_t{WF_SKIP_NAN} : 0) |
-                                                (options.exact ? std::uint64_t{WF_EXACT} : 0),
-                                       .workspace = options.workspace,
-                                       .dry_run = options.dry_run,
-                                       .by = by.get(),
-                                       .group_count = options.group_count.value_or(0),
-                                       .groups = options.groups ? &groups : nullptr,
-                                       .begins = begins.get(),
-                                       .ends = ends.get(),
-                                       .weights = weights.get(),
-                                       .empty = empty.get()};
+  with_c_options(options, [&](const wf_reduce_options& c_options) {
   check(wf_reduce(static_cast<wf_reduction>(op), inputs.data(), static_cast<std::int32_t>(inputs.size()),
                   outputs.data(), static_cast<std::int32_t>(outputs.size()), &c_options));
+  });
 }
 
 // Reduces to `Count` single values on the inputs' device, waits, and returns them.
@@ -94,10 +66,15 @@ using type_of = std::tuple_element_t<
     std::tuple<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,
                std::uint32_t, std::uint64_t, float16, bfloat16, float, double>>;
 
+// The C++ type for `Type`. That of an input is preferred, which may be CUDA's half or any complex type.
+template <dtype Type, class T, class Other = T>
+using result_type = std::conditional_t<
+    dtype_of<T> == Type, T,
+    std::conditional_t<is_complex(Type), std::conditional_t<dtype_of<Other> == Type, Other, void>,
+                       type_of<real_dtype(Type)>>>;
+
 template <reduction Op, class Input>
-using default_result =
-    std::conditional_t<result_dtype(Op, dtype_of<element_of<Input>>) == dtype_of<element_of<Input>>,
-                       element_of<Input>, type_of<result_dtype(Op, dtype_of<element_of<Input>>)>>;
+using default_result = result_type<result_dtype(Op, dtype_of<element_of<Input>>), element_of<Input>>;
 
 // Each reduction is called in one of three ways:
 //   op(input, output, options)     writes to `output`, whose type is the result type, and does not wait;
@@ -135,9 +112,10 @@ struct reducer<reduction::dot> {
     requires std::convertible_to<const Other&, input_view>
   [[nodiscard]] auto operator()(const Input& x, const Other& y, const reduce_options& options = {}) const {
     if constexpr (requires { typename element_of<Other>; }) {
-      using result =
-          type_of<result_dtype(reduction::dot, common_dtype(dtype_of<T>, dtype_of<element_of<Other>>))>;
-      return as<std::conditional_t<dtype_of<result> == dtype_of<T>, T, result>>(x, y, options);
+      constexpr dtype common = common_dtype(dtype_of<T>, dtype_of<element_of<Other>>);
+      using result = result_type<result_dtype(reduction::dot, common), T, element_of<Other>>;
+      static_assert(!std::is_void_v<result>, "name the complex type of this result, with dot.as");
+      return as<result>(x, y, options);
     } else {
       return as<default_result<reduction::dot, Input>>(x, y, options);
     }

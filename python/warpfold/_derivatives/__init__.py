@@ -58,6 +58,7 @@ def push_forward(
     backend: Backend, call: Call, results: Sequence[Array], tangents: dict[str, Array]
 ) -> list[Array | None]:
     """The tangent of each result. None is zero."""
+    _refuse_complex(backend, call, results[0])
     if "float" not in backend.dtype_of(results[0]):
         return [None] * len(results)
     pushed = []
@@ -77,6 +78,7 @@ def pull_back(
     roles: Collection[str],
 ) -> dict[str, Array]:
     """The gradients of the arrays in `roles`. Those that are left out are zero."""
+    _refuse_complex(backend, call, results[0])
     gradients: dict[str, Array] = {}
     for each, result, cotangent in zip(_one_call_a_result(call, results), results, cotangents, strict=True):
         if cotangent is None:
@@ -90,6 +92,15 @@ def pull_back(
                 gradient = linear.transpose(shared)
                 gradients[role] = gradients[role] + gradient if role in gradients else gradient
     return gradients
+
+
+def _refuse_complex(backend: Backend, call: Call, result: Array) -> None:
+    """Counts of complex values are constants, as any others are."""
+    has_complex = any("complex" in backend.dtype_of(array) for array in call.arrays.values())
+    if has_complex and backend.dtype_of(result) not in ("bool", "int32", "int64"):
+        raise NotImplementedError(
+            f"warpfold.{call.name} has no derivative for complex values; pass their real and imaginary parts"
+        )
 
 
 def _one_call_a_result(call: Call, results: Sequence[Array]) -> list[Call]:

@@ -140,7 +140,16 @@ def _sum_of_squares(of: _Reduction) -> Derivative:
 
 
 def _norm(of: _Reduction) -> Derivative:
-    return Derivative(lambda role: of.term(role, "ratio", of.x, of.unless_zero(of.wide_result)), of.tail())
+    order, backend, x = of.call.options.get("ord", 2), of.backend, of.x
+    if order == 2:
+        return Derivative(lambda role: of.term(role, "ratio", x, of.unless_zero(of.wide_result)), of.tail())
+    signs = backend.astype(x > 0, backend.dtype_of(x)) - backend.astype(x < 0, backend.dtype_of(x))
+    if order == 1:
+        return Derivative(lambda role: of.term(role, "product", signs), of.tail())
+    of.x = abs(x)
+    greatest, values = _extreme(of), abstract(backend, x)
+    signed = weighing(backend, values, values, "product", signs)
+    return Derivative(lambda role: chain(signed, greatest.term(role)), greatest.tail)
 
 
 def _spread(of: _Reduction) -> Derivative:

@@ -32,8 +32,6 @@ class Abstracts(Framework):
     is_abstract = True
 
     def validate(self, array: Array, role: str, writes: bool) -> Array:
-        if array.dtype.startswith("complex"):
-            raise TypeError(f"{role} is complex; pass {role}.real and {role}.imag in turn")
         if array.dtype not in NAMES:
             raise TypeError(f"{role} is {array.dtype}; convert it to float32, say")
         return array

@@ -6,7 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .. import _core
+from .._annotated import is_masked, plain_arguments, require_computed
 from .._dtypes import NAMES, require_supported
+from .._operators.table import Operation
 from .._types import Array
 from .base import Framework, Refused
 
@@ -35,7 +37,8 @@ class NumPy(Framework):
             raise ValueError(f"{role} has {array.ndim} dimensions; reshape it to {_MAX_RANK} or fewer")
         if writes and not array.flags.writeable:
             raise ValueError(f"{role} is read-only; pass a writable array, or leave it out")
-        if dtype.isnative and array.flags.aligned:
+        # A complex field of a structured array can be aligned although its strides are not whole elements.
+        if dtype.isnative and array.flags.aligned and not any(step % dtype.itemsize for step in array.strides):
             return array
         if writes:
             raise ValueError(f"{role} is byte-swapped or misaligned; pass a native array, or leave it out")
@@ -119,6 +122,29 @@ class Foreign(NumPy):
         return super().validate(values, role, writes)
 
 
+class Annotated(Foreign):
+    """A masked array, or an array of xarray. `plain_arguments` turns those that a call can use into plain ones."""
+
+    def __init__(self) -> None:
+        self.intercepts = lambda array: True
+
+    def call(self, operation: Operation, arguments: tuple[Any, ...]) -> Any:
+        names = operation.parameters
+        values = dict.fromkeys(names) | dict(zip(names, arguments, strict=False))
+        values = plain_arguments(values, operation.required[0])
+        arguments = tuple(values[name] for name in names[: len(arguments)])
+        framework = _core.interceptor_of(arguments)
+        if framework is None or isinstance(framework, Annotated):
+            return operation.direct(*arguments)
+        return framework.call(operation, arguments)
+
+    def validate(self, array: Array, role: str, writes: bool) -> Array:
+        if is_masked(array):
+            raise TypeError(f"{role} is a masked array, and this call has no where for its mask; pass {role}.filled(value)")
+        require_computed(array, role)
+        return super().validate(array, role, writes)
+
+
 def _refuse_arrays_in(values: Any, role: str, depth: int) -> None:
     """NumPy would stack a list of arrays, and silently copy them from a GPU or drop their masks."""
     if depth == 0:
@@ -134,8 +160,8 @@ def _refuse_arrays_in(values: Any, role: str, depth: int) -> None:
 
 def framework_of(array_type: type) -> Framework:
     bases = {f"{str(base.__module__).partition('.')[0]}.{base.__name__}" for base in array_type.__mro__}
-    if "numpy.MaskedArray" in bases:
-        return Refused("{0} is a masked array; pass {0}.data, with where=~numpy.ma.getmaskarray({0})")
+    if bases & {"numpy.MaskedArray", "xarray.DataArray", "xarray.Variable"}:
+        return Annotated()
     if "dask.Array" in bases:
         return Refused("{0} is a Dask array; use warpfold.distributed, or pass {0}.compute()")
     if issubclass(array_type, np.ndarray):

@@ -91,10 +91,11 @@ class PyTorch(Framework):
         return None
 
     def validate(self, array: Array, role: str, writes: bool) -> Array:
-        if array.is_neg():  # A view that stores the opposite of its values.
+        if array.is_neg() or array.is_conj():  # A view that stores the opposite or the conjugate of its values.
             if writes:
-                raise ValueError(f"{role} is a negated view; pass a plain tensor, or leave it out")
-            return array.resolve_neg()
+                kind = "negated" if array.is_neg() else "conjugated"
+                raise ValueError(f"{role} is a {kind} view; pass a plain tensor, or leave it out")
+            return array.resolve_neg().resolve_conj()
         return array
 
     def export(self, array: Array, role: str, stream: int) -> object:

@@ -16,7 +16,7 @@ Family: TypeAlias = Literal[
 ]  # fmt: skip
 
 FLAGS = frozenset(("keepdims", "skip_nan", "exact", "include_initial", "exclusive", "reverse"))
-REALS = frozenset(("correction", "eps", "a_value", "initial_value"))
+REALS = frozenset(("correction", "ord", "eps", "a_value", "initial_value"))
 
 PARTS = ("by", "order", "group_offsets", "offsets", "begins", "ends")
 """The arrays that divide a reduction's values into groups, segments or windows."""
@@ -58,13 +58,14 @@ def _reductions() -> Iterator[Operation]:
     further_options = {
         "min max minmax argmin argmax all any count_nonzero": "",
         "prod logsumexp": "dtype",
-        "sum mean sum_of_squares norm dot": "dtype exact",
+        "sum mean sum_of_squares dot": "dtype exact",
+        "norm": "dtype exact ord",
         "var std": "dtype exact correction",
     }
     for names, further in further_options.items():
         for name in names.split():
             required, factor = ("x y", "y") if name == "dot" else ("x", "weights")
-            parameters = f"{common} {factor} correction"
+            parameters = f"{common} {factor} ord correction"
             optional = " ".join(("where", *PARTS, "weights" if name in ("sum", "mean") else ""))
             options = f"axis keepdims group_count labels_shape skip_nan empty {further}"
             operator = f"{required}; {optional}; {options}"

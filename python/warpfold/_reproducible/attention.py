@@ -147,7 +147,8 @@ def _masked_chunks(visible: Tensor, first: int, end: int, most_copies: int) -> I
 
 def _rows_at(matrices: Tensor, rows: slice | Tensor) -> Tensor:
     if isinstance(rows, slice):
-        return matrices[..., rows, :]
+        is_whole = not rows.start and rows.stop >= matrices.shape[-2]
+        return matrices if is_whole else matrices[..., rows, :]
     batch = matrices.shape[:-2]
     indices = (
         torch.arange(extent, device=rows.device).view(extent, *[1] * (len(batch) - axis))
@@ -159,7 +160,7 @@ def _rows_at(matrices: Tensor, rows: slice | Tensor) -> Tensor:
 def _attend_chunk(
     is_watched: bool, query: Tensor, key: Tensor, value: Tensor, bias: Tensor, dropout: float, chunk: _Chunk
 ) -> Tensor:
-    query, bias = query[..., chunk.queries, :], bias if bias is None else bias[..., chunk.queries, :]
+    query, bias = _rows_at(query, chunk.queries), bias if bias is None else _rows_at(bias, chunk.queries)
     if chunk.is_by_query:
         query, bias = query.unsqueeze(-2), bias if bias is None else bias.unsqueeze(-2)
         key, value = key.unsqueeze(-3), value.unsqueeze(-3)

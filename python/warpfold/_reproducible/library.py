@@ -25,7 +25,7 @@ def reduce(
 ) -> Tensor:
     return _core.reduce(
         name, x, axis, keepdims, by, group_count, None, None, skip_nan, empty, None, None,
-        dtype, False, factor, correction,
+        dtype, False, factor, None, correction,
     )  # fmt: skip
 
 

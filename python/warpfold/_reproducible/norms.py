@@ -20,15 +20,20 @@ def _as_rows(x: Tensor | None, shape: Sequence[int]) -> Tensor | None:
     return x if x is None or len(shape) == 1 else x.flatten(-len(shape))
 
 
+def normalized(x: Tensor, shape: Sequence[int], weight: Tensor, bias: Tensor, eps: float) -> Tensor:
+    require_normalized(x, shape, weight, bias)
+    rows, weight, bias = (_as_rows(each, shape) for each in (x, weight, bias))
+    result = _core.normalize(True, rows, weight, bias, eps, None, None)
+    return result if rows is x else result.view(x.shape)
+
+
 @kernel("native_layer_norm")
 def _layer_norm(x: Tensor, shape: Sequence[int], weight: Tensor, bias: Tensor, eps: float) -> Any:
-    require_normalized(x, shape, weight, bias)
-    rows, work = _as_rows(x, shape), work_dtype(x.dtype)
-    result = _core.normalize(True, rows, _as_rows(weight, shape), _as_rows(bias, shape), eps, None, None)
+    result, work = normalized(x, shape, weight, bias, eps), work_dtype(x.dtype)
     axes = tuple(range(-len(shape), 0))
     spread = reduce("var", x, axes, True, dtype=work).add_(eps)
     mean = reduce("mean", x, axes, True, dtype=work)
-    return result.view(x.shape), mean, Formula("rsqrt", (spread,)).evaluate(spread)
+    return result, mean, Formula("rsqrt", (spread,)).evaluate(spread)
 
 
 @kernel("native_layer_norm_backward")

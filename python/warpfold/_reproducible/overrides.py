@@ -19,7 +19,7 @@ from .._frameworks.torch_ import is_in_forward_mode
 from .._operators.torch_autograd import PLAIN_TYPES
 from .attention import attend
 from .mode import Mode, is_dense
-from .norms import require_normalized
+from .norms import normalized, require_normalized
 from .operators import OVERRIDES, Operator, run_composite
 from .optimizers import one_default_form
 from .rules import REFUSALS, Tensor, require, widened
@@ -61,18 +61,31 @@ def _override() -> ExitStack:
         return undo.pop_all()
 
 
-def _attention(mode: Mode, *arguments: Any, **keywords: Any) -> Tensor:
-    require(mode.blocks[-1].matmul, "it is left to PyTorch")
-    # Without derivatives or dropout it uses only safe operators, which are faster outside the mode.
-    is_watched = (
+def _needs_watching(mode: Mode) -> bool:
+    """Without derivatives, a rule that uses only safe operators may run outside the mode, which is faster."""
+    return bool(
         torch.is_grad_enabled()
         or is_in_forward_mode()
-        or any(arguments[4:5])
         or torch._C._are_functorch_transforms_active()
         or _get_current_dispatch_mode_stack() != [mode]
     )
+
+
+def _attention(mode: Mode, *arguments: Any, **keywords: Any) -> Tensor:
+    require(mode.blocks[-1].matmul, "it is left to PyTorch")
+    has_dropout = any(arguments[4:5])
+    is_watched = has_dropout or _needs_watching(mode)
     with nullcontext() if is_watched else _pop_mode_temporarily():
         return attend(is_watched, *arguments, **keywords)
+
+
+def _layer_norm(
+    mode: Mode, x: Tensor, shape: Sequence[int], weight: Tensor = None, bias: Tensor = None, eps: float = 1e-5, *_: Any
+) -> Tensor:
+    """PyTorch's own definition would also compute the statistics that only a backward pass needs."""
+    require(not _needs_watching(mode), "it may be differentiated")
+    with _pop_mode_temporarily():
+        return normalized(x, shape, weight, bias, eps)
 
 
 def _rms_norm(
@@ -109,6 +122,7 @@ def _in_mode_or_as_usual(operator: Operator, rule: Any, *arguments: Any, **keywo
 
 _RULES = {
     "scaled_dot_product_attention": _attention,
+    "layer_norm": _layer_norm,
     "rms_norm": _rms_norm,
     "linalg_vecdot": _vecdot,
     "linalg_multi_dot": _multi_dot,

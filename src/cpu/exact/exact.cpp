@@ -1,5 +1,4 @@
-// Exact reductions and accumulators. Any order gives the same words, so threads may split the values
-// anywhere.
+// Exact reductions. Any order gives the same words, so threads may split the values anywhere.
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -9,27 +8,16 @@
 
 #include "cpu/backend.hpp"
 #include "cpu/copy/reader.hpp"
+#include "cpu/exact/cells.hpp"
 #include "cpu/exact/kernels.hpp"
 #include "cpu/groups/groups.hpp"
 #include "cpu/reduce/parts.hpp"
 #include "cpu/runtime/float_environment.hpp"
 #include "cpu/runtime/scratch.hpp"
 #include "cpu/runtime/thread_budget.hpp"
-#include "warpfold/exact/weighted_mean.hpp"
 
 namespace warpfold::detail::cpu {
 namespace {
-
-// Not inlined, since the rounding code is large.
-[[gnu::noinline]] void round_into(const std::int64_t* words, const exact::format& format,
-                                  const destination& results, std::int64_t index, double correction) {
-  std::uint64_t bits = results.empty.word;
-  if (!results.has_empty || words[exact::word::count] != 0) {
-    bits = results.is_weighted ? exact::round_weighted_mean(words, format, results.type)
-                               : exact::round_words(words, format, {results.op, results.type, correction});
-  }
-  exact::store_bits(results.type, results.output, index, bits);
-}
 
 // The type whose formats hold the plan's terms.
 dtype term_type(const reduction_plan& plan) {
@@ -47,9 +35,9 @@ struct panel {
 
 class exact_job {
  public:
-  exact_job(const reduction_plan& plan, exact_kind kind, const target& simd)
+  exact_job(const reduction_plan& plan, const target& simd)
       : plan_(plan),
-        format_(exact::format_of(kind, term_type(plan))),
+        format_(exact::format_of(plan.kind(), term_type(plan))),
         value_bytes_(size_of(exact_value_type(term_type(plan)))),
         input_(plan, simd, exact_value_type(term_type(plan))),
         add_row_(simd.exact(exact_value_type(term_type(plan)))),
@@ -102,7 +90,11 @@ class exact_job {
   }
 
   // The words of a call that has one output.
-  [[nodiscard]] const std::int64_t* total() const { return add_together(panel_at(0)); }
+  [[nodiscard]] exact_words total() const {
+    exact_words words{};
+    std::copy_n(add_together(panel_at(0)), format_.words(), words.begin());
+    return words;
+  }
 
  private:
   static constexpr std::int64_t bins_bytes = round_up<std::int64_t>(sizeof(wide_bins), cache_line_bytes);
@@ -123,15 +115,7 @@ class exact_job {
   void clear(int thread) const { std::fill_n(words_of(thread), width_ * format_.words(), 0); }
 
   void normalize(int thread) const {
-    for (std::int64_t i = 0; i < width_; ++i) {
-      std::int64_t* const words = words_of(thread) + i * format_.words();
-      if (plan_.results.is_weighted) {
-        for (const exact::band& band : {format_.values, format_.products})
-          exact::propagate_carries(words + band.first, band.size);
-      } else {
-        exact::normalize(words, format_);
-      }
-    }
+    for (std::int64_t i = 0; i < width_; ++i) exact::normalize(words_of(thread) + i * format_.words(), format_);
   }
 
   // Adds to the thread's words, which are normalised, and leaves them well within the headroom.
@@ -149,7 +133,7 @@ class exact_job {
         add_row_({row.values.data, plan_.partner != nullptr ? row.partner.data : nullptr,
                   plan_.mask != nullptr ? row.mask.data : nullptr, values.count, read.values.prefetch_bytes,
                   plan_.skip_nan},
-                 {words + i * format_.words(), format_, bins, plan_.results.is_weighted});
+                 {words + i * format_.words(), format_, bins});
       }
       if (tiles % tiles_between_normalizing == 0) normalize(thread);
     }
@@ -159,7 +143,7 @@ class exact_job {
   }
 
   // Adds a panel on as many threads as are worth waking, and returns its words.
-  [[nodiscard]] const std::int64_t* add_together(const panel& work) const {
+  [[nodiscard]] std::int64_t* add_together(const panel& work) const {
     const int threads = std::min(threads_, useful_threads(work.values(), value_bytes_));
     const std::int64_t tasks = threads == 1 ? 1 : threads * tuning::tasks_per_thread;
     const std::int64_t chunk = round_up<std::int64_t>(
@@ -177,12 +161,17 @@ class exact_job {
     return words_of(0);
   }
 
-  void write(std::int64_t index, const std::int64_t* words) const {
+  void write(std::int64_t index, std::int64_t* words) const {
     const index_range outputs = panel_at(index).outputs;
     const std::int64_t segment = index / panels_per_segment_ * reduced_.back().stride.output;
     for (std::int64_t i = 0; i < outputs.count; ++i) {
-      round_into(words + i * format_.words(), format_, plan_.results,
-                 segment + index_range{kept_, outputs.first + i, 1}.start().output, plan_.correction);
+      std::int64_t* const own = words + i * format_.words();
+      const std::int64_t at = segment + index_range{kept_, outputs.first + i, 1}.start().output;
+      if (plan_.field.exists()) {
+        plan_.field.add(static_cast<std::int64_t*>(plan_.results.output) + at, own);
+      } else {
+        round_into(own, format_, plan_.results, at, plan_.correction);
+      }
     }
   }
 
@@ -209,10 +198,7 @@ class exact_job {
   std::byte* scratch_;
 };
 
-void run_exact_job(const reduction_plan& plan, const target& simd) {
-  exact_job(plan, plan.results.is_weighted ? exact_kind::moments : *facts(plan.results.op).exact, simd)
-      .reduce();
-}
+void run_exact_job(const reduction_plan& plan, const target& simd) { exact_job(plan, simd).reduce(); }
 
 }  // namespace
 
@@ -221,20 +207,9 @@ void reduce_exactly(const reduction_plan& plan, const target& simd) {
   plan.labels ? reduce_by_labels(plan, simd, run_exact_job) : run_exact_job(plan, simd);
 }
 
-bool exact_add(const exact_state& sum, const reduction_plan& values, const target& simd) {
+exact_words exact_total(const reduction_plan& values, const target& simd) {
   const default_float_environment environment;
-  const std::int64_t* const added = exact_job(values, sum.kind, simd).total();
-  if (added[exact::word::count] > highest<std::int64_t> - sum.words[exact::word::count]) return false;
-  // Even at the edge of the headroom, a limb has room for one state from each thread.
-  for (int i = exact::word::count; i < sum.format().words(); ++i)
-    sum.words[i] = detail::add(sum.words[i], added[i]);
-  exact::normalize(sum.words, sum.format());
-  return true;
-}
-
-void exact_round(const exact_state& sum, const destination& result, double correction) {
-  const default_float_environment environment;
-  round_into(sum.words, sum.format(), result, 0, correction);
+  return exact_job(values, simd).total();
 }
 
 }  // namespace warpfold::detail::cpu

@@ -31,7 +31,6 @@ struct exact_target {
   std::int64_t* words;
   exact::format format;
   wide_bins* bins;           // Null where emptying them would cost more than they save.
-  bool is_weighted = false;  // The partner holds weights.
 };
 
 // The type in which the kernels read values of type `stored`. It holds each of them exactly.
@@ -50,6 +49,8 @@ constexpr dtype exact_value_type(dtype stored) {
     case dtype::uint16:
     case dtype::uint32:
     case dtype::float64: return dtype::float64;
+    case dtype::complex64:
+    case dtype::complex128: break;
   }
   refuse_unknown(stored);
 }

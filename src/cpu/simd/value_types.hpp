@@ -28,7 +28,9 @@ auto visit_value_type(dtype type, const Visitor& visitor) {
     case dtype::uint16:
     case dtype::uint32:
     case dtype::float16:
-    case dtype::bfloat16: break;
+    case dtype::bfloat16:
+    case dtype::complex64:
+    case dtype::complex128: break;
   }
   no_kernel_for(type);
 }

@@ -21,6 +21,7 @@ exact_entry entry_of(exact_kind kind, bool is_paired) {
     case sums: return entry_of<Types, sums>();
     case products: return is_paired ? entry_of<Types, products, true>() : entry_of<Types, products>();
     case moments: return entry_of<Types, moments>();
+    case weighted: break;
   }
   fail(status::internal_error, "an exact kind has no kernel");
 }
@@ -29,7 +30,7 @@ exact_entry entry_of(exact_kind kind, bool is_paired) {
 
 exact_entry find_exact_kernels(exact_kind kind, const exact_call& call) {
   if (call.arrays[operand::partner].exists()) {
-    if (kind == exact_kind::moments) return entry_of<exact_mixed_types, exact_kind::moments, true>();
+    if (kind == exact_kind::weighted) return entry_of<exact_mixed_types, exact_kind::moments, true>();
     if (call.partner_type != call.input_type)
       return entry_of<exact_mixed_types, exact_kind::products, true>();
   }

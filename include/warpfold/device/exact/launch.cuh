@@ -94,7 +94,7 @@ class exact_kernels {
   static exact_problem describe(const exact_call& call) {
     reduce_kernels kernels{};
     if constexpr (has_intervals) {
-      if (call.target.accumulator == nullptr) kernels = intervals::describe(call);
+      if (!call.target.field.exists()) kernels = intervals::describe(call);
     }
     return {{call.shape, call.arrays, call.segments, kernels, call.map},
             {Terms::format.words()},

@@ -77,17 +77,9 @@ WARPFOLD_DEVICE bool add_to_partial(std::int64_t* words, std::int64_t* partial, 
   return is_last;
 }
 
-// There is only one output, so the whole warp calls.
-WARPFOLD_DEVICE void add_to_accumulator(std::int64_t* accumulator, std::int64_t* words,
-                                        const exact::format& format) {
-  for (int i = lane_index(); i < format.words(); i += warp_size) words[i] = add(words[i], accumulator[i]);
-  __syncwarp();
-  if (lane_index() == 0) {
-    if (!exact::is_sound(accumulator)) words[exact::word::states] = exact::headroom + 1;
-    exact::normalize(words, format);
-  }
-  __syncwarp();
-  for (int i = lane_index(); i < format.words(); i += warp_size) accumulator[i] = words[i];
+// Not inlined, so that it takes none of the kernel's registers.
+inline __device__ __noinline__ void add_to_cell(const exact::field field, std::int64_t* cell, std::int64_t* words) {
+  field.add(cell, words);
 }
 
 template <bool Weighted>
@@ -116,10 +108,10 @@ WARPFOLD_DEVICE void finish_tasks(lane_groups groups, const exact_task& task, co
     is_complete |= add_to_partial<format.words()>(words, partials + task.partial * format.words(), groups,
                                                   task, is_split);
   }
-  if (!is_complete) return;
-  if (target.accumulator != nullptr) {
-    add_to_accumulator(target.accumulator, words, format);
-  } else if (rank_in_group(groups) == 0) {
+  if (!is_complete || rank_in_group(groups) != 0) return;
+  if (target.field.exists()) {
+    add_to_cell(target.field, static_cast<std::int64_t*>(target.output) + task.origin.output, words);
+  } else {
     store_rounded<Terms::is_weighted>(words, format, target, task.origin.output);
   }
 }

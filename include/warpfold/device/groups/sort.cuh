@@ -60,13 +60,13 @@ __global__ void __launch_bounds__(label_threads, 2)
 // launch has found every `known_step`-th, the search stays between two of those. It is a template only so
 // that a header may define it.
 template <class Sorted>
-__global__ void find_offsets_kernel(const Sorted sorted, std::int64_t first_group, std::int64_t count,
+__global__ void find_offsets_kernel(const Sorted sorted, std::int64_t first_group, std::int64_t least_group, std::int64_t count,
                                     int step, int known_step, const index_output offsets) {
   const std::int64_t i = grid_rank() * step;
   const std::int64_t known = i & -known_step;
   ptx::follow_previous_kernel();
   if (i >= count || (known_step > 0 && i == known)) return;
-  const auto group = static_cast<std::uint32_t>(first_group + i);
+  const auto group = static_cast<std::uint32_t>(greater(first_group + i, least_group));
   std::int64_t before = known_step > 0 ? offsets[known] : 0;
   const std::int64_t end =
       known_step > 0 && known + known_step < count ? offsets[known + known_step] : sorted.length;
@@ -140,11 +140,12 @@ struct label_sorter {
     return sorter(plan)(plan, labels.length, &memory, bytes);
   }
 
-  static void find_offsets(const sorted_labels& sorted, std::int64_t first_group, std::int64_t groups,
+  // The groups before `least_group` come out empty.
+  static void find_offsets(const sorted_labels& sorted, std::int64_t first_group, std::int64_t least_group, std::int64_t groups,
                            const index_output& offsets, cudaStream_t stream) {
     const auto find = [&](int step, int known_step) {
       launch<find_offsets_kernel<sorted_labels>>(thread_for_each(groups / step + 1), stream, sorted,
-                                                 first_group, groups + 1, step, known_step, offsets);
+                                                 first_group, least_group, groups + 1, step, known_step, offsets);
     };
     // More searches than the GPU runs at once are worth shortening.
     const int known_step = groups > 1 << 18 ? 32 : 0;
@@ -162,7 +163,7 @@ struct label_sorter {
     whole.grid = sorting.key_grid;
     run_plan(whole, shape, context, [&](const bound_workspace& memory) {
       const sorted_labels sorted = sort(sorting, labels, indexer(shape), memory);
-      find_offsets(sorted, 0, labels.groups, to.offsets, memory.stream);
+      find_offsets(sorted, 0, 0, labels.groups, to.offsets, memory.stream);
       const std::int64_t items = greater<std::int64_t>(labels.length, to.counts.exists() ? labels.groups : 0);
       launch<finish_group_kernel<sorted_labels>>(thread_for_each(greater<std::int64_t>(items, 1)),
                                                  memory.stream, sorted, labels.groups, to);

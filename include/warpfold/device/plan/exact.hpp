@@ -8,15 +8,16 @@
 
 #include "warpfold/device/plan/exact_table.hpp"
 #include "warpfold/device/plan/reduce.hpp"
+#include "warpfold/exact/field.hpp"
 #include "warpfold/exact/round.hpp"
 
 namespace warpfold::detail {
 
-// Where the totals go. They are rounded into `output` or, if there is an `accumulator`, added to those words.
+// Where the totals go. They are rounded into `output` or, if there is a `field`, added to its cells there.
 struct exact_target {
   exact::request wanted;
   void* output;
-  std::int64_t* accumulator;
+  exact::field field;
   bool has_empty = false;  // Whether an output with no values gets `empty` in place of the usual result.
   element_bits empty = {};
 };

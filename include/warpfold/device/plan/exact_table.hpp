@@ -22,6 +22,8 @@ struct exact_table_shape {
   [[nodiscard]] constexpr int shared_bytes(int outputs) const {
     return cells() * 4 + outputs * word_pitch() * 8;
   }
+  // A tall table needs more warps to share its cost.
+  [[nodiscard]] constexpr int max_warps() const { return words > 64 ? 8 : 4; }
   [[nodiscard]] constexpr int max_outputs() const {
     return lesser(floor_power((max_opt_in_shared_bytes - cells() * 4) / (word_pitch() * 8)), warp_size);
   }
@@ -83,7 +85,7 @@ class exact_table_planner {
         batch_(batch.size()),
         tuning_(gpu.tuning),
         budget_(lesser(problem.budget(), partial_bytes)),
-        max_warps_(table.words > 64 ? 8 : 4),  // A tall table needs more warps to share its cost.
+        max_warps_(table.max_warps()),
         full_gpu_blocks_(gpu.multiprocessors * tuning_.exact_warps_per_sm / max_warps_) {}
 
   exact_table_plan plan(workspace_layout& workspace) {

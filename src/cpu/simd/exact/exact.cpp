@@ -32,7 +32,7 @@ struct block {
 template <class V>
 void add_singly(const block<V> from, const exact_target to) {
   if constexpr (std::same_as<V, double>) {
-    if (to.is_weighted) {
+    if (to.format.is_weighted) {
       for (int i = 0; i < from.count; ++i) exact::add_weighted(to.words, to.format, from.x[i], from.y[i]);
       return;
     }
@@ -49,7 +49,7 @@ template <class V>
 void note_other_than_minus_zero(const block<V> from, const exact_target& to) {
   std::int64_t& noted = to.words[exact::word::not_minus_zero];
   for (int i = 0; i < from.count && noted == 0; ++i) {
-    const V factor = to.format.values.size == 0 || to.is_weighted ? from.y[i] : 1;
+    const V factor = to.format.values.size == 0 || to.format.is_weighted ? from.y[i] : 1;
     noted = (from.x[i] != 0 && factor != 0) || std::signbit(from.x[i]) == std::signbit(factor);
   }
 }

@@ -55,6 +55,8 @@ WARPFOLD_INLINE Op make_operator(const kernel_options& options) {
     return {make_operator<decltype(Op::op)>(options)};
   } else if constexpr (requires { &Op::least; }) {
     return {options.op == reduction::argmin};
+  } else if constexpr (requires { &Op::measure; }) {
+    return {options.measure};
   } else if constexpr (requires { &Op::correction; }) {
     Op op{};
     op.correction = options.correction;
