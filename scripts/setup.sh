@@ -15,6 +15,7 @@ declare -A packages=(
   [web]="python3 python3-venv libvulkan1 mesa-vulkan-drivers"
   [browser]="fonts-dejavu-core"
   [rust]="gcc"
+  [rust-nvptx]=""
   [hip]="hipcc"
   [fuzz]="clang-22 libclang-rt-22-dev"
   [ci]="ccache"
@@ -152,6 +153,31 @@ require_rust() {
   apt_install cargo-web rust-web-clippy rustfmt-web
 }
 
+# For the ladder's rung in Rust, where there are nvcc and rustc already. Unless that rustc has the GPU's target, this
+# compiles the target's `core` once, and leaves a rustc-nvptx that uses it. PTX is not linked, so metadata is enough.
+require_rust_nvptx() {
+  local target=nvptx64-nvidia-cuda version
+  command -v nvcc >/dev/null && version=$(rustc --version 2>/dev/null | cut -d ' ' -f 2) || return 0
+  [[ ! -d $(rustc --print target-libdir --target $target) ]] || return 0
+  local home=$tools/rust-nvptx-$version wrapper=$tools/bin/rustc-nvptx
+  ! grep --quiet --no-messages --fixed-strings "$home" "$wrapper" || return 0
+  rm -rf "$tools"/rust-nvptx-* "$wrapper"
+  can_fetch "the ladder's rung in Rust" || return 0
+  say "installing rust-src $version with micromamba and compiling it for GPUs, into $home"
+  local compile=(env RUSTC_BOOTSTRAP=1 rustc --target "$target" --edition 2024 --crate-type rlib --emit metadata -O
+    -Z always-encode-mir --cap-lints allow --sysroot "$home" --out-dir "$home/lib/rustlib/$target/lib")
+  if micromamba create --yes --quiet --no-deps --prefix "$home" --channel conda-forge "rust-src=$version" &&
+    "${compile[@]}" --crate-name core "$home/lib/rustlib/src/rust/library/core/src/lib.rs" &&
+    "${compile[@]}" --crate-name compiler_builtins - <<<'#![feature(compiler_builtins)] #![compiler_builtins] #![no_std]'
+  then
+    mkdir -p "$tools/bin"
+    printf '#!/bin/sh\nexec rustc --sysroot "%s" "$@"\n' "$home" >"$wrapper"
+    chmod +x "$wrapper"
+  else
+    say "going on without the ladder's rung in Rust; with rustup, run: rustup target add $target"
+  fi
+}
+
 require_web_linters() {
   [[ $(biome --version 2>&1) != *" $biome" || $(tsc --version 2>&1) != *" $typescript" ]] || return 0
   if ! command -v micromamba >/dev/null; then
@@ -204,6 +230,7 @@ for group; do
     cuobjdump) require_cuobjdump ;;
     oldest-nvcc) require_oldest_nvcc ;;
     rust) require_rust ;;
+    rust-nvptx) require_rust_nvptx ;;
     web) require_web ;;
     browser) command -v "${CHROMIUM:-chromium}" >/dev/null || apt_install chromium ;;
   esac
