@@ -8,7 +8,7 @@
 #   make build   leave the command in build/bin/warpfold
 #   make bench   run the benchmark, with ARGS
 #   make fuzz    fuzz each reader of files for FUZZ_SECONDS
-#   make hip     compile the ladder's first eight rungs for an AMD GPU
+#   make hip     compile the ladder's rungs 0 to 8 for an AMD GPU
 #   make format  format the sources, or just FILES
 #   make lint    check the sources, or just FILES
 #   make web     serve the WebGPU page; test-web and bench-web test and time its library
@@ -36,7 +36,7 @@ setup = scripts/setup.sh $(tools)
 .NOTPARALLEL:
 
 build:
-	@$(setup) compiler cli
+	@$(setup) compiler cli rust-nvptx
 	$(call configure,CLI)
 	$(compile) --target warpfold_cli
 
@@ -58,7 +58,7 @@ run-demo:
 	$(BUILD)/bin/warpfold_demo
 
 test:
-	@$(setup) compiler cli tests mpi
+	@$(setup) compiler cli tests mpi rust-nvptx
 	$(call configure,CLI EXAMPLES TESTS)
 	$(compile)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
@@ -129,7 +129,7 @@ hip:
 	@$(setup) hip
 	mkdir -p $(BUILD)/hip
 	cd $(BUILD)/hip && HIP_PLATFORM=amd hipcc -x hip --offload-arch=gfx90a -std=c++17 -O2 -Wall -Wextra -Werror \
-	  -I$(CURDIR) -c $(CURDIR)/ladder/sum/0[1-8]_*.cu
+	  -I$(CURDIR) -c $(CURDIR)/ladder/sum/0[0-8]_*.cu
 
 format:
 	@$(setup) python lint

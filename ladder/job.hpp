@@ -20,6 +20,9 @@ struct job {
   float* scratch = nullptr;  // `scratch_bytes(count)` of anything.
   int multiprocessors = 0;
   cudaStream_t stream = nullptr;
+  const std::int64_t* offsets =
+      nullptr;  // For a segmented scan: where each segment starts, and then `count`.
+  std::int64_t segments = 0;
 };
 
 // Enough for the block totals of every pass of any rung.
@@ -27,6 +30,7 @@ constexpr std::size_t scratch_bytes(std::int64_t count) {
   return static_cast<std::size_t>(count / 64) * sizeof(float) + (1 << 20);
 }
 
+void sum_plain_add(const job& work);  // Wrong, on purpose.
 void sum_atomic(const job& work);
 void sum_modulo(const job& work);
 void sum_strided(const job& work);
@@ -40,11 +44,13 @@ void sum_warpfold(const job& work);
 void sum_exact(const job& work);
 void sum_cub(const job& work);
 void sum_thrust(const job& work);  // Waits. Its `result` is in the CPU's memory.
+void sum_rust_atomic(const job& work);
 
 // Exclusive prefix sums. `result` may be `values`.
 void scan_sweeps(const job& work);
 void scan_warpfold(const job& work);
 void scan_cub(const job& work);
+void scan_segmented(const job& work);
 
 void cpu_sequential(const job& work);
 void cpu_kahan(const job& work);

@@ -1,4 +1,4 @@
-// The GPU's runtime. Under HIP, the few CUDA names that rungs 1 to 8 use are mapped to their twins.
+// The GPU's runtime. Under HIP, the few CUDA names that rungs 0 to 8 use are mapped to their twins.
 #pragma once
 
 #include <stdexcept>

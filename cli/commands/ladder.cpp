@@ -7,6 +7,9 @@
 #include "io/npy.hpp"
 #include "ladder/harness/inputs.hpp"
 #include "ladder/harness/measure.hpp"
+#include "ladder/harness/sources.hpp"
+#include "ladder/kernel/compile.hpp"
+#include "ladder/kernel/diagnose.hpp"
 #include "ladder/report/page.hpp"
 #include "ladder/report/summary.hpp"
 #include "output/print.hpp"
@@ -19,12 +22,17 @@ namespace fs = std::filesystem;
 
 // The command that calls one rung once, on the same input.
 std::vector<std::string> once_command(const ladder_request& request, const ladder::rung& step) {
-  return {fs::read_symlink("/proc/self/exe"),
-          "ladder",
-          "--once",
-          fmt::format("--rungs={}", step.name),
-          fmt::format("--seed={}", request.seed),
-          request.file ? fs::absolute(*request.file).string() : fmt::format("--size={}", request.size)};
+  std::vector<std::string> words = {
+      fs::read_symlink("/proc/self/exe"), "ladder", "--once", fmt::format("--seed={}", request.seed),
+      request.file ? fs::absolute(*request.file).string() : fmt::format("--size={}", request.size)};
+  if (step.kernel == nullptr) {
+    words.push_back(fmt::format("--rungs={}", step.name));
+  } else {
+    // The profiler runs each kernel dozens of times, some of them slowly.
+    const int seconds = std::min(100 * request.time_limit, longest_time_limit);
+    words.insert(words.end(), {"--kernel=" + step.kernel->file, fmt::format("--time-limit={}", seconds)});
+  }
+  return words;
 }
 
 void add_profiles(const ladder_request& request, ladder::findings& run) {
@@ -63,7 +71,10 @@ void run_once(ladder::bench& bench, const ladder::rung& step) {
   try {
     print(fmt::format("{}: {}\n", step.name, bench.run_once(step)));
   } catch (const ladder::unavailable& reason) {
+    if (step.kernel != nullptr) fail("{} compiled, but was not run: {}", step.kernel->file, reason.what());
     print(fmt::format("{}: not run: {}\n", step.name, reason.what()));
+  } catch (const ladder::kernel_fault& fault) {
+    fail("{} compiled, but failed: {}. {}", step.kernel->file, fault.what(), fault.advice);
   }
 }
 
@@ -87,18 +98,26 @@ std::vector<float> read_floats(const std::string& path, const ladder::machine& h
 }
 
 void run_ladder(const ladder_request& request) {
+  if (request.starter) {
+    print(ladder::source_of("kernel/starter.cu"));
+    return;
+  }
   // A path that cannot be written fails before the work, not after it.
   for (const auto& path : {request.csv, request.html}) {
     if (path && !fs::is_fifo(*path)) const output_file trial(*path);
   }
-  const ladder::machine host(request.rungs);
-  if (!request.file) host.require_room(request.size, request.rungs);
-  std::vector<float> values = request.file ? read_floats(*request.file, host, request.rungs)
+  std::vector<ladder::rung> steps = request.rungs;
+  std::optional<ladder::own_kernel> kernel;
+  if (request.kernel) steps.insert(steps.begin(), ladder::own_rung());
+  const ladder::machine host(steps);
+  if (!request.file) host.require_room(request.size, steps);
+  std::vector<float> values = request.file ? read_floats(*request.file, host, steps)
                                            : ladder::uniform_values(request.size, request.seed);
   const std::int64_t count = std::ssize(values);
   ladder::bench bench(host, std::move(values), request.seed);
+  if (request.kernel) steps[0].kernel = &kernel.emplace(*request.kernel, host, request.time_limit);
   if (request.once) {
-    for (const ladder::rung& step : request.rungs) run_once(bench, step);
+    for (const ladder::rung& step : steps) run_once(bench, step);
     return;
   }
 
@@ -106,7 +125,7 @@ void run_ladder(const ladder_request& request) {
       request.file ? "from " + *request.file : fmt::format("uniform from 0 to 1, seed {}", request.seed);
   ladder::findings run = {fmt::format("{} float32 value{}, {}", count, count == 1 ? "" : "s", origin), count,
                           host};
-  for (const ladder::rung& step : request.rungs) {
+  for (const ladder::rung& step : steps) {
     const status_line shown(fmt::format("measuring {}", step.name));
     run.rows.push_back(bench.measure(step));
   }

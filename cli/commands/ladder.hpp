@@ -10,6 +10,8 @@
 
 namespace warpfold::cli {
 
+inline constexpr int longest_time_limit = 86'400;
+
 struct ladder_request {
   std::optional<std::string> file;
   std::int64_t size = 1 << 24;
@@ -20,6 +22,9 @@ struct ladder_request {
   bool profile = false;
   std::string reports = "ladder-reports";
   bool once = false;
+  std::optional<std::string> kernel;
+  int time_limit = 10;  // The seconds that a call of that kernel may take.
+  bool starter = false;
 };
 
 void run_ladder(const ladder_request& request);

@@ -48,6 +48,14 @@ std::uint64_t parse_seed(std::string_view text) {
   return seed;
 }
 
+int parse_time_limit(std::string_view text) {
+  int seconds = 0;
+  if (!read_number(text, seconds) || seconds < 1 || seconds > longest_time_limit)
+    throw usage_error(
+        fmt::format("is not a time limit; use whole seconds, from 1 to {}", longest_time_limit));
+  return seconds;
+}
+
 reduction parse_explained_op(std::string_view text) {
   for (const reduction op :
        {reduction::sum, reduction::min, reduction::max, reduction::prod, reduction::mean}) {
@@ -90,9 +98,10 @@ void add_ladder(CLI::App& parent, command& chosen) {
       throw usage_error(fmt::format("--rungs: {}", fault.what()));
     }
   };
-  app.add_option_function<std::string>("--rungs", choose,
-                                       "Rungs, or the families cuda, python, scan and cpu. Default: all")
-      ->type_name("LIST");
+  const CLI::Option* rungs =
+      app.add_option_function<std::string>(
+             "--rungs", choose, "Rungs, or the families cuda, rust, python, scan, rows and cpu. Default: all")
+          ->type_name("LIST");
   CLI::Option* html =
       add_parsed(app, "--html", request->html, parse_path, "Write a page with charts and explanations");
   CLI::Option* profile = app.add_flag("--profile", request->profile, "Add counters from Nsight Compute");
@@ -101,7 +110,19 @@ void add_ladder(CLI::App& parent, command& chosen) {
       ->needs(profile);
   app.add_flag("--once", request->once, "Only call each rung once, for a profiler or sanitizer of your own")
       ->excludes(html->type_name("FILE"), profile, app.get_option("--csv"));
-  app.callback([request, &chosen] { chosen = [request] { run_ladder(*request); }; });
+  CLI::Option* kernel = add_parsed(app, "--kernel", request->kernel, parse_path,
+                                   "Compile, check and time your own sum, beside the cuda rungs or --rungs");
+  add_parsed(app, "--time-limit", request->time_limit, parse_time_limit, "For each call of it. Default: 10")
+      ->type_name("SECONDS")
+      ->needs(kernel->type_name("FILE"));
+  app.add_flag("--starter", request->starter, "Only print a file to start that kernel from");
+  app.callback([request, rungs, &app, &chosen] {
+    if (request->starter && app.parse_order().size() > 1)
+      throw usage_error("--starter takes no other option; save its output with > mine.cu");
+    if (request->kernel && rungs->empty())
+      request->rungs = request->once ? std::vector<ladder::rung>() : ladder::choose_rungs("cuda");
+    chosen = [request] { run_ladder(*request); };
+  });
 }
 
 void add_accuracy(CLI::App& parent, command& chosen) {

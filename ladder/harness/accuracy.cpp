@@ -38,7 +38,11 @@ sum_error error_of(double result, double truth) {
 
 }  // namespace
 
-std::vector<rung> summing_rungs() { return choose_rungs("cuda,cpu"); }
+std::vector<rung> summing_rungs() {
+  std::vector<rung> steps = choose_rungs("cuda,cpu");
+  std::erase_if(steps, [](const rung& step) { return step.races; });
+  return steps;
+}
 
 error_survey::error_survey(const machine& host) {
   for (const rung& step : summing_rungs()) {

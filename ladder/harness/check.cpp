@@ -45,7 +45,11 @@ void require_summable(const sample& input) {
       "the values hold NaN or infinity, or their sum could overflow float32, so no answer could be checked");
 }
 
-verdict judge(const sample& input, std::span<const float> results, bool is_scan, double depth) {
+verdict judge(const sample& input, std::span<const float> results, task work, double depth) {
+  const std::vector<std::int64_t> offsets = offsets_of(work, std::ssize(input.values));
+  if (results.size() != (is_scan(work) ? input.values.size() : offsets.size() - 1))
+    return {INFINITY, 0, false};
+
   // Each add scales what passes through it by at most 1 + u, and no order of n values loses more than n u.
   // The last term is the reference's own error.
   const auto count = static_cast<double>(input.values.size());
@@ -62,14 +66,18 @@ verdict judge(const sample& input, std::span<const float> results, bool is_scan,
              worst.within && error <= tolerance};
     largest = std::max(largest, std::abs(truth));
   };
-  if (is_scan) {
-    running_sum before;
-    for (std::size_t i = 0; i < input.values.size(); ++i) {
-      compare(results[i], before.sum(), before.magnitude);
-      before.add(input.values[i]);
-    }
-  } else {
+  if (work == task::sum) {
     compare(results[0], input.sum, input.magnitude);
+  } else {
+    for (std::size_t part = 0; part + 1 < offsets.size(); ++part) {
+      running_sum total;
+      for (std::int64_t i = offsets[part]; i < offsets[part + 1]; ++i) {
+        if (is_scan(work) && work != task::inclusive_scan) compare(results[i], total.sum(), total.magnitude);
+        total.add(input.values[i]);
+        if (work == task::inclusive_scan) compare(results[i], total.sum(), total.magnitude);
+      }
+      if (work == task::row_sums) compare(results[part], total.sum(), total.magnitude);
+    }
   }
   return {worst.error == 0 ? 0 : worst.error / largest, worst.tolerance / largest, worst.within};
 }

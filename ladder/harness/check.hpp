@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "ladder/harness/task.hpp"
+
 namespace ladder {
 
 struct sample {
@@ -20,7 +22,7 @@ struct sample {
 // Throws unless `input` is summable.
 void require_summable(const sample& input);
 
-// For a scan, `error` and `tolerance` are the largest of any prefix. Both are relative to the largest true
+// Of several results, `error` and `tolerance` are the largest of any. Both are relative to the largest true
 // result.
 struct verdict {
   double error;
@@ -28,7 +30,7 @@ struct verdict {
   bool within;  // Each result is within its own tolerance.
 };
 
-// `results` is one sum or, with `is_scan`, every exclusive prefix sum. `depth` is the rung's.
-verdict judge(const sample& input, std::span<const float> results, bool is_scan, double depth);
+// `results` is a sum for each row or for the whole, or a prefix sum for each value. `depth` is the rung's.
+verdict judge(const sample& input, std::span<const float> results, task work, double depth);
 
 }  // namespace ladder

@@ -36,6 +36,11 @@ class on_gpu final : public runner {
     copy(inputs_.get(), values.data(), values.size_bytes());
     for (std::size_t filled = rotation_.stride; filled < rotation_.bytes(); filled *= 2)
       copy(reinterpret_cast<std::byte*>(inputs_.get()) + filled, inputs_.get(), filled);
+    if (step_.work != task::segmented_scan) return;
+    const std::vector<std::int64_t> offsets = offsets_of(step_.work, count_);
+    segments_ = std::ssize(offsets) - 1;
+    offsets_ = {std::span(offsets).size_bytes(), stream_.get()};
+    copy(offsets_.get(), offsets.data(), std::span(offsets).size_bytes());
   }
 
   std::vector<float> run() override {
@@ -64,7 +69,14 @@ class on_gpu final : public runner {
     const std::size_t offset = rotation_.advance();
     float* const result =
         step_.returns_to_host ? &host_result_ : results_.get() + (step_.is_scan() ? offset : 0);
-    return {inputs_.get() + offset, count_, result, scratch_.get(), multiprocessors_, stream_.get()};
+    return {inputs_.get() + offset,
+            count_,
+            result,
+            scratch_.get(),
+            multiprocessors_,
+            stream_.get(),
+            reinterpret_cast<const std::int64_t*>(offsets_.get()),
+            segments_};
   }
 
   void copy(void* to, const void* from, std::size_t bytes) const {
@@ -80,6 +92,8 @@ class on_gpu final : public runner {
   gpu_floats inputs_;
   gpu_floats results_;
   gpu_floats scratch_;
+  gpu_floats offsets_;
+  std::int64_t segments_ = 0;
   float host_result_ = 0;
 };
 
@@ -117,17 +131,26 @@ duration timed_stream::time(int calls, double head_start, const std::function<vo
   return {milliseconds / 1e3, on_host.count()};
 }
 
-std::unique_ptr<runner> gpu_runner(const rung& step) { return std::make_unique<on_gpu>(step); }
+std::unique_ptr<runner> gpu_runner(const rung& step) {
+  // Only the rung in Rust can be missing from a build with CUDA.
+  if (step.call == nullptr)
+    throw unavailable("this warpfold was built without Rust for GPUs; see docs/ladder.md");
+  return std::make_unique<on_gpu>(step);
+}
 
 gpu_facts query_gpu() {
   int multiprocessors = 0;
   int l2_bytes = 0;
+  int major = 0;
+  int minor = 0;
   std::size_t free_bytes = 0;
   std::size_t all_bytes = 0;
   check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
   check(cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, 0));
+  check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0));
+  check(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, 0));
   check(cudaMemGetInfo(&free_bytes, &all_bytes));
-  return {multiprocessors, static_cast<std::size_t>(l2_bytes), free_bytes, cub_version()};
+  return {multiprocessors, static_cast<std::size_t>(l2_bytes), free_bytes, cub_version(), 10 * major + minor};
 }
 
 }  // namespace ladder

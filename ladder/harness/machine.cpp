@@ -41,10 +41,13 @@ std::size_t machine::rotation_bytes(const rung& step) const {
 void machine::require_room(std::int64_t count, std::span<const rung> steps) const {
   const double bytes = static_cast<double>(count) * sizeof(float);
   const bool scans = gpu && std::ranges::any_of(steps, &rung::is_scan);
+  const bool has_kernel =
+      std::ranges::any_of(steps, [](const rung& step) { return step.group == family::yours; });
   if (gpu) {
-    // A rotation can round up to twice its least size. A scan has a second one for its results.
+    // A rotation can round up to twice its least size. A scan has a second one for its results, and a user's
+    // kernel as much scratch.
     const double copies = std::max(bytes, 16.0 * static_cast<double>(gpu->l2_bytes));
-    require(count, copies * (scans ? 2 : 1) + static_cast<double>(scratch_bytes(count)),
+    require(count, copies * (scans || has_kernel ? 2 : 1) + static_cast<double>(scratch_bytes(count)),
             static_cast<double>(gpu->free_bytes), "the GPU's free memory");
   }
   // The values, the integers, the float16 values or a rotation, and two results of a scan.

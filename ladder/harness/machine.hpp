@@ -16,6 +16,7 @@ struct gpu_facts {
   std::size_t l2_bytes;
   std::size_t free_bytes;
   int cub_version;
+  int architecture;  // 90 for sm_90.
 };
 
 struct machine {

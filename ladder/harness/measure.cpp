@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "ladder/harness/inputs.hpp"
+#include "ladder/kernel/compile.hpp"
+#include "ladder/kernel/diagnose.hpp"
 
 namespace ladder {
 namespace {
@@ -39,7 +41,25 @@ duration time_per_call(runner& subject, bool on_gpu) {
 }
 
 bool same_bits(std::span<const float> a, std::span<const float> b) {
-  return std::memcmp(a.data(), b.data(), a.size_bytes()) == 0;
+  return a.size() == b.size() && std::memcmp(a.data(), b.data(), a.size_bytes()) == 0;
+}
+
+// A sum of ones counts the updates that were kept.
+std::int64_t lost_updates(runner& subject, std::int64_t count) {
+  const std::vector<float> ones(count, 1);
+  subject.load(ones, 0);
+  return count - static_cast<std::int64_t>(subject.run()[0]);
+}
+
+// Once the process of a user's kernel has started, the kernel may be to blame if it stops.
+auto with_runner(const rung& step, const sample& input, const auto& use) {
+  const std::unique_ptr<runner> subject = runner_for(step);
+  try {
+    return use(*subject);
+  } catch (const unavailable& reason) {
+    if (step.kernel != nullptr) explain_stop(reason, step, std::ssize(input.values));
+    throw;
+  }
 }
 
 }  // namespace
@@ -57,50 +77,54 @@ const sample& bench::input_for(const rung& step) {
   return *halves_;
 }
 
-measurement bench::examine(const rung& step) {
-  const sample& input = input_for(step);
+measurement bench::examine(runner& subject, const rung& step, const sample& input) {
   const auto count = static_cast<double>(input.values.size());
   const double depth = step.depth(count, host_.gpu ? host_.gpu->multiprocessors : 1);
-  const std::unique_ptr<runner> subject = runner_for(step);
   measurement found{};
+  if (step.kernel != nullptr) try_sizes(subject, step, std::ssize(input.values), seed_);
+  if (step.races) found.lost_updates = lost_updates(subject, std::ssize(input.values));
 
   // A deep rung's tolerance is wide enough to hide a lost value. Nothing hides among integers.
   if (!integers_) integers_.emplace(small_integers(std::ssize(input.values), seed_));
-  subject->load(integers_->values, 0);
-  found.exact_on_integers = judge(*integers_, subject->run(), step.is_scan(), 0).error == 0;
+  subject.load(integers_->values, 0);
+  found.exact_on_integers = judge(*integers_, subject.run(), step.work, 0).error == 0;
 
-  subject->load(input.values, host_.rotation_bytes(step));
-  const std::vector<float> first = subject->run();
-  found.accuracy = judge(input, first, step.is_scan(), depth);
+  subject.load(input.values, host_.rotation_bytes(step));
+  const std::vector<float> first = subject.run();
+  found.accuracy = judge(input, first, step.work, depth);
   found.repeatable = true;
   repeat(20, [&] {
-    const std::vector<float> again = subject->run();
+    const std::vector<float> again = subject.run();
     if (same_bits(first, again)) return;
     found.repeatable = false;
-    const verdict other = judge(input, again, step.is_scan(), depth);
+    const verdict other = judge(input, again, step.work, depth);
     found.accuracy.error = std::max(found.accuracy.error, other.error);
     found.accuracy.within = found.accuracy.within && other.within;
   });
 
-  found.time = time_per_call(*subject, step.on_gpu());
+  found.time = time_per_call(subject, step.on_gpu());
   found.bandwidth = count * step.bytes_per_value() / found.time.device_seconds;
-  found.registers = subject->registers();
+  found.registers = subject.registers();
   return found;
 }
 
 row bench::measure(const rung& step) {
   try {
-    return {step, examine(step)};
+    const sample& input = input_for(step);
+    return {step, with_runner(step, input, [&](runner& subject) { return examine(subject, step, input); })};
   } catch (const unavailable& reason) {
     return {step, std::nullopt, reason.what()};
+  } catch (const kernel_fault& fault) {
+    return {.step = step, .why_not = fault.what(), .advice = fault.advice};
   }
 }
 
 float bench::run_once(const rung& step) {
   const sample& input = input_for(step);
-  const std::unique_ptr<runner> subject = runner_for(step);
-  subject->load(input.values, 0);
-  return subject->run().back();
+  return with_runner(step, input, [&](runner& subject) {
+    subject.load(input.values, 0);
+    return subject.run().back();
+  });
 }
 
 void findings::measure_ceilings() {
@@ -115,7 +139,11 @@ void findings::measure_ceilings() {
 void findings::require_right() const {
   std::string wrong;
   for (const row& line : rows) {
-    if (line.measured && !line.measured->is_right()) wrong.append(" ").append(line.step.name);
+    if (line.step.kernel != nullptr && !line.measured)
+      throw std::runtime_error(line.step.kernel->file + " compiled, but " +
+                               (line.advice.empty() ? "was not run: " : "failed: ") + line.why_not);
+    if (line.measured && !line.measured->is_right() && !line.step.races)
+      wrong.append(" ").append(line.step.name);
   }
   if (!wrong.empty()) throw std::runtime_error("these rungs gave a wrong answer:" + wrong);
 }

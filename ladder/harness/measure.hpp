@@ -20,6 +20,7 @@ struct measurement {
   verdict accuracy;  // The worst of the repeats.
   bool exact_on_integers;
   bool repeatable;
+  std::optional<std::int64_t> lost_updates;  // For a rung that races.
 
   [[nodiscard]] bool is_right() const { return accuracy.within && exact_on_integers; }
 };
@@ -29,6 +30,10 @@ struct row {
   std::optional<measurement> measured = std::nullopt;
   std::string why_not = {};
   std::optional<counters> profile = std::nullopt;
+  std::string advice = {};  // For a user's kernel that failed.
+
+  // Why there is no measurement.
+  [[nodiscard]] std::string remark() const { return (advice.empty() ? "not run: " : "FAILED: ") + why_not; }
 };
 
 // One input, on one machine.
@@ -38,12 +43,12 @@ class bench {
   bench(machine host, std::vector<float> values, std::uint64_t seed);
 
   row measure(const rung& step);
-  // The last result of one call, with no check or timing. Throws `unavailable`.
+  // The last result of one call, with no check or timing. Throws `unavailable` or `kernel_fault`.
   float run_once(const rung& step);
 
  private:
   const sample& input_for(const rung& step);
-  measurement examine(const rung& step);
+  measurement examine(runner& subject, const rung& step, const sample& input);
 
   machine host_;
   std::uint64_t seed_;
@@ -63,7 +68,8 @@ struct findings {
   std::vector<std::string> notes = {};
 
   void measure_ceilings();
-  // Throws, naming them, if any rungs gave a wrong answer.
+  // Throws, naming them, if any rungs gave a wrong answer that should not, or if a user's kernel was not
+  // measured.
   void require_right() const;
 };
 

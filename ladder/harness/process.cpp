@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 #include "ladder/harness/runner.hpp"
 
@@ -34,9 +35,11 @@ process::process(std::vector<std::string> command) {
   throw unavailable("cannot start " + command[0] + ": " + std::generic_category().message(fault));
 }
 
-process::~process() {
-  close(socket_);
-  waitpid(id_, nullptr, 0);
+int process::wait() {
+  if (socket_ < 0) return status_;
+  close(std::exchange(socket_, -1));
+  waitpid(id_, &status_, 0);
+  return status_;
 }
 
 void process::write(std::string_view bytes) const {
@@ -47,9 +50,18 @@ void process::write(std::string_view bytes) const {
   }
 }
 
+bool process::read(std::span<char> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t received = recv(socket_, bytes.data(), bytes.size(), 0);
+    if (received <= 0) return false;
+    bytes = bytes.subspan(received);
+  }
+  return true;
+}
+
 std::optional<std::string> process::read_line() const {
   std::string line;
-  for (char letter = 0; read(socket_, &letter, 1) == 1; line += letter) {
+  for (char letter = 0; read({&letter, 1}); line += letter) {
     if (letter == '\n') return line;
   }
   return line.empty() ? std::nullopt : std::optional(line);

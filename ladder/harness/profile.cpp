@@ -56,7 +56,8 @@ std::optional<counters> longest_kernel(const std::vector<std::string>& lines) {
     if (!(value_of(time_metric) > most_time && value_of(registers_metric) > 0)) continue;
     most_time = value_of(time_metric);
     longest = counters{{}, static_cast<int>(value_of(registers_metric))};
-    std::ranges::transform(all_counters, longest->values.begin(), value_of, &counter::metric);
+    std::ranges::transform(all_counters, longest->values.begin(),
+                           [&](const counter& wanted) { return value_of(wanted.metric) * wanted.scale; });
   }
   return longest;
 }
@@ -67,7 +68,7 @@ counters profile(const std::vector<std::string>& command, const std::string& rep
   std::string metrics(registers_metric);
   for (const counter& wanted : all_counters) metrics.append(",").append(wanted.metric);
   // The clocks are left as they were for the timing. A Python rung is a child of the command.
-  std::vector<std::string> words = {"ncu", "--clock-control=none", "--target-processes=all", "--set=basic"};
+  std::vector<std::string> words = {"ncu", "--clock-control=none", "--target-processes=all", "--set=full"};
   words.insert(words.end(), {"--metrics=" + metrics, "--force-overwrite", "--export=" + report});
   words.insert(words.end(), {"--csv", "--page=raw", "--print-units=base"});
   words.insert(words.end(), command.begin(), command.end());

@@ -16,6 +16,7 @@ struct counter {
   std::string_view heading;
   std::string_view metric;
   enum { percent, nanoseconds, events } kind;
+  double scale = 1;  // From the unit of the metric to that of `kind`.
 };
 
 inline constexpr std::string_view time_metric = "gpu__time_duration.sum";
@@ -31,6 +32,9 @@ inline constexpr counter all_counters[] = {
     {"shared_wavefronts", "shared", "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum", counter::events},
     {"bank_conflicts", "conflicts", "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum", counter::events},
     {"atomic_sectors", "atomics", "l1tex__t_sectors_pipe_lsu_mem_global_op_red.sum", counter::events},
+    // The lanes of 32 that carry out an average instruction. One that a predicate turns off does not count.
+    {"warp_efficiency_percent", "warp eff.", "smsp__thread_inst_executed_pred_on_per_inst_executed.ratio",
+     counter::percent, 100.0 / 32},
 };
 
 // Of a call's longest kernel. NaN stands for a counter that the GPU lacks.
@@ -44,8 +48,8 @@ struct no_profiler : unavailable {
   using unavailable::unavailable;
 };
 
-// Runs `command` under ncu, which writes `report`. Throws `unavailable` with the reason if that gives
-// nothing.
+// Runs `command` under ncu, which writes `report` with all of its sections. Throws `unavailable` with the
+// reason if that gives nothing.
 counters profile(const std::vector<std::string>& command, const std::string& report);
 
 }  // namespace ladder

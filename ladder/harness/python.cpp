@@ -1,12 +1,16 @@
 // The command's side of the conversation with serve_rung.py.
+#include <sys/wait.h>
+
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <sstream>
 #include <warpfold/warpfold.hpp>
 
 #include "ladder/harness/process.hpp"
 #include "ladder/harness/runner.hpp"
 #include "ladder/harness/sources.hpp"
+#include "ladder/kernel/compile.hpp"
 
 namespace ladder {
 namespace {
@@ -16,12 +20,18 @@ std::string interpreter() {
   return chosen != nullptr && *chosen != '\0' ? chosen : "python3";
 }
 
+std::vector<std::string> command_for(const rung& step) {
+  std::vector<std::string> words = {interpreter(), "-W", "ignore", "-c"};
+  words.emplace_back(source_of("harness/serve_rung.py"));
+  words.emplace_back(source_of(step.file));
+  if (step.kernel != nullptr)
+    words.insert(words.end(), {step.kernel->folder().string(), std::to_string(step.kernel->time_limit)});
+  return words;
+}
+
 class in_python final : public runner {
  public:
-  explicit in_python(const rung& step)
-      : reads_float16_(step.reads_float16),
-        python_({interpreter(), "-W", "ignore", "-c", std::string(source_of("harness/serve_rung.py")),
-                 std::string(source_of(step.file))}) {
+  explicit in_python(const rung& step) : reads_float16_(step.reads_float16), python_(command_for(step)) {
     reply();
   }
 
@@ -35,7 +45,10 @@ class in_python final : public runner {
 
   std::vector<float> run() override {
     request("run");
-    return {std::bit_cast<float>(static_cast<std::uint32_t>(std::stoul(reply())))};
+    const std::string bytes = reply();
+    std::vector<float> results(bytes.size() / sizeof(float));
+    std::memcpy(results.data(), bytes.data(), results.size() * sizeof(float));
+    return results;
   }
 
   duration time(int calls, double head_start) override {
@@ -53,7 +66,7 @@ class in_python final : public runner {
 
  private:
   template <class T>
-  void send(std::span<const T> values, std::size_t rotation_bytes) const {
+  void send(std::span<const T> values, std::size_t rotation_bytes) {
     const rotation copies(values.size_bytes(), rotation_bytes);
     request("load", values.size(), sizeof(T), copies.stride, copies.copies);
     python_.write({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
@@ -66,10 +79,15 @@ class in_python final : public runner {
     python_.write(line.append("\n"));
   }
 
-  std::string reply() const {
-    const std::string line = python_.read_line().value_or(interpreter() + " ended without an answer");
-    if (!line.starts_with("ok ")) throw unavailable(line);
-    return line.substr(3);
+  std::string reply() {
+    if (const std::optional line = python_.read_line()) {
+      if (!line->starts_with("ok ")) throw unavailable(*line);
+      std::string bytes(std::stoull(line->substr(3)), '\0');
+      if (python_.read(bytes)) return bytes;
+    }
+    const int status = python_.wait();
+    throw process_ended(interpreter() + " ended without an answer",
+                        WIFSIGNALED(status) ? WTERMSIG(status) : 0);
   }
 
   bool reads_float16_;

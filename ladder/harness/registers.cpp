@@ -1,31 +1,22 @@
 // Finding a call's kernels by capturing it in a graph, which works for a library's as for our own.
-#include <cuda.h>
-#include <dlfcn.h>
-
 #include <vector>
 
+#include "ladder/harness/driver.hpp"
 #include "ladder/harness/gpu.hpp"
 
 namespace ladder {
 namespace {
 
-// A runtime describes only its own kernels, and the library has another. The driver knows all, but linking to
-// it would keep the command from starting where there is none.
-template <class Function, class... Arguments>
-bool ask_driver(const char* name, Arguments... arguments) {
-  static void* const driver = dlopen("libcuda.so.1", RTLD_LAZY);
-  auto* const function = reinterpret_cast<Function*>(dlsym(driver, name));
-  return function != nullptr && function(arguments...) == CUDA_SUCCESS;
-}
-
+// A runtime describes only its own kernels, and the library has another. The driver knows all.
 std::optional<int> registers_of(const CUDA_KERNEL_NODE_PARAMS_v2& launch) {
   constexpr CUfunction_attribute attribute = CU_FUNC_ATTRIBUTE_NUM_REGS;
   int count = 0;
-  const bool found = launch.func != nullptr ? ask_driver<decltype(cuFuncGetAttribute)>(
-                                                  "cuFuncGetAttribute", &count, attribute, launch.func)
-                                            : ask_driver<decltype(cuKernelGetAttribute)>(
-                                                  "cuKernelGetAttribute", &count, attribute, launch.kern, 0);
-  return found ? std::optional(count) : std::nullopt;
+  const CUresult status =
+      launch.func != nullptr
+          ? call_driver<decltype(cuFuncGetAttribute)>("cuFuncGetAttribute", &count, attribute, launch.func)
+          : call_driver<decltype(cuKernelGetAttribute)>("cuKernelGetAttribute", &count, attribute,
+                                                        launch.kern, 0);
+  return status == CUDA_SUCCESS ? std::optional(count) : std::nullopt;
 }
 
 }  // namespace
@@ -46,8 +37,8 @@ std::optional<int> registers_of(cudaStream_t stream, const std::function<void()>
   unsigned most_blocks = 0;
   for (const auto& node : nodes) {
     CUDA_KERNEL_NODE_PARAMS_v2 launch{};
-    const bool is_kernel =
-        ask_driver<decltype(cuGraphKernelNodeGetParams)>("cuGraphKernelNodeGetParams_v2", node, &launch);
+    const bool is_kernel = call_driver<decltype(cuGraphKernelNodeGetParams)>("cuGraphKernelNodeGetParams_v2",
+                                                                             node, &launch) == CUDA_SUCCESS;
     if (!is_kernel || launch.gridDimX <= most_blocks) continue;
     most_blocks = launch.gridDimX;
     registers = registers_of(launch);

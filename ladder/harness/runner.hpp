@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 #include "ladder/harness/catalogue.hpp"
@@ -17,6 +18,13 @@ namespace ladder {
 // on.
 struct unavailable : std::runtime_error {
   using runtime_error::runtime_error;
+};
+
+// The rung's process ended in place of an answer.
+struct process_ended : unavailable {
+  process_ended(const std::string& text, int number) : unavailable(text), signal(number) {}
+
+  int signal;  // 0 if it exited.
 };
 
 // Copies of the input, which calls take in turn so that none finds its values in a cache.
@@ -45,7 +53,7 @@ class runner {
 
   // Borrows `values` for the calls that follow, in a rotation of at least `rotation_bytes`.
   virtual void load(std::span<const float> values, std::size_t rotation_bytes) = 0;
-  // One call's sum, or its prefix sums.
+  // One call's sums, or its prefix sums.
   virtual std::vector<float> run() = 0;
   // Calls back to back. A GPU starts on them `head_start` seconds late, and so need not wait for the host.
   virtual duration time(int calls, double head_start) = 0;
@@ -59,7 +67,7 @@ std::unique_ptr<runner> gpu_runner(const rung& step);
 std::unique_ptr<runner> python_runner(const rung& step);
 
 inline std::unique_ptr<runner> runner_for(const rung& step) {
-  if (step.group == family::python) return python_runner(step);
+  if (step.in_python()) return python_runner(step);
   return step.on_gpu() ? gpu_runner(step) : cpu_runner(step);
 }
 

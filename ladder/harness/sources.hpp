@@ -5,7 +5,7 @@
 
 namespace ladder {
 
-// `file` is a path under ladder/.
+// `file` is a path under ladder/, or the name of a file that the build made.
 std::string_view source_of(std::string_view file);
 
 }  // namespace ladder

@@ -33,8 +33,9 @@ struct family_style {
 };
 
 family_style style_of(family group) {
-  constexpr family_style styles[] = {
-      {"CUDA C++", "#0b6fb0"}, {"Python", "#b85c00"}, {"Scans", "#0a8560"}, {"CPU", "#8a4fa8"}};
+  constexpr family_style styles[] = {{"Yours", "#c2255c"},  {"CUDA C++", "#0b6fb0"}, {"Rust", "#7a4b2a"},
+                                     {"Python", "#b85c00"}, {"Scans", "#0a8560"},    {"Rows", "#5f7a00"},
+                                     {"CPU", "#8a4fa8"}};
   return styles[static_cast<int>(group)];
 }
 
@@ -136,7 +137,8 @@ std::string bandwidth_chart(const findings& run, screen size) {
   for (int i = 0; i * step <= most; ++i) drawing.tick(i * step / most, fmt::format("{:g}", i * step));
   for (const chart::slot& at : drawing.slots()) {
     const double speed = at.line->measured->bandwidth / 1e9;
-    drawing.bar(at, speed / most, fmt::format("{:.{}f}", speed, speed < 100 ? 1 : 0));
+    drawing.bar(at, speed / most,
+                at.line->measured->is_right() ? fmt::format("{:.{}f}", speed, speed < 100 ? 1 : 0) : "wrong");
     drawing.mark(at, (at.line->step.on_gpu() ? run.gpu_ceiling : run.cpu_ceiling) / 1e9 / most, row_height);
   }
   return drawing.finish("Bandwidth, GB/s", run.input_text, "The line is SAXPY on the same device.");

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "ladder/harness/sources.hpp"
+#include "ladder/kernel/compile.hpp"
 #include "ladder/report/charts.hpp"
 #include "ladder/report/summary.hpp"
 
@@ -42,12 +43,15 @@ std::string element(const std::string& tag, std::string_view text) {
 }
 
 std::string explanation_of(const rung& step) {
-  const lesson text = read_lesson(source_of(step.file));
+  const own_kernel* const own = step.kernel;
+  const lesson text =
+      own != nullptr ? lesson{{"Your own kernel."}, own->source} : read_lesson(source_of(step.file));
   const std::string id(step.name);
   std::string html =
       "<section id=\"" + id + "\">\n<h3><code>" + id + "</code> " + escaped(text.paragraphs[0]) + "</h3>\n";
   for (std::size_t i = 1; i < text.paragraphs.size(); ++i) html += element("p", text.paragraphs[i]);
-  return html + "<details>" + element("summary", "ladder/" + std::string(step.file)) +
+  return html + "<details>" +
+         element("summary", own != nullptr ? own->file : "ladder/" + std::string(step.file)) +
          element("pre", text.code) + "</details>\n</section>\n";
 }
 
@@ -74,7 +78,7 @@ std::string to_html(const findings& run) {
   std::string coverage = element("p", coverage_text(ran, std::ssize(run.rows)));
   std::string setting;
   for (const std::string& line : setting_of(run)) setting += element("li", line);
-  for (const std::string& note : run.notes) setting += element("li", note);
+  for (const std::string& note : notes_of(run)) setting += element("li", note);
   std::string charts;
   if (ran > 0) charts = charts_for(run, screen::wide) + charts_for(run, screen::narrow);
   std::string tables;

@@ -10,9 +10,9 @@ namespace {
 
 // Rungs under one title do the same work on the same device, so they can be compared.
 std::string title_of(const rung& step) {
-  return step.is_scan()  ? "Exclusive scans on the GPU"
-         : step.on_gpu() ? "Sums on the GPU"
-                         : "Sums on the CPU";
+  if (step.is_scan()) return "Scans on the GPU";
+  if (step.work == task::row_sums) return "Sums of rows on the GPU";
+  return step.on_gpu() ? "Sums on the GPU" : "Sums on the CPU";
 }
 
 double share_of_best(const findings& run, const row& line) {
@@ -34,6 +34,7 @@ double registers_of(const row& line) {
 }
 
 std::string check_text(const measurement& found) {
+  if (found.lost_updates && !found.is_right()) return "loses updates";
   return found.is_right() ? "ok" : found.accuracy.within ? "WRONG on integers" : "WRONG";
 }
 
@@ -54,7 +55,7 @@ std::string counter_text(const counter& meaning, double value) {
 
 std::vector<std::string> result_cells(const findings& run, const row& line) {
   const std::string rung_name(line.step.name);
-  if (!line.measured) return {rung_name, "not run: " + line.why_not};
+  if (!line.measured) return {rung_name, line.remark()};
   const measurement& found = *line.measured;
   return {rung_name,
           figure(found.time.device_seconds * 1e6),
@@ -87,7 +88,7 @@ std::vector<std::string> csv_cells(const findings& run, const row& line) {
   std::vector<std::string> text = {std::string(line.step.name), std::string(name(line.step.group)),
                                    line.step.on_gpu() ? "cuda:0" : "cpu", std::to_string(run.count)};
   if (!line.measured) {
-    text.push_back("not run: " + line.why_not);
+    text.push_back(line.remark());
     return text;
   }
   const measurement& found = *line.measured;
@@ -97,6 +98,8 @@ std::vector<std::string> csv_cells(const findings& run, const row& line) {
                              registers_of(line), found.accuracy.error, found.accuracy.tolerance})
     text.push_back(in_full(value));
   if (line.profile) std::ranges::transform(line.profile->values, std::back_inserter(text), in_full);
+  if (!line.profile) text.resize(text.size() + std::size(all_counters));
+  if (found.lost_updates) text.push_back(std::to_string(*found.lost_updates));
   return text;
 }
 
@@ -113,6 +116,19 @@ std::vector<std::string> setting_of(const findings& run) {
   }
   if (run.cpu_ceiling > 0) lines.push_back("CPU: " + run.host.cpu_text + ceiling(run.cpu_ceiling));
   return lines;
+}
+
+std::vector<std::string> notes_of(const findings& run) {
+  std::vector<std::string> notes;
+  for (const row& line : run.rows) {
+    if (!line.advice.empty()) notes.push_back(fmt::format("{}: {}", line.step.name, line.advice));
+    if (!line.measured || !line.measured->lost_updates) continue;
+    const std::int64_t lost = *line.measured->lost_updates;
+    notes.push_back(fmt::format("{} races on purpose. Summing ones, it kept {} of {} updates and lost {}.",
+                                line.step.name, run.count - lost, run.count, lost));
+  }
+  notes.insert(notes.end(), run.notes.begin(), run.notes.end());
+  return notes;
 }
 
 std::vector<table> tables_of(const findings& run) {
@@ -133,8 +149,9 @@ std::string to_text(const findings& run) {
   std::string text;
   for (const std::string& line : setting_of(run)) text.append(line) += '\n';
   for (const table& cells : tables_of(run)) text.append("\n").append(to_text(cells));
-  if (!run.notes.empty()) text += '\n';
-  for (const std::string& note : run.notes) text.append(note) += '\n';
+  const std::vector<std::string> notes = notes_of(run);
+  if (!notes.empty()) text += '\n';
+  for (const std::string& note : notes) text.append(note) += '\n';
   return text;
 }
 
@@ -144,6 +161,7 @@ std::string to_csv(const findings& run) {
       {"rung", "family", "device", "count", "check", "same_bits", "microseconds", "host_microseconds",
        "gb_per_second", "share_of_best", "share_of_saxpy", "registers", "error", "tolerance"}};
   for (const counter& meaning : all_counters) cells.headings.emplace_back(meaning.key);
+  cells.headings.emplace_back("lost_updates");
   for (const row& line : run.rows)
     cells.rows.emplace_back(csv_cells(run, line)).resize(cells.headings.size());
   return to_csv(cells);

@@ -12,7 +12,10 @@ namespace ladder {
 // The input and the devices, a line each.
 std::vector<std::string> setting_of(const findings& run);
 
-// For people: sums on the GPU, scans, sums on the CPU and counters, each if there is any.
+// What there is to say beside the tables.
+std::vector<std::string> notes_of(const findings& run);
+
+// For people: sums on the GPU, scans, sums of rows, sums on the CPU and counters, each if there is any.
 std::vector<table> tables_of(const findings& run);
 std::string to_text(const findings& run);
 

@@ -3,8 +3,8 @@ if(NOT TARGET warpfold_cli)
 endif()
 
 warpfold_test_program(warpfold_ladder_tests
-  check_test.cpp command_test.cpp explain_test.cpp rungs_test.cpp tools_test.cpp ../cli/sandbox.cpp)
-target_link_libraries(warpfold_ladder_tests PRIVATE warpfold_ladder GTest::gmock)
+  check_test.cpp command_test.cpp explain_test.cpp kernel_test.cpp rungs_test.cpp tools_test.cpp ../cli/sandbox.cpp)
+target_link_libraries(warpfold_ladder_tests PRIVATE warpfold::warpfold warpfold_ladder GTest::gmock)
 add_dependencies(warpfold_ladder_tests warpfold_cli)
 
 warpfold_test_run(ladder warpfold_ladder_tests "-gpu_*")

@@ -99,8 +99,8 @@ TEST_F(ladder_command, draws_its_values_from_the_size_and_the_seed) {
 }
 
 TEST_F(ladder_command, refuses_bad_input) {
-  expect_error("warpfold ladder --rungs cub,warp", "'warp' is not a rung; use any of atomic modulo strided",
-               2);
+  expect_error("warpfold ladder --rungs cub,warp",
+               "'warp' is not a rung; use any of plain-add atomic modulo strided", 2);
   expect_error("warpfold ladder --rungs cub,", "'' is not a rung", 2);
   for (const std::string size : {"0", "-1", "1e6", "2^63", "''"})
     expect_error("warpfold ladder --size " + size, "is not a size", 2);
@@ -165,11 +165,14 @@ class gpu_ladder_command : public ladder_command {
 };
 
 TEST_F(gpu_ladder_command, measures_every_rung_in_cuda) {
-  EXPECT_THAT(output("warpfold ladder --size 4,194,304 --rungs cuda,scan --csv t.csv"), HasSubstr("SAXPY"));
+  EXPECT_THAT(output("warpfold ladder --size 4,194,304 --csv t.csv --rungs cuda,"
+                     "scan-sweeps,scan-warpfold,scan-cub,scan-segmented"),
+              HasSubstr("SAXPY"));
   auto rows = records("t.csv");
-  EXPECT_EQ(rows.size(), 16);
+  EXPECT_EQ(rows.size(), 18);
+  EXPECT_GT(std::stoll(rows["plain-add"]["lost_updates"]), 4'000'000);
   for (auto& [id, row] : rows) {
-    EXPECT_EQ(row["check"], "ok") << id;
+    EXPECT_EQ(row["check"], id == "plain-add" ? "loses updates" : "ok") << id;
     EXPECT_EQ(row["registers"].empty(), id == "thrust") << id;
   }
   EXPECT_EQ(rows["atomic"]["same_bits"], "false");
@@ -183,7 +186,9 @@ TEST_F(gpu_ladder_command, refuses_a_size_that_the_gpu_cannot_hold) {
 TEST_F(gpu_ladder_command, runs_the_python_rungs_on_a_ragged_size) {
   if (run("${WARPFOLD_PYTHON:-python3} -c 'import numba.cuda, cupy, triton'").status != 0)
     GTEST_SKIP() << "Numba, CuPy or Triton is missing";
-  EXPECT_THAT(output("warpfold ladder --size 100003 --rungs python"), Not(HasSubstr("not run")));
+  EXPECT_THAT(
+      output("warpfold ladder --size 100003 --rungs python"),
+      testing::AllOf(Not(HasSubstr("not run")), HasSubstr("\ncupy-cumsum "), HasSubstr("\ntriton-rows ")));
 }
 
 }  // namespace

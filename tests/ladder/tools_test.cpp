@@ -1,12 +1,11 @@
 // What becomes of a rung or a profile when the outside program is missing or fails.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cmath>
-#include <cstdlib>
-#include <filesystem>
 
-#include "../cli/sandbox.hpp"
 #include "ladder/harness/profile.hpp"
+#include "stand_ins.hpp"
 
 namespace ladder {
 namespace {
@@ -14,22 +13,9 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-// Its folder is first on PATH, and holds stand-ins.
-class tools : public warpfold::cli::test::sandbox {
+class tools : public stand_ins {
  protected:
-  tools() {
-    setenv("PATH", (folder_ + ":" + path_).c_str(), 1);
-    unsetenv("WARPFOLD_PYTHON");
-  }
-  ~tools() override { setenv("PATH", path_.c_str(), 1); }
-
-  void install(const std::string& name, const std::string& script) const {
-    write(name, "#!/bin/sh\n" + script + "\n");
-    std::filesystem::permissions(folder_ + "/" + name, std::filesystem::perms::owner_all);
-  }
-
-  std::string path_ = std::getenv("PATH");
-  std::string folder_ = output("printf %s \"$PWD\"");
+  tools() { set_variable("WARPFOLD_PYTHON", ""); }
 };
 
 void start_numba() { python_runner(choose_rungs("numba-atomic")[0]); }
@@ -38,19 +24,19 @@ counters profile_anything() { return profile({"true"}, "report"); }
 TEST_F(tools, a_missing_package_is_named) {
   if (run("command -v python3").status != 0) GTEST_SKIP() << "there is no python3";
   install("bare-python", R"(exec python3 -I -S "$@")");
-  setenv("WARPFOLD_PYTHON", "bare-python", 1);
+  set_variable("WARPFOLD_PYTHON", "bare-python");
   EXPECT_THAT(start_numba, ThrowsMessage<unavailable>(HasSubstr("numba is not installed")));
 }
 
 TEST_F(tools, a_missing_or_dying_python_is_named) {
   install("python3", "exit 3");
   EXPECT_THAT(start_numba, ThrowsMessage<unavailable>(HasSubstr("python3 ended without an answer")));
-  setenv("WARPFOLD_PYTHON", "no-such-python", 1);
+  set_variable("WARPFOLD_PYTHON", "no-such-python");
   EXPECT_THAT(start_numba, ThrowsMessage<unavailable>(HasSubstr("cannot start no-such-python")));
 }
 
 TEST_F(tools, a_missing_profiler_is_named) {
-  setenv("PATH", folder_.c_str(), 1);
+  set_variable("PATH", folder_);
   EXPECT_THAT(profile_anything, ThrowsMessage<no_profiler>(HasSubstr("install Nsight Compute")));
 }
 
@@ -79,6 +65,16 @@ END)script");
     const double expected = key == "warp_instructions" ? 1234567 : key == "kernel_nanoseconds" ? 31008 : NAN;
     EXPECT_THAT(found.values[i], testing::NanSensitiveDoubleEq(expected)) << key;
   }
+}
+
+TEST_F(tools, the_report_is_full_and_warp_efficiency_is_a_share_of_32_lanes) {
+  install("ncu", R"script(case "$*" in *--set=full*--export=report*) cat <<'END'
+"gpu__time_duration.sum","launch__registers_per_thread","smsp__thread_inst_executed_pred_on_per_inst_executed.ratio"
+"2,000","8","24.00"
+END
+esac)script");
+  const counter* const wanted = std::ranges::find(all_counters, "warp_efficiency_percent", &counter::key);
+  EXPECT_EQ(profile_anything().values.at(wanted - all_counters), 75);
 }
 
 }  // namespace
