@@ -1,5 +1,6 @@
-// RMSNorm from block::reduce. Each thread holds neighbouring values, so the block follows the library's tree:
-// a row's sum of squares has the same bits for any batch, and those of warpfold::sum_of_squares.
+// RMSNorm from block::reduce_values. Each thread holds neighbouring values, so the block follows the
+// library's tree: a row's sum of squares has the same bits for any batch, and those of
+// warpfold::sum_of_squares.
 #include <cmath>
 #include <warpfold/warpfold.cuh>
 
@@ -13,14 +14,11 @@ __global__ void rms_norm(const float* x, const float* weight, float* y, int leng
   y += std::int64_t{blockIdx.x} * length;
   const int first = static_cast<int>(threadIdx.x) * items;
 
-  const warpfold::ops::sum_of_squares<float> op;
   float values[items];
-  float squares[items];
-  for (int i = 0; i < items; ++i) {
-    values[i] = first + i < length ? x[first + i] : 0;  // Trailing zeros do not change a sum.
-    squares[i] = op.lift(values[i], first + i);
-  }
-  const float scale = rsqrtf(warpfold::block::reduce(squares, op) / static_cast<float>(length) + epsilon);
+  for (int i = 0; i < items; ++i) values[i] = first + i < length ? x[first + i] : 0;
+  const float squares =
+      warpfold::block::reduce_values(values, warpfold::ops::sum_of_squares<float>{}, length);
+  const float scale = rsqrtf(squares / static_cast<float>(length) + epsilon);
 
   for (int i = 0; i < items && first + i < length; ++i) y[first + i] = values[i] * scale * weight[first + i];
 }

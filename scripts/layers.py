@@ -37,6 +37,9 @@ PLAIN_CPP = frozenset(LAYERS) - {*KERNELS, "include/warpfold/warpfold.cuh", NCCL
     "python",
 }
 
+# It includes libcu++ only for NVRTC, which has no other standard library.
+STANDARD_LIBRARY = "include/warpfold/core/standard.hpp"
+
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]')
 TOOLKIT_HEADER = re.compile(
     r"cuda|cub/|thrust/|nv/|nvtx|nccl|cooperative_groups|crt/|(driver|vector|builtin)_types|device_\w+\.h$"
@@ -82,6 +85,8 @@ def violations(path: str, sources: Mapping[str, str]) -> Iterator[str]:
     for number, text, target in includes(path, sources):
         # The CUDA back end's interface is plain C++, so that it can be absent.
         if layer == "src/api" and target in ("src/cuda/backend.hpp", "src/cuda/streams.hpp"):
+            continue
+        if path == STANDARD_LIBRARY and text.startswith("cuda/std/"):
             continue
         if target is not None:
             if reason := objection(layer, target):

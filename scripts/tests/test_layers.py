@@ -49,6 +49,7 @@ class LayersTest(unittest.TestCase):
             (DEVICE, '"warpfold/warp/a.cuh"'),
             (DEVICE, "<cuda_runtime.h>"),
             (DEVICE, '"warpfold/device/plan/a.hpp"'),
+            (layers.STANDARD_LIBRARY, "<cuda/std/limits>"),
             (HOST, '"warpfold/ops/a.hpp"'),
             (CUDA, '"warpfold/device/a.cuh"'),
             (API, '"cuda/backend.hpp"'),

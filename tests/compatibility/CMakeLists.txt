@@ -68,4 +68,6 @@ if(WARPFOLD_HAS_CUDA)
       warpfold_released_test("${released}/examples/${source}" warpfold::headers)
     endif()
   endforeach()
+  # It passes ops::sum_of_squares to block::reduce, which now warns.
+  target_compile_options(released_rms_norm PRIVATE -Wno-deprecated-declarations)
 endif()

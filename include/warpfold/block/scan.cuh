@@ -8,6 +8,7 @@ namespace warpfold::detail {
 
 template <bool Exclusive, int Items, class Op>
 WARPFOLD_DEVICE void scan_threads(const Op& op, state_of<Op>* items) {
+  require_device_functions<Op>();
   struct storage_tag;
   // Entry w ends as the total of the largest subtree of warps that ends with warp w.
   auto* const subtrees = shared_array<state_of<Op>, warp_size, storage_tag>();
@@ -44,28 +45,37 @@ namespace warpfold::block {
 // Each item becomes the tree over the items up to and including it, in a block of any size and shape: thread
 // 0's items come first, then thread 1's, with x fastest. Every thread must call. It keeps its own shared
 // memory, and calls may follow each other with no barrier between.
-template <int Items, reduction_operator Op>
+template <int Items, detail::state_operator Op>
 WARPFOLD_DEVICE void inclusive_scan(state_of<Op> (&items)[Items], const Op& op) {
   detail::scan_threads<false, Items>(op, items);
 }
 
 // The same, moved one place on, with the identity in the block's first item.
-template <int Items, reduction_operator Op>
+template <int Items, detail::state_operator Op>
 WARPFOLD_DEVICE void exclusive_scan(state_of<Op> (&items)[Items], const Op& op) {
   detail::scan_threads<true, Items>(op, items);
 }
 
 // With one state a thread, each returns the thread's prefix.
-template <reduction_operator Op>
+template <detail::state_operator Op>
 [[nodiscard]] WARPFOLD_DEVICE state_of<Op> inclusive_scan(state_of<Op> state, const Op& op) {
   detail::scan_threads<false, 1>(op, &state);
   return state;
 }
 
-template <reduction_operator Op>
+template <detail::state_operator Op>
 [[nodiscard]] WARPFOLD_DEVICE state_of<Op> exclusive_scan(state_of<Op> state, const Op& op) {
   detail::scan_threads<true, 1>(op, &state);
   return state;
 }
+
+// These only give an error. See warp/operators.cuh.
+template <class Given, class Op>
+  requires detail::wrong_state<Given, Op>
+__device__ state_of<Op> inclusive_scan(Given&& given, const Op& op);
+
+template <class Given, class Op>
+  requires detail::wrong_state<Given, Op>
+__device__ state_of<Op> exclusive_scan(Given&& given, const Op& op);
 
 }  // namespace warpfold::block

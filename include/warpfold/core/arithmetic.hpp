@@ -3,11 +3,9 @@
 // compiler flags. On the host it needs -ffp-contract=off and no -ffast-math, as the library is built.
 #pragma once
 
+#ifndef __CUDACC_RTC__
 #include <cmath>
-#include <concepts>
-#include <cstdint>
-#include <limits>
-#include <type_traits>
+#endif
 
 #include "warpfold/core/bits.hpp"
 #ifdef __CUDA_ARCH__

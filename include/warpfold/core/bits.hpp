@@ -1,14 +1,13 @@
 // Integer helpers that device code can call, which those of the standard library are not.
 #pragma once
 
-#include <cstdint>
-#include <cstring>
-
-#include "warpfold/core/config.hpp"
+#include "warpfold/core/standard.hpp"
 
 namespace warpfold::detail {
 
-__extension__ using uint128 = unsigned __int128;
+#ifdef WARPFOLD_HAS_INT128
+using uint128 = __uint128_t;
+#endif
 
 template <class To, class From>
 WARPFOLD_INLINE To bit_cast(const From& from) {

@@ -1,6 +1,15 @@
 // What lets one function serve both the host compiler and nvcc.
 #pragma once
 
+#if __cplusplus <= 201703L
+#error "warpfold needs C++20: pass -std=c++20 to the compiler"
+#endif
+
+// NVRTC has 128-bit integers only with --device-int128.
+#if !defined(__CUDACC_RTC__) || defined(__CUDACC_RTC_INT128__)
+#define WARPFOLD_HAS_INT128
+#endif
+
 #ifdef __CUDACC__
 #define WARPFOLD_INLINE __host__ __device__ __forceinline__
 #define WARPFOLD_DEVICE __device__ __forceinline__

@@ -2,9 +2,6 @@
 // and no table, so that a compiler can vectorise it. docs/rows.md gives its error.
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-
 #include "warpfold/core/arithmetic.hpp"
 
 namespace warpfold::detail {

@@ -2,9 +2,6 @@
 // its headers. They convert, correctly rounded, and have no arithmetic.
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-
 #include "warpfold/core/arithmetic.hpp"
 
 namespace warpfold {

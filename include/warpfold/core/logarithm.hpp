@@ -2,10 +2,6 @@
 // gives its error.
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-#include <type_traits>
-
 #include "warpfold/core/exponential.hpp"
 
 namespace warpfold::detail {

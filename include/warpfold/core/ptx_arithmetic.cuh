@@ -2,9 +2,7 @@
 // operation that it emits itself, __fadd_rn, comparisons and conversions included; it leaves these alone.
 #pragma once
 
-#include <cstdint>
-
-#include "warpfold/core/config.hpp"
+#include "warpfold/core/standard.hpp"
 
 namespace warpfold::detail::ptx {
 

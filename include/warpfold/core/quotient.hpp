@@ -1,8 +1,6 @@
 // From 128-bit integers to a float64.
 #pragma once
 
-#include <cstdint>
-
 #include "warpfold/core/arithmetic.hpp"
 
 namespace warpfold::detail {

@@ -1,10 +1,18 @@
 // The index of the least or greatest value, compared as `V`. The first NaN wins, else the first of equals.
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-
 #include "warpfold/ops/operator.hpp"
+
+namespace warpfold {
+
+// The result of ops::argmin_with_value and ops::argmax_with_value.
+template <class V>
+struct indexed_value {
+  V value;
+  std::int64_t index;
+};
+
+}  // namespace warpfold
 
 namespace warpfold::detail {
 
@@ -58,6 +66,15 @@ struct arg_extreme {
   }
 };
 
+template <class V>
+struct arg_extreme_with_value : arg_extreme<V> {
+  // The key of a key is the value again.
+  [[nodiscard]] WARPFOLD_INLINE indexed_value<V> finish(typename arg_extreme<V>::state best,
+                                                        std::int64_t /*count*/) const {
+    return {canonical(this->key(best.key)), best.index};
+  }
+};
+
 // Among neighbours the order settles ties, and a small offset stands for the index.
 template <class V>
 struct shortcut<arg_extreme<V>> {
@@ -101,6 +118,17 @@ struct argmin : detail::arg_extreme<V> {
 template <class V>
 struct argmax : detail::arg_extreme<V> {
   WARPFOLD_INLINE argmax() : detail::arg_extreme<V>{false} {}
+};
+
+// These give the value at that index too. For no values it is that of ops::min or ops::max.
+template <class V>
+struct argmin_with_value : detail::arg_extreme_with_value<V> {
+  WARPFOLD_INLINE argmin_with_value() : detail::arg_extreme_with_value<V>{{true}} {}
+};
+
+template <class V>
+struct argmax_with_value : detail::arg_extreme_with_value<V> {
+  WARPFOLD_INLINE argmax_with_value() : detail::arg_extreme_with_value<V>{{false}} {}
 };
 
 }  // namespace warpfold::ops

@@ -1,9 +1,6 @@
 // Counting the values that are not zero, and the two questions that the count answers. NaN is not zero.
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-
 #include "warpfold/ops/sum.hpp"
 
 namespace warpfold::ops {
@@ -36,6 +33,9 @@ struct all : count_nonzero {
 }  // namespace warpfold::ops
 
 namespace warpfold::detail {
+
+template <std::derived_from<ops::count_nonzero> Op>
+inline constexpr bool passes_for_sum<Op> = true;
 
 template <>
 struct shortcut<ops::count_nonzero> {

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-
 #include "warpfold/core/logarithm.hpp"
 #include "warpfold/ops/operator.hpp"
 

@@ -1,9 +1,6 @@
 // The least and greatest value, held as `V`. NaN wins, and -0 is below +0.
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-
 #include "warpfold/ops/operator.hpp"
 
 namespace warpfold::detail {

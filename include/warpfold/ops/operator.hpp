@@ -9,11 +9,6 @@
 //   static constexpr bool commutative             Optional. With the former, allows any order.
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-#include <type_traits>
-#include <utility>
-
 #include "warpfold/core/arithmetic.hpp"
 
 namespace warpfold {
@@ -42,6 +37,19 @@ concept order_free = Op::exactly_associative && Op::commutative;
 template <class Op>
 concept has_neutral = requires(const Op op) { op.neutral(); };
 
+// Whether an operator differs from a plain sum only by its lift or finish, and has a number as its state. A
+// caller who takes a value for that state gets a wrong answer that compiles.
+template <class Op>
+inline constexpr bool passes_for_sum = false;
+
+// The transform of a call that has none.
+struct unchanged {
+  template <class T>
+  WARPFOLD_INLINE T operator()(const T& value) const {
+    return value;
+  }
+};
+
 // A bool as it lies in memory, where any byte but 0 is true.
 struct stored_bool {
   std::uint8_t byte;
@@ -67,6 +75,13 @@ WARPFOLD_INLINE state_of<Op> lift(const Op& op, const T& value, std::int64_t ind
   } else {
     static_assert(
         !requires { &Op::lift; }, "the operator's lift must be const and take (value, std::int64_t)");
+    constexpr bool converts = requires { static_cast<state_of<Op>>(value); } || requires {
+      requires std::same_as<state_of<Op>, double>;
+      static_cast<float>(value);
+    };
+    static_assert(converts,
+                  "the values do not convert to the operator's state, which is the type that identity() "
+                  "returns; give the operator a lift(value, index), or pass a transform");
     return convert<state_of<Op>>(value);
   }
 }

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-
 #include "warpfold/ops/operator.hpp"
 
 namespace warpfold::ops {

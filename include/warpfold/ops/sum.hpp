@@ -1,9 +1,6 @@
 // Sums: of the values, of their squares and of products. `A` is the accumulator's type.
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-
 #include "warpfold/ops/operator.hpp"
 
 namespace warpfold::ops {
@@ -48,6 +45,11 @@ struct dot : sum<A> {
 }  // namespace warpfold::ops
 
 namespace warpfold::detail {
+
+template <class A>
+inline constexpr bool passes_for_sum<ops::mean<A>> = true;
+template <class A>
+inline constexpr bool passes_for_sum<ops::sum_of_squares<A>> = true;
 
 // A few dozen small integers, or their products, add up without rounding in any accumulator of 64 bits. So
 // they can be added in the narrowest integer that holds them, and converted once.

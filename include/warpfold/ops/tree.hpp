@@ -3,8 +3,6 @@
 // 13 values are 8 + (4 + 1).
 #pragma once
 
-#include <cstdint>
-
 #include "warpfold/ops/operator.hpp"
 
 namespace warpfold::detail {

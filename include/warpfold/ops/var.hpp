@@ -1,11 +1,10 @@
 // Variance in one pass, without cancellation.
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-
-#include "warpfold/core/quotient.hpp"
 #include "warpfold/ops/sum.hpp"
+#ifdef WARPFOLD_HAS_INT128
+#include "warpfold/core/quotient.hpp"
+#endif
 
 namespace warpfold::detail {
 
@@ -148,6 +147,7 @@ struct shortcut<ops::var<A, Pivot>> {
   }
 };
 
+#ifdef WARPFOLD_HAS_INT128
 // The variance of integers of up to 16 bits, from the exact sums of the values and of their squares.
 struct small_integer_var {
   static constexpr bool exactly_associative = true;
@@ -206,5 +206,6 @@ struct shortcut<small_integer_var> {
             shortcut<squares>::fold<N>(squares{}, values, first), 0};
   }
 };
+#endif
 
 }  // namespace warpfold::detail

@@ -1,7 +1,7 @@
 // Reduction across the lanes of a warp.
 #pragma once
 
-#include "warpfold/ops/tree.hpp"
+#include "warpfold/warp/operators.cuh"
 #include "warpfold/warp/shuffle.cuh"
 
 namespace warpfold::detail {
@@ -59,28 +59,67 @@ WARPFOLD_DEVICE auto reduce_loads(int lane, const StateIn& state_in, const Exist
   }
 }
 
+template <int Width, class Op>
+WARPFOLD_DEVICE state_of<Op> reduce_lanes(const Op& op, state_of<Op> state, int valid) {
+  require_device_functions<Op>();
+  const unsigned members = group_members<Width>();
+  const int lane = lane_index() & (Width - 1);
+  if (valid <= 0) return op.identity();
+  WARPFOLD_UNROLL
+  for (int bit = 1; bit < Width; bit *= 2)
+    state = join_lanes(op, state, bit, valid >= Width || (lane & -(2 * bit)) + bit < valid, members);
+  return state;
+}
+
 }  // namespace warpfold::detail
 
 namespace warpfold::warp {
 
 // The tree over the states of each aligned group of Width lanes, in lane order; every lane of the group must
 // call, and gets the result. Only the first `valid` lanes count, and with none the result is the identity.
-template <int Width = detail::warp_size, reduction_operator Op>
+template <int Width = detail::warp_size, detail::state_operator Op>
 WARPFOLD_DEVICE state_of<Op> reduce(state_of<Op> state, const Op& op, int valid = Width) {
-  const unsigned members = detail::group_members<Width>();
-  const int lane = detail::lane_index() & (Width - 1);
-  if (valid <= 0) return op.identity();
-  WARPFOLD_UNROLL
-  for (int bit = 1; bit < Width; bit *= 2) {
-    state = detail::join_lanes(op, state, bit, valid >= Width || (lane & -(2 * bit)) + bit < valid, members);
-  }
-  return state;
+  return detail::reduce_lanes<Width>(op, state, valid);
 }
 
 // The same over Items states a lane: lane 0's come first, then lane 1's.
-template <int Width = detail::warp_size, int Items, reduction_operator Op>
+template <int Width = detail::warp_size, int Items, detail::state_operator Op>
 WARPFOLD_DEVICE state_of<Op> reduce(const state_of<Op> (&items)[Items], const Op& op) {
-  return reduce<Width>(detail::fold_items(op, items), op);
+  return detail::reduce_lanes<Width>(op, detail::fold_items(op, items), Width);
 }
+
+// What device::reduce gives for the group's first `count` values: it lifts them, combines them and finishes.
+template <int Width = detail::warp_size, class T, int Items, detail::checked_operator Op>
+WARPFOLD_DEVICE auto reduce_values(const T (&values)[Items], const Op& op, int count = Width * Items) {
+  count = detail::clamp(count, 0, Width * Items);
+  const state_of<Op> own =
+      detail::fold_own_values<Items>(op, values, detail::lane_index() % Width * Items, count);
+  return detail::finish(op, detail::reduce_lanes<Width>(op, own, detail::ceil_div(count, Items)), count);
+}
+
+template <int Width = detail::warp_size, class T, detail::checked_operator Op>
+WARPFOLD_DEVICE auto reduce_values(const T& value, const Op& op, int count = Width) {
+  const T values[] = {value};
+  return reduce_values<Width>(values, op, count);
+}
+
+// The remaining overloads only give a warning or an error. See operators.cuh.
+template <int Width = detail::warp_size, detail::state_operator Op>
+  requires detail::passes_for_sum<Op>
+WARPFOLD_SKIPS_LIFT_AND_FINISH WARPFOLD_DEVICE state_of<Op> reduce(state_of<Op> state, const Op& op,
+                                                                   int valid = Width) {
+  return detail::reduce_lanes<Width>(op, state, valid);
+}
+
+template <int Width = detail::warp_size, int Items, detail::state_operator Op>
+  requires detail::passes_for_sum<Op>
+WARPFOLD_SKIPS_LIFT_AND_FINISH WARPFOLD_DEVICE state_of<Op> reduce(const state_of<Op> (&items)[Items],
+                                                                   const Op& op) {
+  return detail::reduce_lanes<Width>(op, detail::fold_items(op, items), Width);
+}
+
+template <int Width = detail::warp_size, class Given, class Op>
+  requires detail::wrong_state<Given, Op>
+__device__ state_of<Op> reduce(Given&& given, const Op& op, int valid = Width);
 
 }  // namespace warpfold::warp

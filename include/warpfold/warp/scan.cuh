@@ -2,6 +2,7 @@
 #pragma once
 
 #include "warpfold/ops/prefixes.hpp"
+#include "warpfold/warp/operators.cuh"
 #include "warpfold/warp/shuffle.cuh"
 
 namespace warpfold::detail {
@@ -49,32 +50,42 @@ namespace warpfold::warp {
 
 // Each item becomes the tree over the items up to and including it, within each aligned group of Width lanes:
 // lane 0's items come first, then lane 1's. Every lane of the group must call.
-template <int Width = detail::warp_size, int Items, reduction_operator Op>
+template <int Width = detail::warp_size, int Items, detail::state_operator Op>
 WARPFOLD_DEVICE void inclusive_scan(state_of<Op> (&items)[Items], const Op& op) {
+  detail::require_device_functions<Op>();
   detail::scan_block<Items>(op, items);
   detail::scan_lanes<Width, Items>(op, items, detail::group_members<Width>());
 }
 
 // The same, moved one place on, with the identity in the group's first item.
-template <int Width = detail::warp_size, int Items, reduction_operator Op>
+template <int Width = detail::warp_size, int Items, detail::state_operator Op>
 WARPFOLD_DEVICE void exclusive_scan(state_of<Op> (&items)[Items], const Op& op) {
   inclusive_scan<Width>(items, op);
   detail::shift_lanes<Width, Items>(items, op.identity(), detail::group_members<Width>());
 }
 
 // With one state a lane, each returns the lane's prefix.
-template <int Width = detail::warp_size, reduction_operator Op>
+template <int Width = detail::warp_size, detail::state_operator Op>
 [[nodiscard]] WARPFOLD_DEVICE state_of<Op> inclusive_scan(state_of<Op> state, const Op& op) {
   state_of<Op> items[] = {state};
   inclusive_scan<Width>(items, op);
   return items[0];
 }
 
-template <int Width = detail::warp_size, reduction_operator Op>
+template <int Width = detail::warp_size, detail::state_operator Op>
 [[nodiscard]] WARPFOLD_DEVICE state_of<Op> exclusive_scan(state_of<Op> state, const Op& op) {
   state_of<Op> items[] = {state};
   exclusive_scan<Width>(items, op);
   return items[0];
 }
+
+// These only give an error. See operators.cuh.
+template <int Width = detail::warp_size, class Given, class Op>
+  requires detail::wrong_state<Given, Op>
+__device__ state_of<Op> inclusive_scan(Given&& given, const Op& op);
+
+template <int Width = detail::warp_size, class Given, class Op>
+  requires detail::wrong_state<Given, Op>
+__device__ state_of<Op> exclusive_scan(Given&& given, const Op& op);
 
 }  // namespace warpfold::warp

@@ -1,11 +1,6 @@
 // Moving values of any type between the lanes of a warp.
 #pragma once
 
-#include <cstdint>
-#include <cstring>
-#include <type_traits>
-#include <utility>
-
 #include "warpfold/core/bits.hpp"
 #include "warpfold/core/warp_size.hpp"
 

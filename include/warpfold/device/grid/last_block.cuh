@@ -45,7 +45,7 @@ class last_block_fold {
       const State subtotal = valid == 0
                                  ? op.identity()
                                  : fold_first<per_thread>(op, valid, [&](int i) { return partials.item[i]; });
-      const State total = block::reduce(subtotal, op, ceil_div(count, +per_thread));
+      const State total = reduce_threads(op, subtotal, ceil_div(count, +per_thread));
       if (thread == 0) splits_ > 1 ? publish(total) : emit(total);
       if (splits_ == 1) return;
     }

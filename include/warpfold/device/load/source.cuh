@@ -12,13 +12,6 @@
 
 namespace warpfold::detail {
 
-struct unchanged {
-  template <class T>
-  WARPFOLD_INLINE T operator()(const T& value) const {
-    return value;
-  }
-};
-
 // Elements of one type, each passed through a function. See any_elements.cuh for the other kind of Elements.
 template <class T, class Transform = unchanged>
 struct typed_elements {
@@ -182,6 +175,14 @@ source<typed_elements<T, Transform>> typed_source(const T* input, const Transfor
   static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 16,
                 "elements are copied as bytes, so they must be trivially copyable and aligned to at most 16");
   return {{describe_operand(input, sizeof(T), operand::input, shape)}, {transform}};
+}
+
+template <class T>
+source<typed_elements<T>, pairing::partner> paired_source(const T* input, const T* partner,
+                                                          const layout& shape) {
+  const auto first = typed_source(input, unchanged{}, shape);
+  return {{first.arrays[operand::input], describe_operand(partner, sizeof(T), operand::partner, shape)},
+          first.elements};
 }
 
 }  // namespace warpfold::detail
