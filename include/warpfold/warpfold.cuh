@@ -9,6 +9,7 @@
 #include "warpfold/device/scan.cuh"        // IWYU pragma: export
 #include "warpfold/device/select.cuh"      // IWYU pragma: export
 #include "warpfold/exact/accumulator.hpp"  // IWYU pragma: export
+#include "warpfold/host/reference.hpp"     // IWYU pragma: export
 #include "warpfold/ops/all.hpp"            // IWYU pragma: export
 #include "warpfold/warp/reduce.cuh"        // IWYU pragma: export
 #include "warpfold/warp/scan.cuh"          // IWYU pragma: export

@@ -1,4 +1,6 @@
 // warp:: and block:: collectives.
+#include <algorithm>
+
 #include "support.cuh"
 
 namespace kernel_test {
@@ -94,6 +96,37 @@ TEST_F(Collectives, ItemsOfOneThreadComeBeforeThoseOfTheNext) {
   for (std::size_t thread = 0; thread < threads; ++thread) {
     ASSERT_EQ(results[2 * thread], tree_of(values, static_cast<int>(thread / 8 * 32), 32));
     ASSERT_EQ(results[2 * thread + 1], tree_of(values, 0, 4 * threads));
+  }
+}
+
+// Each thread writes four results: the block's and its group's, from one value and from four.
+__global__ void reduce_values_kernel(const word* in, int count, word* out) {
+  const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
+  const word values[] = {in[4 * thread], in[4 * thread + 1], in[4 * thread + 2], in[4 * thread + 3]};
+  out[4 * thread] = wf::block::reduce_values(in[thread], indexed_fingerprint{}, count);
+  out[4 * thread + 1] = wf::block::reduce_values(values, indexed_fingerprint{}, count);
+  out[4 * thread + 2] = wf::warp::reduce_values<8>(in[thread], indexed_fingerprint{}, count);
+  out[4 * thread + 3] = wf::warp::reduce_values<8>(values, indexed_fingerprint{}, count);
+}
+
+using ReduceValues = OnGpu;
+
+TEST_F(ReduceValues, LiftsAndFinishesAsTheHostDoes) {
+  constexpr int threads = 24 * 3;
+  const auto values = random_bytes<word>(4 * threads);
+  const device_array<word> in(values);
+  const device_array<word> out(4 * threads);
+  for (int count = -1; count <= 4 * threads + 1; ++count) {
+    reduce_values_kernel<<<1, dim3(24, 3)>>>(in.data(), count, out.data());
+    const auto of = [&](int first, int available) {
+      return wf::host::reduce(&values[first], std::clamp(count, 0, available), indexed_fingerprint{});
+    };
+    std::vector<word> expected;
+    for (int thread = 0; thread < threads; ++thread) {
+      const int group = thread & -8;
+      expected.insert(expected.end(), {of(0, threads), of(0, 4 * threads), of(group, 8), of(4 * group, 32)});
+    }
+    ASSERT_TRUE(out.to_host() == expected) << count << " values";
   }
 }
 

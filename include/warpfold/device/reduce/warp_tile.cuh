@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "warpfold/device/load/positions.cuh"
 #include "warpfold/device/load/source.cuh"
 #include "warpfold/device/load/vectors.cuh"
 #include "warpfold/device/plan/reduce/rows.hpp"
@@ -37,8 +38,7 @@ class warp_tile {
     // The values after the last full vector are taken one to a lane, and their total stands in for a vector.
     if (const int rest = Full ? 0 : count % vector; rest > 0) {
       const int index = count - rest + lesser(tile.lane_, rest - 1);
-      const state own =
-          lift(op, tile.decode(x[index], Source::is_paired ? y[index] : x[index]), first + index);
+      const state own = lift(op, tile.value_at(x, y, index), first + index);
       tile.remainder_ = shuffle(reduce_to_first_lane<vector>(op, own, rest, whole_warp), 0);
     }
     if (tile.full_vectors_ == 0) return tile.remainder_;
@@ -67,11 +67,26 @@ class warp_tile {
   }
 
   WARPFOLD_DEVICE void load(raw_vector<stored, vector> (&vectors)[loads], const stored* values) const {
-    load_vectors<!Full>(vectors, values, [&](int index) {
-      const stored* const own =
-          Full ? values + lane_ * vector + index * warp_size * vector : values + own_vector(index) * vector;
-      return reinterpret_cast<const unsigned char*>(own);
-    });
+    if constexpr (reads_positions<Source>) {
+      const std::int64_t first = position_elements::at(values);
+      WARPFOLD_UNROLL
+      for (int i = 0; i < loads * vector; ++i)
+        vectors[i / vector].set(i % vector, first + own_vector(i / vector) * vector + i % vector);
+    } else {
+      load_vectors<!Full>(vectors, values, [&](int index) {
+        const stored* const own =
+            Full ? values + lane_ * vector + index * warp_size * vector : values + own_vector(index) * vector;
+        return reinterpret_cast<const unsigned char*>(own);
+      });
+    }
+  }
+
+  WARPFOLD_DEVICE auto value_at(const stored* x, [[maybe_unused]] const stored* y, int index) const {
+    if constexpr (reads_positions<Source>) {
+      return position_elements::at(x + index);
+    } else {
+      return decode(x[index], Source::is_paired ? y[index] : x[index]);
+    }
   }
 
   template <class T>

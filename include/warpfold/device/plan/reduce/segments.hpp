@@ -182,6 +182,7 @@ inline bool fit_segment_tile(segment_tile_work& work, const reduce_problem& prob
   const bool is_whole = columns.extent == problem.outputs();
   const bool suits =
       problem.outputs() == 1 || (is_narrow && (is_whole || problem.length() * columns.extent >= 2 * subtree));
+  if (!contains(problem.kernels.kinds, kernel_kind::reduce_segment_tiles)) return false;
   if (!suits || problem.map.exists() || subtree > max_staged_subtree) return false;
 
   constexpr int step = 64;
