@@ -3,6 +3,8 @@
 
 #include "support.cuh"
 
+namespace wf = warpfold;
+
 namespace {
 
 __global__ void sum_in_one_block(const float* values, unsigned count, float* total) {
@@ -13,7 +15,6 @@ __global__ void sum_in_one_block(const float* values, unsigned count, float* tot
 }
 
 bool exact_kernels() {
-  using namespace warpfold;
   constexpr int rows = 2;
   constexpr int columns = 3;
   constexpr int count = rows * columns;
@@ -28,8 +29,9 @@ bool exact_kernels() {
   cudaStream_t stream = nullptr;
 
   sum_in_one_block<<<1, 128, 0, stream>>>(x, count, total);
-  device::reduce_rows(x, rows, columns, variances, exactly<reduction::var>{.correction = 1}, stream);
-  device::reduce(x, y, count, product, exactly<reduction::dot>{}, stream);
+  wf::device::reduce_rows(x, rows, columns, variances, wf::exactly<wf::reduction::var>{.correction = 1},
+                          stream);
+  wf::device::reduce(x, y, count, product, wf::exactly<wf::reduction::dot>{}, stream);
   return results.to_host() == std::vector<float>{9, 7, 0, 9};
 }
 
