@@ -26,8 +26,8 @@ inline void check_mpi(int code) {
 }
 
 // Each sum travels after four words that let all ranks reach one verdict without a second message. The first
-// two are a tag for its kind, type and shape, and the tag's square: over n ranks they sum to n t and n t^2 only
-// if every tag is t. The others are the halves of its count, whose sums cannot wrap as the count can.
+// two are a tag for its kind, type and shape, and the tag's square: over n ranks they sum to n t and n t^2
+// only if every tag is t. The others are the halves of its count, whose sums cannot wrap as the count can.
 inline constexpr std::size_t tag_words = 4;
 
 // It is under 2^20, so two shapes have the same tag about once in 16,000 times.
@@ -42,7 +42,8 @@ inline void check_merged(const std::int64_t* tagged, const ExactSum& sum, std::s
   const std::int64_t tag = tag_of(sum);
   if (tagged[0] != ranks * tag || tagged[1] != ranks * tag * tag) {
     fail(status::invalid_argument, "sum ", index,
-         " is not of one kind and type, and one shape, on all ranks; give each rank the same sums in the same order");
+         " is not of one kind and type, and one shape, on all ranks; give each rank the same sums in the "
+         "same order");
   }
   if (!sum.shape().empty()) return;
   const std::int64_t states = tagged[tag_words + WF_EXACT_STATES_WORD];
@@ -59,8 +60,8 @@ inline void check_merged(const std::int64_t* tagged, const ExactSum& sum, std::s
 inline void add_over_ranks(MPI_Comm communicator, std::vector<std::int64_t>& message) {
   if (message.size() > std::numeric_limits<int>::max())
     fail(status::invalid_argument, "the sums have more words than MPI can count; use several calls");
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, message.data(), static_cast<int>(message.size()), MPI_INT64_T, MPI_SUM,
-                          communicator));
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, message.data(), static_cast<int>(message.size()), MPI_INT64_T,
+                          MPI_SUM, communicator));
 }
 
 // Some of a sum's words, and their place in a message.
@@ -100,8 +101,8 @@ inline void add_planes(MPI_Comm communicator, const std::vector<message_part>& h
   for (const message_part& plane : planes) plane.unpack(message);
 }
 
-// The words pass through the CPU's memory. That makes one message of them, and serves a GPU with any MPI. Of a
-// field, that message has only the flags.
+// The words pass through the CPU's memory. That makes one message of them, and serves a GPU with any MPI. Of
+// a field, that message has only the flags.
 inline void mpi_all_reduce(MPI_Comm communicator, const std::vector<ExactSum*>& sums) {
   int has_two_groups = 0;
   check_mpi(MPI_Comm_test_inter(communicator, &has_two_groups));
@@ -113,7 +114,8 @@ inline void mpi_all_reduce(MPI_Comm communicator, const std::vector<ExactSum*>& 
   std::vector<std::int64_t> message;
   std::vector<message_part> heads;
   for (const ExactSum* sum : sums) {
-    const message_part head = {sum, 0, ExactSum::word_count(sum->dtype(), sum->kind()), message.size() + tag_words};
+    const message_part head = {sum, 0, ExactSum::word_count(sum->dtype(), sum->kind()),
+                               message.size() + tag_words};
     heads.push_back(head);
     message.resize(head.start + head.words);
     head.pack(message);
@@ -127,7 +129,8 @@ inline void mpi_all_reduce(MPI_Comm communicator, const std::vector<ExactSum*>& 
   int ranks = 0;
   check_mpi(MPI_Comm_size(communicator, &ranks));
   add_over_ranks(communicator, message);
-  for (std::size_t i = 0; i < sums.size(); ++i) check_merged(&message[heads[i].start - tag_words], *sums[i], i, ranks);
+  for (std::size_t i = 0; i < sums.size(); ++i)
+    check_merged(&message[heads[i].start - tag_words], *sums[i], i, ranks);
 
   add_planes(communicator, heads, message);
   for (const message_part& head : heads) {
@@ -143,8 +146,9 @@ inline void mpi_all_reduce(MPI_Comm communicator, const std::vector<ExactSum*>& 
 namespace mpi {
 
 // Merges each of `sums` with its like on every other rank, in one MPI_Allreduce, and a second one if any
-// has a shape. All ranks then hold the same words. A sum on a GPU waits for its stream. If the ranks' kinds, types or shapes differ, a sum would pass the
-// headroom, or `communicator` is an inter-communicator, every rank throws and no sum changes.
+// has a shape. All ranks then hold the same words. A sum on a GPU waits for its stream. If the ranks' kinds,
+// types or shapes differ, a sum would pass the headroom, or `communicator` is an inter-communicator, every
+// rank throws and no sum changes.
 inline void all_reduce(MPI_Comm communicator, std::span<ExactSum> sums) {
   std::vector<ExactSum*> each;
   for (ExactSum& sum : sums) each.push_back(&sum);

@@ -368,9 +368,9 @@ WF_API wf_status wf_exact_word_count(wf_exact_kind kind, wf_dtype dtype, int64_t
 WF_API wf_status wf_exact_reset(const wf_exact_sum* sum, void* stream);
 
 /* Adds every value of an array, and normalises. Products take two arrays, or one to square. Of the options,
- * `stream`, `where`, `weights`, WF_SKIP_NAN, `workspace` and `dry_run` apply. WF_EXACT_WEIGHTED needs weights,
- * and has their common type with the values. Products may take them in place of a second array, and are of
- * float64 if the two types differ. */
+ * `stream`, `where`, `weights`, WF_SKIP_NAN, `workspace` and `dry_run` apply. WF_EXACT_WEIGHTED needs
+ * weights, and has their common type with the values. Products may take them in place of a second array, and
+ * are of float64 if the two types differ. */
 WF_API wf_status wf_exact_add(const wf_exact_sum* sum, const wf_array* inputs, int32_t input_count,
                               const wf_reduce_options* options);
 
@@ -393,10 +393,10 @@ WF_API wf_status wf_exact_describe(const void* bytes, size_t size, wf_exact_kind
 /* Replaces `sum` with a stored form of the same kind and type. */
 WF_API wf_status wf_exact_load(const wf_exact_sum* sum, const void* bytes, size_t size, void* stream);
 
-/* An array of exact accumulators, which are its cells. Zeroed words are an empty one, and the element-wise sum
- * of two with one kind, type and shape is their merge. With rank 0 it is a wf_exact_sum. Otherwise, if a cell has
- * w words, w flags come first, and then w planes. Plane i has word i of every cell, in row-major order, and is
- * all zero while flag i is. */
+/* An array of exact accumulators, which are its cells. Zeroed words are an empty one, and the element-wise
+ * sum of two with one kind, type and shape is their merge. With rank 0 it is a wf_exact_sum. Otherwise, if a
+ * cell has w words, w flags come first, and then w planes. Plane i has word i of every cell, in row-major
+ * order, and is all zero while flag i is. */
 typedef struct wf_exact_field {
   int64_t* words; /* wf_exact_field_word_count of them. */
   wf_device device;
@@ -412,22 +412,24 @@ WF_API wf_status wf_exact_field_word_count(const wf_exact_field* field, int64_t*
 /* The next five are like those of wf_exact_sum. A cell that is past the headroom rounds to NaN. */
 WF_API wf_status wf_exact_field_reset(const wf_exact_field* field, void* stream);
 
-/* Each cell gets the values that wf_reduce would reduce into it with these options, so the result of that must
- * have the field's shape. Without axes, groups or segments, the input itself has that shape. */
+/* Each cell gets the values that wf_reduce would reduce into it with these options, so the result of that
+ * must have the field's shape. Without axes, groups or segments, the input itself has that shape. */
 WF_API wf_status wf_exact_field_add(const wf_exact_field* field, const wf_array* inputs, int32_t input_count,
                                     const wf_reduce_options* options);
 WF_API wf_status wf_exact_field_merge(const wf_exact_field* field, const wf_exact_field* other, void* stream);
 WF_API wf_status wf_exact_field_round(const wf_exact_field* field, wf_reduction reduction,
                                       const wf_array* output, const wf_reduce_options* options);
-WF_API wf_status wf_exact_field_load(const wf_exact_field* field, const void* bytes, size_t size, void* stream);
+WF_API wf_status wf_exact_field_load(const wf_exact_field* field, const void* bytes, size_t size,
+                                     void* stream);
 
 /* As wf_exact_save, but the size depends on the values, so it always waits. */
 WF_API wf_status wf_exact_field_save(const wf_exact_field* field, void* bytes, size_t capacity, size_t* size,
                                      void* stream);
 
-/* Checks a stored form, and sets the kind, dtype, rank and shape of `field`. `shape` gets the extents, and has
- * room for WF_MAX_RANK of them. */
-WF_API wf_status wf_exact_field_describe(const void* bytes, size_t size, wf_exact_field* field, int64_t* shape);
+/* Checks a stored form, and sets the kind, dtype, rank and shape of `field`. `shape` gets the extents, and
+ * has room for WF_MAX_RANK of them. */
+WF_API wf_status wf_exact_field_describe(const void* bytes, size_t size, wf_exact_field* field,
+                                         int64_t* shape);
 
 typedef struct wf_total_norm_options {
   size_t size;  /* sizeof(wf_total_norm_options) */
@@ -441,7 +443,8 @@ typedef struct wf_total_norm_options {
 WF_API wf_status wf_total_norm(const wf_array* arrays, int64_t count, const wf_array* output,
                                const wf_total_norm_options* options);
 
-/* Adds the squares of those values to an accumulator of products of float64, and so can total them over ranks. */
+/* Adds the squares of those values to an accumulator of products of float64, and so can total them over
+ * ranks. */
 WF_API wf_status wf_exact_add_squares(const wf_exact_sum* sum, const wf_array* arrays, int64_t count,
                                       const wf_total_norm_options* options);
 

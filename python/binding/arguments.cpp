@@ -62,10 +62,12 @@ std::int64_t to_count(nb::handle value, const char* role) {
 }
 
 extents to_shape(nb::handle value) {
-  if (!nb::isinstance<nb::tuple>(value) && !nb::isinstance<nb::list>(value)) return {to_count(value, "shape")};
+  if (!nb::isinstance<nb::tuple>(value) && !nb::isinstance<nb::list>(value))
+    return {to_count(value, "shape")};
   extents shape;
   for (const nb::handle extent : to_tuple(value)) {
-    if (shape.size() == max_rank - 1) refuse(PyExc_ValueError, "shape has too many axes; use fewer than {}", max_rank);
+    if (shape.size() == max_rank - 1)
+      refuse(PyExc_ValueError, "shape has too many axes; use fewer than {}", max_rank);
     shape.push_back(to_count(extent, "an extent of shape"));
   }
   return shape;

@@ -1,5 +1,5 @@
-// total_norm, and the state of a warpfold.ExactSum: an accumulator whose words are an array of some framework. ExactSum's
-// lock keeps two threads from using one at once.
+// total_norm, and the state of a warpfold.ExactSum: an accumulator whose words are an array of some
+// framework. ExactSum's lock keeps two threads from using one at once.
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -38,20 +38,22 @@ std::vector<input_view> add_arrays(call& arrays, const nb::tuple& list, const ou
   views.reserve(list.size());
   if (first != nullptr) views.emplace_back(*first);
   while (views.size() < list.size())
-    views.emplace_back(arrays.add(list[views.size()], ("arrays[" + std::to_string(views.size()) + "]").c_str()));
+    views.emplace_back(
+        arrays.add(list[views.size()], ("arrays[" + std::to_string(views.size()) + "]").c_str()));
   return views;
 }
 
 bool has_float64(std::span<const input_view> arrays) {
-  return std::ranges::any_of(arrays, [](const input_view& each) { return real_dtype(each.dtype()) == dtype::float64; });
+  return std::ranges::any_of(
+      arrays, [](const input_view& each) { return real_dtype(each.dtype()) == dtype::float64; });
 }
 
 // There is at least one array.
 nb::object total_norm_of(const nb::tuple& list, nb::handle out, nb::handle stream) {
   call arrays(list[0], "arrays[0]", stream);
   const std::vector<input_view> views = add_arrays(arrays, list, &arrays.first());
-  const destination result =
-      arrays.add_result(out, "out", extents(), nb::none(), has_float64(views) ? dtype::float64 : dtype::float32);
+  const destination result = arrays.add_result(out, "out", extents(), nb::none(),
+                                               has_float64(views) ? dtype::float64 : dtype::float32);
   launch_options options = {.stream = arrays.stream()};
   arrays.run(options, [&] { total_norm(views, result.view, options); });
   return arrays.finish(result);
@@ -62,15 +64,18 @@ destination allocate_words(call& arrays, std::int64_t count, const extents& shap
     return arrays.add_new({count}, dtype::int64);
   } catch (const nb::python_error& raised) {
     if (shape.empty() || (!raised.matches(PyExc_MemoryError) && !raised.matches(PyExc_RuntimeError))) throw;
-    refuse(PyExc_MemoryError, "an accumulator of shape {} needs {} bytes, which cannot be allocated; give it a smaller shape ({})",
-           to_python(shape), count * 8, raised.value());
+    refuse(
+        PyExc_MemoryError,
+        "an accumulator of shape {} needs {} bytes, which cannot be allocated; give it a smaller shape ({})",
+        to_python(shape), count * 8, raised.value());
   }
 }
 
 class accumulator {
  public:
   // An empty one, with words of the framework and device of `like`.
-  accumulator(nb::handle like, dtype type, exact_kind kind, const extents& shape) : type_(type), kind_(kind), shape_(shape) {
+  accumulator(nb::handle like, dtype type, exact_kind kind, const extents& shape)
+      : type_(type), kind_(kind), shape_(shape) {
     call arrays(like, "x", nb::none());
     const destination made = allocate_words(arrays, ExactSum::word_count(type, kind, shape), shape);
     words_ = made.array;
@@ -267,7 +272,8 @@ void define_accumulator(nb::module_& module) {
       .def_prop_ro("is_empty", &accumulator::is_empty)
       .def("share_words", &accumulator::share_words)
       .def("reset", &accumulator::reset)
-      .def("add", &accumulator::add, any("x"), any("y"), any("where"), any("skip_nan"), any("axis"), any("by"), any("weights"))
+      .def("add", &accumulator::add, any("x"), any("y"), any("where"), any("skip_nan"), any("axis"),
+           any("by"), any("weights"))
       .def("add_squares", &accumulator::add_squares)
       .def("normalize", &accumulator::normalize)
       .def("counts", &accumulator::counts)

@@ -62,7 +62,8 @@ output_view abstract_view(nb::handle array) {
     shape.push_back(nb::cast<std::int64_t>(extent));
     strides.push_back(0);
   }
-  return {&zero, named(array_dtypes, nb::cast<std::string_view>(array.attr("dtype")), "dtype"), shape, strides};
+  return {&zero, named(array_dtypes, nb::cast<std::string_view>(array.attr("dtype")), "dtype"), shape,
+          strides};
 }
 
 bool is_misaligned_on_cpu(const output_view& view) {

@@ -67,7 +67,8 @@ std::string_view common_dtype_name(std::string_view first, std::string_view seco
   return name(common_dtype(named(array_dtypes, first, "dtype"), named(array_dtypes, second, "dtype")));
 }
 
-// The bytes of a packed array as an array of another type of their size, with the framework and device of `like`.
+// The bytes of a packed array as an array of another type of their size, with the framework and device of
+// `like`.
 nb::object copy_bits(nb::handle source, nb::handle like, std::string_view type) {
   call from(source, "x", nb::none());
   from.run([&] { detail::check(wf_synchronize(detail::to_c(from.first().device()), from.stream())); });

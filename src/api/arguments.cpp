@@ -83,7 +83,8 @@ output_view checked_real_or_complex(const wf_array& array, std::string_view role
 
 output_view checked_array(const wf_array& array, std::string_view role, void* stream) {
   if (is_complex(static_cast<dtype>(array.dtype))) {
-    fail(status::unsupported_type, role, " is complex, which this call does not take; pass its real and imaginary parts in turn");
+    fail(status::unsupported_type, role,
+         " is complex, which this call does not take; pass its real and imaginary parts in turn");
   }
   return checked_real_or_complex(array, role, stream);
 }

@@ -12,13 +12,15 @@ namespace {
 // Both parts of a result get the one value.
 void require_empty_for_parts(element_bits empty, dtype part) {
   const double value = part == dtype::float32 ? to_element<float>(empty) : to_element<double>(empty);
-  if (value != 0 && !is_nan(value)) fail(status::invalid_argument, "empty must be 0 or NaN for a complex result");
+  if (value != 0 && !is_nan(value))
+    fail(status::invalid_argument, "empty must be 0 or NaN for a complex result");
 }
 
 // The options for arrays that have gained the axis of their parts, which is not reduced.
 reduce_options options_for_parts(reduce_options options, const extents& shape) {
   if (options.skip_nan) {
-    fail(status::invalid_argument, "skip_nan does not apply to sums, means, dot products and 2-norms of complex "
+    fail(status::invalid_argument,
+         "skip_nan does not apply to sums, means, dot products and 2-norms of complex "
          "values; leave their NaN out with where");
   }
   const std::uint64_t reduced = reduced_axes(options, shape.size());
@@ -34,7 +36,8 @@ reduce_options options_for_parts(reduce_options options, const extents& shape) {
 void reduce_to_norm(const input_view& input, const output_view& output, const reduce_options& given,
                     std::optional<element_bits> empty) {
   if (has_parts(given) && !given.by) {
-    fail(status::invalid_argument, "the 2-norm of complex values takes no offsets, windows or sorted groups; "
+    fail(status::invalid_argument,
+         "the 2-norm of complex values takes no offsets, windows or sorted groups; "
          "give labels in by, or take the root of the array's dot product with itself");
   }
   reduce_options options = options_for_parts(given, input.shape());
@@ -45,22 +48,24 @@ void reduce_to_norm(const input_view& input, const output_view& output, const re
 }
 
 // `output` becomes the formula of x and y.
-void apply(formula chosen, const input_view& x, const input_view* y, double constant, const input_view& output,
-           void* stream) {
-  const elementwise_plan plan = plan_elementwise(chosen, constant, {&output, &x, y, nullptr, nullptr}, stream);
+void apply(formula chosen, const input_view& x, const input_view* y, double constant,
+           const input_view& output, void* stream) {
+  const elementwise_plan plan =
+      plan_elementwise(chosen, constant, {&output, &x, y, nullptr, nullptr}, stream);
   plan.device.kind == device_kind::cuda ? gpu::elementwise(plan) : cpu::elementwise(plan);
 }
 
 // With x = a + bi and y = c + di, the result is (a.c + b.d) + (a.d - b.c)i. One real call gives two of those.
-void reduce_to_dot(const input_view& x, const input_view& y, const output_view& output, const reduce_options& given,
-                   std::optional<element_bits> empty) {
+void reduce_to_dot(const input_view& x, const input_view& y, const output_view& output,
+                   const reduce_options& given, std::optional<element_bits> empty) {
   const bool are_both_complex = is_complex(x.dtype()) && is_complex(y.dtype());
   if (given.exact && are_both_complex)
-    fail(status::invalid_argument, "the dot product of two complex arrays has no exact form; leave exact out");
+    fail(status::invalid_argument,
+         "the dot product of two complex arrays has no exact form; leave exact out");
   reduce_options options = options_for_parts(given, x.shape());
   const auto dot_with_y = [&](const input_view& factor, const output_view& results) {
-    run_reduction(reduction::dot, std::array{parts_of(factor), parts_of(y)}, std::array{parts_of(results)}, options,
-                  empty);
+    run_reduction(reduction::dot, std::array{parts_of(factor), parts_of(y)}, std::array{parts_of(results)},
+                  options, empty);
   };
   if (!are_both_complex || output.size() == 0) {
     dot_with_y(x, output);
@@ -82,7 +87,8 @@ void reduce_to_dot(const input_view& x, const input_view& y, const output_view& 
     }
     for (const int part : {0, 1}) {
       const input_view other = part_of(of_imaginary, 1 - part);
-      apply(formula::add, part_of(output, part), &other, part == 0 ? 1 : -1, part_of(output, part), launch.stream);
+      apply(formula::add, part_of(output, part), &other, part == 0 ? 1 : -1, part_of(output, part),
+            launch.stream);
     }
   };
   with_scratch(output.device(), launch_options_of(given), output.size() * size_of(output.dtype()), use);

@@ -84,7 +84,8 @@ void reduce(reduction op, std::span<const input_view> inputs, std::span<const ou
   for_each_array(options, [&](const input_view& array, std::string_view /*role*/) {
     require_workspace(launch, input.device(), array);
   });
-  const auto empty = given.empty != nullptr ? std::optional(checked_empty(*given.empty, real_dtype(result))) : std::nullopt;
+  const auto empty =
+      given.empty != nullptr ? std::optional(checked_empty(*given.empty, real_dtype(result))) : std::nullopt;
 
   if (is_complex(input.dtype()) || is_complex(second.dtype()))
     return reduce_complex(op, inputs, outputs[0], options, empty);

@@ -46,10 +46,13 @@ void read_parts(reduce_options& options, const wf_reduce_options& given, const i
 }
 
 void read_order(reduce_options& options, reduction op, double ord, dtype input) {
-  if (op != reduction::norm) fail(status::invalid_argument, "ord is for norm, not ", name(op), "; leave it out");
-  if (ord != 1 && ord != 2 && ord != infinity<double>) fail(status::invalid_argument, "ord must be 1, 2 or infinity");
+  if (op != reduction::norm)
+    fail(status::invalid_argument, "ord is for norm, not ", name(op), "; leave it out");
+  if (ord != 1 && ord != 2 && ord != infinity<double>)
+    fail(status::invalid_argument, "ord must be 1, 2 or infinity");
   if (options.exact && ord != 2 && (ord == 1 || is_complex(input))) {
-    fail(status::invalid_argument, "this norm has no exact form; leave exact out, or take the exact sum of the magnitudes");
+    fail(status::invalid_argument,
+         "this norm has no exact form; leave exact out, or take the exact sum of the magnitudes");
   }
   options.ord = ord;
   options.exact = options.exact && ord == 2;  // The greatest magnitude is exact anyway.

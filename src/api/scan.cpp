@@ -63,8 +63,8 @@ void require_output(scan_op op, const input_view& input, const input_view& outpu
                     const scan_options& options) {
   require_result_type(reduction_of(op), name(op), input.dtype(), output.dtype());
   if (op == scan_op::prod && is_complex(input.dtype()) && output.dtype() != input.dtype()) {
-    fail(status::unsupported_type, roles().outputs[0], " is ", name(output.dtype()), ", but ", name(op), " of ",
-         name(input.dtype()), " keeps that type; convert the input first");
+    fail(status::unsupported_type, roles().outputs[0], " is ", name(output.dtype()), ", but ", name(op),
+         " of ", name(input.dtype()), " keeps that type; convert the input first");
   }
   const extents shape = scan_shape(input.shape(), options);
   require_output_shape(output, shape);

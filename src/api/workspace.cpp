@@ -16,7 +16,8 @@ std::optional<input_view> checked_workspace(const launch_options& launch, device
                        launch.stream);
 }
 
-void with_scratch(device_id device, const launch_options& launch, std::int64_t bytes, const gpu::scratch_user& use) {
+void with_scratch(device_id device, const launch_options& launch, std::int64_t bytes,
+                  const gpu::scratch_user& use) {
   if (device.kind == device_kind::cuda) return gpu::with_scratch(device.index, launch, bytes, use);
   // A dry run needs only an address.
   const auto memory = std::make_unique_for_overwrite<std::byte[]>(launch.dry_run != nullptr ? 1 : bytes);

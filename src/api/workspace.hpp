@@ -37,7 +37,8 @@ void require_workspace(const launch_options& launch, device_id device, const Arr
 }
 
 // As gpu::with_scratch, on any device.
-void with_scratch(device_id device, const launch_options& launch, std::int64_t bytes, const gpu::scratch_user& use);
+void with_scratch(device_id device, const launch_options& launch, std::int64_t bytes,
+                  const gpu::scratch_user& use);
 
 // Whether this is a dry run, in which case it also writes the plan of a call on the CPU.
 bool skips_cpu_run(const launch_options& launch, const layout& shape);

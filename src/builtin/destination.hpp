@@ -17,8 +17,9 @@ struct destination {
   bool rounds_once = false;    // The result is the exact variance of small integers.
   bool is_weighted = false;    // The result is a mean, and the partner has its weights.
   bool is_complex = false;     // The partner and the second output have the imaginary parts of a product.
-  magnitude_kind measure = magnitude_kind::none;  // For a norm other than the 2-norm, and a count of complex values.
-  bool takes_greatest = false;          // That norm's order is infinity.
+  magnitude_kind measure =
+      magnitude_kind::none;     // For a norm other than the 2-norm, and a count of complex values.
+  bool takes_greatest = false;  // That norm's order is infinity.
 
   // The caller's result for an output with no values, in the result's type.
   bool has_empty = false;

@@ -156,8 +156,8 @@ struct complex_prod_family {
   static complex_prod make(reduction /*op*/, double /*correction*/) {
     return {};
   }
-  WARPFOLD_INLINE static void write(const complex_prod& op, const complex_prod::state& state, std::int64_t count,
-                                    const destination& to, const offset_set& at) {
+  WARPFOLD_INLINE static void write(const complex_prod& op, const complex_prod::state& state,
+                                    std::int64_t count, const destination& to, const offset_set& at) {
     const value_pair<double> product = op.finish(state, count);
     to.store(at, product.first);
     store_as(to.type, to.second_output, at.second_output, product.second);

@@ -35,15 +35,18 @@ void elementwise(const elementwise_plan& call) { refuse(call.device.index); }
 void run_offsets(const run_offsets_plan& call) { refuse(call.target.device.index); }
 void group(const group_plan& call) { refuse(call.device.index); }
 void count(const count_plan& call) { refuse(call.device.index); }
-void with_scratch(int index, const launch_options& /*launch*/, std::int64_t /*bytes*/, const scratch_user& /*use*/) {
+void with_scratch(int index, const launch_options& /*launch*/, std::int64_t /*bytes*/,
+                  const scratch_user& /*use*/) {
   refuse(index);
 }
 void exact_reset(const exact_state& sum) { refuse(sum.device.index); }
 void exact_merge(const exact_state& sum, const exact_state& /*other*/) { refuse(sum.device.index); }
-void exact_round(const exact_state& sum, const layout& /*cells*/, const destination& /*results*/, double /*correction*/) {
+void exact_round(const exact_state& sum, const layout& /*cells*/, const destination& /*results*/,
+                 double /*correction*/) {
   refuse(sum.device.index);
 }
-void exact_add_squares(const exact_state& sum, std::span<const reduction_plan> /*arrays*/, const launch_options& /*options*/) {
+void exact_add_squares(const exact_state& sum, std::span<const reduction_plan> /*arrays*/,
+                       const launch_options& /*options*/) {
   refuse(sum.device.index);
 }
 std::int64_t find_bad_offset(int index, const segment_offsets& /*offsets*/, std::int64_t /*length*/,

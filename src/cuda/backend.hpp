@@ -45,8 +45,8 @@ void run_offsets(const run_offsets_plan& call);
 void group(const group_plan& call);
 void count(const count_plan& call);
 
-// Calls `use(memory, options)` with `bytes` of the call's workspace, and options that give the rest of it to the
-// calls that `use` makes. A dry run of `use` comes first, to find what those need.
+// Calls `use(memory, options)` with `bytes` of the call's workspace, and options that give the rest of it to
+// the calls that `use` makes. A dry run of `use` comes first, to find what those need.
 using scratch_user = std::function<void(void* memory, const launch_options& options)>;
 void with_scratch(int index, const launch_options& launch, std::int64_t bytes, const scratch_user& use);
 

@@ -31,7 +31,8 @@ void scan(const scan_plan& call, const tuning_table& tuning) {
   } else {
     visit_scan_family(call.results.op, [&]<class Family>(Family) {
       // Minima use the kernels of maxima.
-      entry = find_scan_kernels<std::conditional_t<std::same_as<Family, min_family>, max_family, Family>>(call);
+      entry =
+          find_scan_kernels<std::conditional_t<std::same_as<Family, min_family>, max_family, Family>>(call);
     });
   }
   const gpu_scan_plan plan =
@@ -92,8 +93,7 @@ void run_offsets(const run_offsets_plan& call) {
                  default_tuning, launch_run_offsets);
 }
 
-void with_scratch(int index, const launch_options& launch, std::int64_t bytes,
-                  const scratch_user& use) {
+void with_scratch(int index, const launch_options& launch, std::int64_t bytes, const scratch_user& use) {
   const device_scope scope(index);
   alignas(workspace_layout::alignment) static std::byte placeholder;
   call_plan inner{};
@@ -101,7 +101,8 @@ void with_scratch(int index, const launch_options& launch, std::int64_t bytes,
 
   workspace_layout needs;
   const workspace_array own = needs.reserve(workspace_region::data, bytes);
-  const workspace_array rest = needs.reserve(workspace_region::data, static_cast<std::int64_t>(inner.workspace_bytes));
+  const workspace_array rest =
+      needs.reserve(workspace_region::data, static_cast<std::int64_t>(inner.workspace_bytes));
   if (launch.dry_run != nullptr) return write_plan(*launch.dry_run, inner.text, needs.caller_bytes());
   const workspace_lease lease(needs, context_of(launch));
   use(lease.memory().get<void>(own),

@@ -59,7 +59,8 @@ void exact_add_squares(const exact_state& sum, std::span<const reduction_plan> a
   const device_scope scope(sum.device.index);
   std::vector<list_launch> launches = gather_lists(arrays);
   workspace_layout needs;
-  const workspace_array partial = needs.reserve(workspace_region::zeroed, exact::float64_products.words() * 8);
+  const workspace_array partial =
+      needs.reserve(workspace_region::zeroed, exact::float64_products.words() * 8);
   if (options.dry_run != nullptr) {
     const std::string text = "exact_list: " + std::to_string(launches.size()) + " launches for " +
                              std::to_string(arrays.size()) + " arrays";

@@ -114,8 +114,8 @@ bool sum_exactly_unsorted(const reduction_plan& call, const label_source& labels
                           const target_gpu& gpu) {
   const bool is_sum =
       call.partner == nullptr && (call.results.op == reduction::sum || call.results.op == reduction::mean);
-  if (!call.exact || call.field.exists() || !is_sum || !is_float(call.input_type) || labels.edges != nullptr ||
-      !call.shape.kept.empty() || call.shape.reduced.size() > 1) {
+  if (!call.exact || call.field.exists() || !is_sum || !is_float(call.input_type) ||
+      labels.edges != nullptr || !call.shape.kept.empty() || call.shape.reduced.size() > 1) {
     return false;
   }
   const gpu_exact_groups_plan plan = plan_gpu_exact_groups(labels, call.input_type, gpu);
@@ -138,9 +138,11 @@ void reduce_by_labels(const reduction_plan& call, const target_gpu& gpu) {
     const sorted_labels sorted = launch_label_sort(plan.sorting, labels, label_shape, memory);
     void* const offsets = memory.get<void>(plan.offsets);
     for (std::int64_t done = 0; done < labels.groups; done += plan.batch) {
-      // The last batch overlaps the one before. The groups that they share must not be added to a field twice.
+      // The last batch overlaps the one before. The groups that they share must not be added to a field
+      // twice.
       const std::int64_t first = lesser(done, labels.groups - plan.batch);
-      launch_find_offsets(sorted, first, call.field.exists() ? done : first, plan.batch, {offsets, 1, plan.is_wide}, memory.stream);
+      launch_find_offsets(sorted, first, call.field.exists() ? done : first, plan.batch,
+                          {offsets, 1, plan.is_wide}, memory.stream);
       sorted_reduction(call, plan.sorting.payload, sorted.items, {offsets, 1, plan.batch, plan.is_wide},
                        first)
           .plan(gpu)

@@ -98,8 +98,8 @@ sort_plan plan_label_sort(const label_source& labels, const sort_payload& payloa
                           workspace_layout& workspace);
 sorted_labels launch_label_sort(const sort_plan& plan, const label_source& labels, const layout& shape,
                                 const bound_workspace& memory);
-void launch_find_offsets(const sorted_labels& sorted, std::int64_t first_group, std::int64_t least_group, std::int64_t groups,
-                         const index_output& offsets, cudaStream_t stream);
+void launch_find_offsets(const sorted_labels& sorted, std::int64_t first_group, std::int64_t least_group,
+                         std::int64_t groups, const index_output& offsets, cudaStream_t stream);
 void run_group(const label_source& labels, const layout& shape, const group_outputs& to,
                const launch_context& context);
 

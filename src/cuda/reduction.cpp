@@ -16,8 +16,8 @@ operands operands_of(const reduction_plan& call) {
 
 // The ordinary variance of small integers keeps exact sums, so only its last step differs from the exact one.
 bool has_exact_moments(const reduction_plan& call) {
-  return call.results.op == reduction::var && !call.field.exists() && !is_float(call.input_type) && size_of(call.input_type) <= 2 &&
-         index_count(call.shape.reduced) <= std::int64_t{1} << 46 &&
+  return call.results.op == reduction::var && !call.field.exists() && !is_float(call.input_type) &&
+         size_of(call.input_type) <= 2 && index_count(call.shape.reduced) <= std::int64_t{1} << 46 &&
          (call.correction == 0 || call.correction == 1);
 }
 
@@ -25,7 +25,8 @@ bool has_exact_moments(const reduction_plan& call) {
 
 exact_call exact_call_of(const reduction_plan& call, const segment_map& map) {
   const destination& to = call.results;
-  const exact_target target = {{to.op, to.type, call.correction}, to.output, call.field, to.has_empty, to.empty};
+  const exact_target target = {
+      {to.op, to.type, call.correction}, to.output, call.field, to.has_empty, to.empty};
   return {call.shape, operands_of(call), segments_of(call), call.input_type, call.skip_nan, target,
           map,        call.partner_type};
 }
@@ -53,14 +54,13 @@ void planned_reduction::plan_ordinary(const target_gpu& gpu) {
     set_plan(empty_.emplace(plan_pass(find_empty_kernels())).plan);
     return;
   }
-  const reduce_entry entry = visit_family(
-      call.results, call.input_type, [&]<class Family>(Family) {
-        if constexpr (one_of<Family, complex_prod_family, magnitude_family>) {
-          return find_complex_kernels(call);
-        } else {
-          return find_reduce_kernels<Family>(call);
-        }
-      });
+  const reduce_entry entry = visit_family(call.results, call.input_type, [&]<class Family>(Family) {
+    if constexpr (one_of<Family, complex_prod_family, magnitude_family>) {
+      return find_complex_kernels(call);
+    } else {
+      return find_reduce_kernels<Family>(call);
+    }
+  });
   set_plan(ordinary_.emplace(plan_pass(entry)).plan);
   if (call.results.has_empty && call.leaves_values_out() && !entry.counts_kept_values)
     plan_.workspace.share_data_with(empty_.emplace(plan_pass(find_empty_kernels())).plan.workspace);

@@ -36,7 +36,8 @@ bool adds_without_rounding(const reduction_plan& plan, std::int64_t length) {
 }
 
 magnitude_kind measure_of(reduction op, double ord, bool has_partner) {
-  if (op == reduction::norm && ord != 2) return has_partner ? magnitude_kind::of_complex : magnitude_kind::of_real;
+  if (op == reduction::norm && ord != 2)
+    return has_partner ? magnitude_kind::of_complex : magnitude_kind::of_real;
   const bool counts = op == reduction::count_nonzero || facts(op).result == result_kind::truth;
   return counts && has_partner ? magnitude_kind::is_nonzero : magnitude_kind::none;
 }

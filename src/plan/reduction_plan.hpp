@@ -59,8 +59,8 @@ struct reduction_plan {
 
 // Plans a call whose arguments have been checked and that has at least one output. The plan has as few axes
 // as keep the order of the values, and is in memory order where the operation allows any order. The inputs
-// have one shape. A weighted reduction has its weights as a second input. So has any other its imaginary parts,
-// but for `dot`. `empty` and the field are left to the caller.
+// have one shape. A weighted reduction has its weights as a second input. So has any other its imaginary
+// parts, but for `dot`. `empty` and the field are left to the caller.
 reduction_plan plan_reduction(reduction op, std::span<const input_view> inputs,
                               std::span<const output_view> outputs, const reduce_options& options);
 

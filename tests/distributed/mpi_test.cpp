@@ -51,7 +51,9 @@ TEST_P(Mpi, GivesEveryKindAndTypeTheStateOfOneProcess) {
 
 TEST_P(Mpi, GivesAFieldTheStateOfOneProcess) {
   // Each rank uses other planes.
-  const auto day_of = [](int rank) { return std::vector<double>{std::ldexp(1.5, 70 * rank), -0.0, 1.0 / (rank + 3)}; };
+  const auto day_of = [](int rank) {
+    return std::vector<double>{std::ldexp(1.5, 70 * rank), -0.0, 1.0 / (rank + 3)};
+  };
   ExactSum own = ExactSum::field({3}, dtype::float64, exact_kind::moments);
   ExactSum whole = ExactSum::field({3}, dtype::float64, exact_kind::moments);
   own.add(day_of(this_rank()));

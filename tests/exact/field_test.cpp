@@ -1,5 +1,5 @@
-// Accumulators with a shape, and the norm of many arrays. The reference is the exact reduction on the CPU, which
-// the other tests compare with MPFR.
+// Accumulators with a shape, and the norm of many arrays. The reference is the exact reduction on the CPU,
+// which the other tests compare with MPFR.
 #include <algorithm>
 #include <cmath>
 #include <complex>
@@ -33,7 +33,8 @@ class ExactField : public device_test {
   std::vector<T> drawn(int64_t count, int exponents = 60) {
     std::vector<T> values(count);
     for (T& each : values)
-      each = static_cast<T>(std::ldexp(random().fraction() - 0.5, static_cast<int>(exponents * (random().fraction() - 0.5))));
+      each = static_cast<T>(
+          std::ldexp(random().fraction() - 0.5, static_cast<int>(exponents * (random().fraction() - 0.5))));
     return values;
   }
 
@@ -71,7 +72,9 @@ class ExactField : public device_test {
       along.weights = on_device(weights, {shape.back()});
     }
     const view<T> x = on_device(values, shape);
-    const auto make = [&] { return ExactSum::field(result_shape(shape, whole), dtype_of<T>, kind, device()); };
+    const auto make = [&] {
+      return ExactSum::field(result_shape(shape, whole), dtype_of<T>, kind, device());
+    };
     ExactSum total = make();
     ExactSum other = make();
     total.add(x.slice(axis, 0, 1), along);
@@ -96,8 +99,10 @@ INSTANTIATE_TEST_SUITE_P(, ExactField, testing::Values(device_id::cpu(), device_
 
 TEST_P(ExactField, PartsInAnyGroupingGiveTheBitsOfTheWhole) {
   using enum exact_kind;
-  for (const auto& [kind, op] : {std::pair{sums, reduction::mean}, {products, reduction::norm},
-                                 {moments, reduction::var}, {weighted, reduction::mean}}) {
+  for (const auto& [kind, op] : {std::pair{sums, reduction::mean},
+                                 {products, reduction::norm},
+                                 {moments, reduction::var},
+                                 {weighted, reduction::mean}}) {
     check_parts<float>({37, 5, 101}, 0, kind, op);
     check_parts<double>({3, 9, 70}, 1, kind, op);
     check_parts<float>({70'001, 3}, 0, kind, op);
@@ -139,8 +144,10 @@ TEST_P(ExactField, AddingWordsIsAMergeAndOnlyAFewPlanesAreUsed) {
     part.add(x.slice(0, row, row + 1));
     std::ranges::transform(words, on_host(part.words()), words.begin(), std::plus());
   }
-  const ExactSum total(on_device(words, {std::ssize(words)}), dtype::float64, exact_kind::sums, nullptr, {300});
-  expect_same_bits(results_of(total, reduction::sum), expected(reduction::sum, view(values.data(), {2, 300}), {.axes = {0}}));
+  const ExactSum total(on_device(words, {std::ssize(words)}), dtype::float64, exact_kind::sums, nullptr,
+                       {300});
+  expect_same_bits(results_of(total, reduction::sum),
+                   expected(reduction::sum, view(values.data(), {2, 300}), {.axes = {0}}));
   const auto flags = std::span(words).first(ExactSum::word_count(dtype::float64));
   EXPECT_GE(std::ranges::count(flags, 0), 66);
   EXPECT_LT(total.to_bytes().size(), 300U * 36);
@@ -155,7 +162,9 @@ TEST_P(ExactField, BadCallsAreRefusedAndChangeNothing) {
   EXPECT_TRUE(throws([&] { total.add(x); }, bad, {"give the axes to reduce"}));
   EXPECT_TRUE(throws([&] { total.add(x, {.axes = {0}}); }, bad, {"leaves shape (2)"}));
   EXPECT_TRUE(throws([&] { total.add(x, {.axes = {1}, .weights = x}); }, bad, {"takes no weights"}));
-  EXPECT_TRUE(throws([&] { total.merge(ExactSum::field({3, 1}, dtype::float32, exact_kind::sums, device())); }, bad, {"one shape"}));
+  EXPECT_TRUE(
+      throws([&] { total.merge(ExactSum::field({3, 1}, dtype::float32, exact_kind::sums, device())); }, bad,
+             {"one shape"}));
   EXPECT_TRUE(throws([&] { total.load(ExactSum(dtype::float32).to_bytes()); }, bad, {"one shape"}));
   EXPECT_TRUE(throws([&] { total.round(reduction::sum, x); }, bad, {"the result has shape (3)"}));
   EXPECT_TRUE(throws([&] { static_cast<void>(total.result<float>()); }, bad, {"without a shape"}));

@@ -46,7 +46,14 @@ inline constexpr std::array complex_dtypes = {dtype::complex64, dtype::complex12
 
 namespace detail {
 
-enum class number_kind : std::uint8_t { unknown, boolean, signed_integer, unsigned_integer, floating_point, complex };
+enum class number_kind : std::uint8_t {
+  unknown,
+  boolean,
+  signed_integer,
+  unsigned_integer,
+  floating_point,
+  complex
+};
 
 struct dtype_traits {
   const char* name;
@@ -104,7 +111,8 @@ inline constexpr dtype_set integer_types = types_of_kind<number_kind::boolean> |
                                            types_of_kind<number_kind::unsigned_integer>;
 
 [[noreturn]] inline void refuse_unknown(dtype type) {
-  fail(status::unsupported_type, "dtype ", static_cast<int>(type), " is unknown; use WF_BOOL to WF_COMPLEX128");
+  fail(status::unsupported_type, "dtype ", static_cast<int>(type),
+       " is unknown; use WF_BOOL to WF_COMPLEX128");
 }
 
 template <class T, class... Candidates>

@@ -1,7 +1,7 @@
 // An array of exact accumulators, stored as one plane for each of their words.
 //
-// Ordinary data reaches only a few of a cell's words. A flag for each plane says whether any cell has used it,
-// so the others are never read, written or sent. Flags merge by addition, as all words do.
+// Ordinary data reaches only a few of a cell's words. A flag for each plane says whether any cell has used
+// it, so the others are never read, written or sent. Flags merge by addition, as all words do.
 #pragma once
 
 #include <cstdint>
@@ -98,7 +98,8 @@ WARPFOLD_INLINE void widen_products(const std::int64_t* words, const band& from,
   for (int i = 0; i < wide.end(); ++i) to[i] = i < header_words || is_wide ? words[i] : 0;
   for (int i = 0; !is_wide && i < from.size; ++i) {
     const term<2> limb = term_of(words[from.first + i]);
-    add_digits(to + wide.first, term<3>{limb.magnitude, digit_bits * i + from.unit - wide.unit, limb.negative, 0});
+    add_digits(to + wide.first,
+               term<3>{limb.magnitude, digit_bits * i + from.unit - wide.unit, limb.negative, 0});
   }
 }
 

@@ -51,7 +51,10 @@ WARPFOLD_INLINE constexpr format format_of(exact_kind kind, dtype type) {
   };
   const int unit = pick(0, -149, -1074);
   const band values = {header_words, kind == exact_kind::products ? 0 : pick(5, 11, 68), unit};
-  return {values, {values.end(), kind == exact_kind::sums ? 0 : pick(7, 20, 134), 2 * unit}, integers, kind == exact_kind::weighted};
+  return {values,
+          {values.end(), kind == exact_kind::sums ? 0 : pick(7, 20, 134), 2 * unit},
+          integers,
+          kind == exact_kind::weighted};
 }
 
 inline constexpr int most_value_limbs = format_of(exact_kind::sums, dtype::float64).values.size;

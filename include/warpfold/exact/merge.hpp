@@ -47,7 +47,8 @@ WARPFOLD_INLINE void normalize(std::int64_t* words, const format& form) {
     return propagate_carries(words + own.first, own.size);
   };
   // Beside an infinite product, the sign of the weights still matters.
-  const bool values = normalize_band(form.values, form.is_weighted ? words[word::nan] != 0 : has_special(words));
+  const bool values =
+      normalize_band(form.values, form.is_weighted ? words[word::nan] != 0 : has_special(words));
   const bool products = normalize_band(form.products, has_special(words));
   normalize_header(words, form, products || (values && !form.is_weighted));
 }

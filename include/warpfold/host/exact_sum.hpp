@@ -31,16 +31,16 @@ struct add_options {
   workspace_view workspace = {};
   call_plan* dry_run = nullptr;  // If not null, nothing is added, and the call's plan is written here.
 
-  // Reducing these axes must leave the accumulator's shape. By default, one with a shape takes an array of that
-  // shape, and one without takes every value.
+  // Reducing these axes must leave the accumulator's shape. By default, one with a shape takes an array of
+  // that shape, and one without takes every value.
   axis_list axes = axis_list::all();
-  std::optional<input_view> by = std::nullopt;       // Labels, as for a reduction. The shape gives their count.
+  std::optional<input_view> by = std::nullopt;  // Labels, as for a reduction. The shape gives their count.
   std::optional<input_view> weights = std::nullopt;  // For products, and for a weighted mean.
 };
 
-// The unrounded sum of any number of values, as int64 words whose element-wise sum is a merge. With a shape, it
-// is an array of those, which are its cells. On CUDA its work is ordered on its stream, which must outlive it,
-// and only the calls that say so wait.
+// The unrounded sum of any number of values, as int64 words whose element-wise sum is a merge. With a shape,
+// it is an array of those, which are its cells. On CUDA its work is ordered on its stream, which must outlive
+// it, and only the calls that say so wait.
 class ExactSum {
  public:
   // An empty one that owns its words. `type` is that of the values.
@@ -59,7 +59,12 @@ class ExactSum {
   // Over `word_count` consecutive words of the caller's, which are left as they are. Zeros are an empty one.
   ExactSum(const view<std::int64_t>& words, warpfold::dtype type, exact_kind kind = exact_kind::sums,
            void* stream = nullptr, const extents& shape = {})
-      : type_(type), kind_(kind), shape_(shape), words_(words.data()), device_(words.device()), stream_(stream) {
+      : type_(type),
+        kind_(kind),
+        shape_(shape),
+        words_(words.data()),
+        device_(words.device()),
+        stream_(stream) {
     if (words.shape() != extents{word_count(type, kind, shape)} || words.strides()[0] != 1) {
       detail::fail(status::invalid_argument, "words has shape ", to_string(words.shape()), " and strides ",
                    to_string(words.strides()), "; give ", word_count(type, kind, shape), " consecutive ones");
@@ -67,8 +72,9 @@ class ExactSum {
   }
 
   // An empty one with a shape.
-  [[nodiscard]] static ExactSum field(const extents& shape, warpfold::dtype type, exact_kind kind = exact_kind::sums,
-                                      device_id device = {}, void* stream = nullptr) {
+  [[nodiscard]] static ExactSum field(const extents& shape, warpfold::dtype type,
+                                      exact_kind kind = exact_kind::sums, device_id device = {},
+                                      void* stream = nullptr) {
     return ExactSum(type, kind, device, stream, shape);
   }
 
@@ -78,16 +84,17 @@ class ExactSum {
     wf_exact_field stored{};
     std::array<std::int64_t, max_rank> shape{};
     detail::check(wf_exact_field_describe(bytes.data(), bytes.size(), &stored, shape.data()));
-    ExactSum sum(static_cast<warpfold::dtype>(stored.dtype), static_cast<exact_kind>(stored.kind), device, stream,
-                 std::span(stored.shape, static_cast<std::size_t>(stored.rank)));
+    ExactSum sum(static_cast<warpfold::dtype>(stored.dtype), static_cast<exact_kind>(stored.kind), device,
+                 stream, std::span(stored.shape, static_cast<std::size_t>(stored.rank)));
     sum.load(bytes);
     return sum;
   }
 
   [[nodiscard]] static std::int64_t word_count(warpfold::dtype type, exact_kind kind = exact_kind::sums,
                                                const extents& shape = {}) {
-    const wf_exact_field field = {nullptr, {}, static_cast<wf_exact_kind>(kind), static_cast<wf_dtype>(type),
-                                  shape.size(), shape.data()};
+    const wf_exact_field field = {
+        nullptr,      {},          static_cast<wf_exact_kind>(kind), static_cast<wf_dtype>(type),
+        shape.size(), shape.data()};
     std::int64_t count = 0;
     detail::check(wf_exact_field_word_count(&field, &count));
     return count;
@@ -98,7 +105,9 @@ class ExactSum {
   [[nodiscard]] const extents& shape() const { return shape_; }
   [[nodiscard]] device_id device() const { return device_; }
   [[nodiscard]] void* stream() const { return stream_; }
-  [[nodiscard]] view<std::int64_t> words() const { return {words_, {word_count(type_, kind_, shape_)}, device_}; }
+  [[nodiscard]] view<std::int64_t> words() const {
+    return {words_, {word_count(type_, kind_, shape_)}, device_};
+  }
 
   void reset() { call(wf_exact_field_reset, stream_); }
 
@@ -113,9 +122,11 @@ class ExactSum {
   }
 
   // Adds the squares of the values of arrays of any float types. It must hold products of float64.
-  void add_squares(std::span<const input_view> arrays, workspace_view workspace = {}, call_plan* dry_run = nullptr) {
+  void add_squares(std::span<const input_view> arrays, workspace_view workspace = {},
+                   call_plan* dry_run = nullptr) {
     require_no_shape("add_squares");
-    const wf_exact_sum sum = {words_, detail::to_c(device_), static_cast<wf_exact_kind>(kind_), static_cast<wf_dtype>(type_)};
+    const wf_exact_sum sum = {words_, detail::to_c(device_), static_cast<wf_exact_kind>(kind_),
+                              static_cast<wf_dtype>(type_)};
     const wf_total_norm_options options = {sizeof(options), stream_, workspace, dry_run};
     detail::check(wf_exact_add_squares(&sum, detail::to_c(arrays).data(), std::ssize(arrays), &options));
   }
@@ -137,8 +148,8 @@ class ExactSum {
     call(wf_exact_field_merge, &theirs, stream_);
   }
 
-  // Writes `op` of all the values so far to an array on the same device, whose type is the result type. It has
-  // the accumulator's shape.
+  // Writes `op` of all the values so far to an array on the same device, whose type is the result type. It
+  // has the accumulator's shape.
   void round(reduction op, const output_view& output, double correction = 0) const {
     const wf_array array = detail::to_c(output);
     reduce_options options;
@@ -149,7 +160,8 @@ class ExactSum {
     });
   }
 
-  // The same as a value, without a shape. Waits, and so can throw on any device if the words are past the headroom.
+  // The same as a value, without a shape. Waits, and so can throw on any device if the words are past the
+  // headroom.
   template <class Result>
   [[nodiscard]] Result result(reduction op, double correction = 0) const {
     require_no_shape("result");
@@ -175,7 +187,8 @@ class ExactSum {
   // The words that say how many values each cell holds.
   [[nodiscard]] view<const std::int64_t> counts() const {
     const std::int64_t flags = shape_.empty() ? 0 : word_count(type_, kind_);
-    return {words_ + flags + WF_EXACT_COUNT_WORD * detail::checked_size(shape_, "the accumulator"), shape_, device_};
+    return {words_ + flags + WF_EXACT_COUNT_WORD * detail::checked_size(shape_, "the accumulator"), shape_,
+            device_};
   }
 
   // The stored form, which depends only on the values. Waits.
@@ -188,12 +201,15 @@ class ExactSum {
   }
 
   // Replaces the contents with a stored form of the same kind, type and shape. Waits.
-  void load(std::span<const std::byte> bytes) { call(wf_exact_field_load, bytes.data(), bytes.size(), stream_); }
+  void load(std::span<const std::byte> bytes) {
+    call(wf_exact_field_load, bytes.data(), bytes.size(), stream_);
+  }
 
  private:
   [[nodiscard]] wf_exact_field to_c() const {
-    return {words_, detail::to_c(device_), static_cast<wf_exact_kind>(kind_), static_cast<wf_dtype>(type_),
-            shape_.size(), shape_.data()};
+    return {
+        words_,        detail::to_c(device_), static_cast<wf_exact_kind>(kind_), static_cast<wf_dtype>(type_),
+        shape_.size(), shape_.data()};
   }
 
   template <class Function, class... Arguments>
@@ -204,8 +220,9 @@ class ExactSum {
 
   void require_no_shape(const char* method) const {
     if (!shape_.empty()) {
-      detail::fail(status::invalid_argument, method, " is for an accumulator without a shape, and this one has ",
-                   to_string(shape_), "; use add, round and counts");
+      detail::fail(status::invalid_argument, method,
+                   " is for an accumulator without a shape, and this one has ", to_string(shape_),
+                   "; use add, round and counts");
     }
   }
 
@@ -226,7 +243,8 @@ class ExactSum {
 
   [[nodiscard]] std::vector<std::int64_t> host_words(std::int64_t count) const {
     std::vector<std::int64_t> copy(count);
-    detail::check(wf_copy({WF_CPU, 0}, copy.data(), detail::to_c(device_), words_, copy.size() * sizeof(std::int64_t), stream_));
+    detail::check(wf_copy({WF_CPU, 0}, copy.data(), detail::to_c(device_), words_,
+                          copy.size() * sizeof(std::int64_t), stream_));
     return copy;
   }
 
@@ -239,11 +257,13 @@ class ExactSum {
   void* stream_;
 };
 
-// The 2-norm of all the values of some arrays, rounded once. They are on one device, and each may be of any float
-// or complex type. `output` is one float32 or float64. Does not wait.
-inline void total_norm(std::span<const input_view> arrays, const output_view& output, const launch_options& options = {}) {
+// The 2-norm of all the values of some arrays, rounded once. They are on one device, and each may be of any
+// float or complex type. `output` is one float32 or float64. Does not wait.
+inline void total_norm(std::span<const input_view> arrays, const output_view& output,
+                       const launch_options& options = {}) {
   const wf_array result = detail::to_c(output);
-  const wf_total_norm_options c_options = {sizeof(c_options), options.stream, options.workspace, options.dry_run};
+  const wf_total_norm_options c_options = {sizeof(c_options), options.stream, options.workspace,
+                                           options.dry_run};
   detail::check(wf_total_norm(detail::to_c(arrays).data(), std::ssize(arrays), &result, &c_options));
 }
 

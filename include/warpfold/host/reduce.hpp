@@ -28,8 +28,8 @@ inline void reduce(reduction op, std::span<const wf_array> inputs, std::span<con
     fail(status::invalid_argument,
          "group_count is 0, but the output is not empty; give its extent, or no count");
   with_c_options(options, [&](const wf_reduce_options& c_options) {
-  check(wf_reduce(static_cast<wf_reduction>(op), inputs.data(), static_cast<std::int32_t>(inputs.size()),
-                  outputs.data(), static_cast<std::int32_t>(outputs.size()), &c_options));
+    check(wf_reduce(static_cast<wf_reduction>(op), inputs.data(), static_cast<std::int32_t>(inputs.size()),
+                    outputs.data(), static_cast<std::int32_t>(outputs.size()), &c_options));
   });
 }
 

@@ -22,7 +22,8 @@ void refuse_option(bool given, std::string_view option, std::string_view functio
 void refuse_shaping(const wf_reduce_options& given, std::string_view function) {
   refuse_option(given.axes != nullptr || given.axis_count != 0, "options.axes", function);
   refuse_option(given.offsets != nullptr, "options.offsets", function);
-  refuse_option(given.by != nullptr || given.groups != nullptr || given.group_count != 0, "options.by", function);
+  refuse_option(given.by != nullptr || given.groups != nullptr || given.group_count != 0, "options.by",
+                function);
   refuse_option(given.begins != nullptr || given.ends != nullptr, "options.begins", function);
 }
 
@@ -31,9 +32,10 @@ reduction reduction_for_adding(const exact_state& sum, std::size_t inputs, bool 
   const bool is_products = sum.kind == exact_kind::products;
   if (has_weights != (sum.kind == exact_kind::weighted) && !(is_products && inputs == 1)) {
     fail(status::invalid_argument, "an accumulator of ", kind_name(sum.kind),
-         has_weights ? " takes no weights with these inputs; give them with one array to one of products, or of "
-                       "weighted sums"
-                     : " needs weights; give them");
+         has_weights
+             ? " takes no weights with these inputs; give them with one array to one of products, or of "
+               "weighted sums"
+             : " needs weights; give them");
   }
   if (has_weights) return is_products ? reduction::sum : reduction::mean;
   if (is_products) return inputs > 1 ? reduction::dot : reduction::sum_of_squares;
@@ -47,11 +49,11 @@ void require_type_of_terms(const exact_state& sum, const input_view& input, cons
   const dtype wanted = is_mixed_product ? dtype::float64 : common;
   if (wanted == sum.type) return;
   if (!options.weights) {
-    fail(status::unsupported_type, roles().inputs[0], " is ", name(input.dtype()), " but the accumulator holds ",
-         name(sum.type), "; give both one type");
+    fail(status::unsupported_type, roles().inputs[0], " is ", name(input.dtype()),
+         " but the accumulator holds ", name(sum.type), "; give both one type");
   }
-  fail(status::unsupported_type, roles().inputs[0], " is ", name(input.dtype()), " and weights are ", name(second),
-       ", but the accumulator holds ", name(sum.type), "; make it one of ", name(wanted));
+  fail(status::unsupported_type, roles().inputs[0], " is ", name(input.dtype()), " and weights are ",
+       name(second), ", but the accumulator holds ", name(sum.type), "; make it one of ", name(wanted));
 }
 
 // It also supplies the axes and the number of groups, where the caller left them out.
@@ -65,7 +67,8 @@ void require_shape_of_field(const exact_state& sum, const input_view& input, red
   if (result_shape(input.shape(), options, sum.shape.size() == input.rank()) == sum.shape) return;
   if (has_default_axes) {
     fail(status::invalid_argument, roles().inputs[0], " has shape ", to_string(input.shape()),
-         " but the accumulator has ", to_string(sum.shape), "; give both one shape, or give the axes to reduce");
+         " but the accumulator has ", to_string(sum.shape),
+         "; give both one shape, or give the axes to reduce");
   }
   fail(status::invalid_argument, "reducing those axes of ", roles().inputs[0], " leaves shape ",
        to_string(result_shape(input.shape(), options)), ", but the accumulator has ", to_string(sum.shape),
@@ -98,8 +101,9 @@ void add_arrays(const exact_state& sum, std::span<const input_view> inputs, cons
   if (sum.cells() == 0) return write_empty_plan(launch);
 
   const output_view cells(sum.first_cell(), dtype::int64, sum.shape, sum.device);
-  reduction_plan plan = options.weights ? plan_reduction(op, std::array{input, *options.weights}, {&cells, 1}, options)
-                                        : plan_reduction(op, inputs, {&cells, 1}, options);
+  reduction_plan plan = options.weights
+                            ? plan_reduction(op, std::array{input, *options.weights}, {&cells, 1}, options)
+                            : plan_reduction(op, inputs, {&cells, 1}, options);
   plan.field = sum.field();
   plan.field_kind = sum.kind;
   if (!on_cpu(sum) || !sum.is_single() || launch.dry_run != nullptr) return run_reduction(plan);
@@ -152,7 +156,8 @@ void require_rounding_options(const wf_reduce_options& given, reduction op) {
   require_correction(op, given.correction);
 }
 
-void round_field(const wf_exact_field* field, reduction op, const wf_array* output, const wf_reduce_options* options) {
+void round_field(const wf_exact_field* field, reduction op, const wf_array* output,
+                 const wf_reduce_options* options) {
   const wf_reduce_options given = checked_options(options);
   const exact_state sum = checked_state(field, given.stream);
   if (!exact::gives(sum.kind, op)) {
@@ -231,7 +236,8 @@ wf_status wf_exact_add(const wf_exact_sum* sum, const wf_array* inputs, int32_t 
 }
 
 wf_status wf_exact_merge(const wf_exact_sum* sum, const wf_exact_sum* other, void* stream) {
-  return wf_exact_field_merge(warpfold::detail::single_field(sum), warpfold::detail::single_field(other), stream);
+  return wf_exact_field_merge(warpfold::detail::single_field(sum), warpfold::detail::single_field(other),
+                              stream);
 }
 
 wf_status wf_exact_round(const wf_exact_sum* sum, wf_reduction reduction, const wf_array* output,

@@ -44,7 +44,8 @@ exact_state checked_description(const wf_exact_field* field, std::string_view ro
   if (field->rank > 0) require_pointer(field->shape, "the accumulator's shape");
   const extents shape = std::span(field->shape, static_cast<std::size_t>(field->rank));
   const exact_state state = {nullptr, static_cast<exact_kind>(field->kind), type, shape, {}, nullptr};
-  if (const std::int64_t cell_bytes = state.format().words() * 8; state.cells() >= (std::int64_t{1} << 60) / cell_bytes) {
+  if (const std::int64_t cell_bytes = state.format().words() * 8;
+      state.cells() >= (std::int64_t{1} << 60) / cell_bytes) {
     fail(status::out_of_memory, role, " has ", state.cells(), " cells of ", cell_bytes,
          " bytes, which no memory can hold; give it a smaller shape");
   }
@@ -54,7 +55,8 @@ exact_state checked_description(const wf_exact_field* field, std::string_view ro
 exact_state checked_state(const wf_exact_field* field, void* stream, std::string_view role) {
   exact_state state = checked_description(field, role);
   const std::int64_t count = state.word_count();
-  state.device = checked_array({field->words, field->device, WF_INT64, 1, &count, nullptr}, role, stream).device();
+  state.device =
+      checked_array({field->words, field->device, WF_INT64, 1, &count, nullptr}, role, stream).device();
   state.words = field->words;
   state.stream = stream;
   return state;
@@ -94,7 +96,8 @@ void round_state(const exact_state& sum, reduction op, const output_view& output
   if (sum.cells() == 0) return;
   layout cells = {{}, {{1, {}}}};
   const extents steps = row_major_strides(sum.shape);
-  for (int i = 0; i < sum.shape.size(); ++i) cells.kept.push_back({sum.shape[i], strides_of(steps[i], output.strides()[i])});
+  for (int i = 0; i < sum.shape.size(); ++i)
+    cells.kept.push_back({sum.shape[i], strides_of(steps[i], output.strides()[i])});
   merge_axes(cells.kept);
   const destination results = {op, output.dtype(), output.data(), nullptr};
   (on_cpu(sum) ? cpu::exact_round : gpu::exact_round)(sum, cells, results, correction);

@@ -19,7 +19,9 @@ class single_field {
   explicit single_field(const wf_exact_sum* sum) {
     if (sum != nullptr) field_ = {sum->words, sum->device, sum->kind, sum->dtype, 0, nullptr};
   }
-  operator const wf_exact_field*() const { return field_ ? &*field_ : nullptr; }  // NOLINT(google-explicit-constructor)
+  operator const wf_exact_field*() const {
+    return field_ ? &*field_ : nullptr;
+  }  // NOLINT(google-explicit-constructor)
 
  private:
   std::optional<wf_exact_field> field_;
@@ -27,7 +29,8 @@ class single_field {
 
 // Everything but the words and their device.
 exact_state checked_description(const wf_exact_field* field, std::string_view role = accumulator_role);
-exact_state checked_state(const wf_exact_field* field, void* stream, std::string_view role = accumulator_role);
+exact_state checked_state(const wf_exact_field* field, void* stream,
+                          std::string_view role = accumulator_role);
 
 inline input_view words_of(const exact_state& sum) { return view(sum.words, {sum.word_count()}, sum.device); }
 inline bool on_cpu(const exact_state& sum) { return sum.device.kind == device_kind::cpu; }

@@ -20,7 +20,9 @@ struct stored_number {
 
   [[nodiscard]] constexpr std::size_t end() const { return offset + size; }
   // Another of the same size, `count` places further on.
-  [[nodiscard]] constexpr stored_number operator[](std::size_t count) const { return {offset + count * size, size}; }
+  [[nodiscard]] constexpr stored_number operator[](std::size_t count) const {
+    return {offset + count * size, size};
+  }
 
   [[nodiscard]] std::uint64_t read(const std::uint8_t* bytes) const {
     std::uint64_t value = 0;
@@ -66,7 +68,8 @@ class stored_cells {
     words[exact::word::count] = static_cast<std::int64_t>(count.read(cell));
     for (int i = exact::word::nan; i < exact::header_words; ++i)
       words[i] = static_cast<std::int64_t>(flags.read(cell) >> (i - exact::word::nan)) & 1;
-    for_each_digit([&](int word, stored_number digit) { words[word] = static_cast<std::int32_t>(digit.read(cell)); });
+    for_each_digit(
+        [&](int word, stored_number digit) { words[word] = static_cast<std::int32_t>(digit.read(cell)); });
   }
 
  private:
@@ -100,7 +103,8 @@ template <class... Parts>
 
 void require_size(std::size_t size, std::size_t least) {
   if (size < least)
-    refuse_stored("is truncated: it has ", size, " bytes and needs at least ", least, "; pass all that was saved");
+    refuse_stored("is truncated: it has ", size, " bytes and needs at least ", least,
+                  "; pass all that was saved");
 }
 
 // Calls `visit(cell, words)` with the normalised words of each cell.
@@ -128,19 +132,21 @@ void read_field_description(std::span<const std::uint8_t> bytes, exact_state& su
   const std::uint64_t rank = rank_number.read(bytes.data());
   if (rank < 1 || rank > max_rank) refuse_stored("is corrupt: it has ", rank, " axes; save it again");
   require_size(bytes.size(), stored_extents[rank].offset);
-  for (std::size_t i = 0; i < rank; ++i) sum.shape.push_back(static_cast<std::int64_t>(stored_extents[i].read(bytes.data())));
+  for (std::size_t i = 0; i < rank; ++i)
+    sum.shape.push_back(static_cast<std::int64_t>(stored_extents[i].read(bytes.data())));
 
   std::size_t limit = 0;
   for (exact::band* band : {&stored.values, &stored.products}) {
     const auto first = static_cast<int>(band_limits[limit++].read(bytes.data()));
     const auto size = static_cast<int>(band_limits[limit++].read(bytes.data()));
-    if (first + size > band->size) refuse_stored("is corrupt: it has digits outside its format; save it again");
+    if (first + size > band->size)
+      refuse_stored("is corrupt: it has digits outside its format; save it again");
     *band = {band->first + first, size, 0};
   }
   const auto cells = static_cast<std::size_t>(checked_size(sum.shape, "the stored state"));
   if (cells > bytes.size() / stored_cells(sum, stored).cell_bytes()) {
-    refuse_stored("is truncated or corrupt: its ", bytes.size(), " bytes cannot hold the shape ", to_string(sum.shape),
-                  "; pass all that was saved");
+    refuse_stored("is truncated or corrupt: its ", bytes.size(), " bytes cannot hold the shape ",
+                  to_string(sum.shape), "; pass all that was saved");
   }
 }
 
@@ -180,13 +186,15 @@ void stored_writer::write(std::uint8_t* bytes) const {
   checksum.write(bytes, checksum_of({bytes, checksum.offset}));
 }
 
-stored_reader::stored_reader(std::span<const std::uint8_t> bytes) : bytes_(bytes.data()), description_{}, stored_{} {
+stored_reader::stored_reader(std::span<const std::uint8_t> bytes)
+    : bytes_(bytes.data()), description_{}, stored_{} {
   if (!std::equal(bytes_, bytes_ + std::min(bytes.size(), magic.size()), magic.begin()))
     refuse_stored("does not start with WFEX, so it is not an exact accumulator; pass bytes that one saved");
   require_size(bytes.size(), type_number.end());
   const std::uint64_t version = version_number.read(bytes_);
   if (version != single_version && version != field_version)
-    refuse_stored("has the unknown version ", version, ", and this library reads versions 1 and 2; upgrade it");
+    refuse_stored("has the unknown version ", version,
+                  ", and this library reads versions 1 and 2; upgrade it");
   const std::uint64_t kind = kind_number.read(bytes_);
   const std::uint64_t type = type_number.read(bytes_);
   if (kind < WF_EXACT_SUMS || kind > WF_EXACT_WEIGHTED || type < WF_BOOL || type > WF_FLOAT64)
@@ -201,7 +209,8 @@ stored_reader::stored_reader(std::span<const std::uint8_t> bytes) : bytes_(bytes
   const stored_number checksum = cells.checksum(count);
   require_size(bytes.size(), checksum.end());
   if (bytes.size() > checksum.end())
-    refuse_stored("has ", bytes.size(), " bytes, but ends after ", checksum.end(), "; pass only what was saved");
+    refuse_stored("has ", bytes.size(), " bytes, but ends after ", checksum.end(),
+                  "; pass only what was saved");
   if (checksum.read(bytes_) != checksum_of(bytes.first(checksum.offset)))
     refuse_stored("is corrupt: its checksum does not match; save it again");
 
@@ -222,7 +231,8 @@ stored_reader::stored_reader(std::span<const std::uint8_t> bytes) : bytes_(bytes
     return own.first == least.first && own.size == least.size;
   };
   const exact::format whole = description_.format();
-  if (version == field_version && !(is_least(stored_.values, whole.values) && is_least(stored_.products, whole.products)))
+  if (version == field_version &&
+      !(is_least(stored_.values, whole.values) && is_least(stored_.products, whole.products)))
     refuse_stored("is corrupt: it has digits that are zero in every cell; save it again");
 }
 

@@ -16,8 +16,10 @@ namespace {
 class host_state {
  public:
   explicit host_state(const exact_state& sum)
-      : words_(static_cast<std::int64_t*>(std::calloc(sum.word_count(), sizeof(std::int64_t))), std::free), state(sum) {
-    if (words_ == nullptr) fail(status::out_of_memory, "a copy of the accumulator needs ", sum.size_bytes(), " bytes");
+      : words_(static_cast<std::int64_t*>(std::calloc(sum.word_count(), sizeof(std::int64_t))), std::free),
+        state(sum) {
+    if (words_ == nullptr)
+      fail(status::out_of_memory, "a copy of the accumulator needs ", sum.size_bytes(), " bytes");
     state.words = words_.get();
     state.device = device_id::cpu();
   }
@@ -29,11 +31,13 @@ class host_state {
   exact_state state;
 };
 
-// Copies the flags and the planes that are in use to an empty accumulator, and waits. One of the two is on a GPU.
+// Copies the flags and the planes that are in use to an empty accumulator, and waits. One of the two is on a
+// GPU.
 void copy_used_words(const exact_state& to, const exact_state& from) {
   const exact_state& on_gpu = on_cpu(to) ? from : to;
   const auto copy = [&](std::int64_t first, std::int64_t count) {
-    gpu::copy(on_gpu.device.index, to.words + first, from.words + first, count * sizeof(std::int64_t), on_gpu.stream);
+    gpu::copy(on_gpu.device.index, to.words + first, from.words + first, count * sizeof(std::int64_t),
+              on_gpu.stream);
   };
   const int words = to.format().words();
   copy(0, words);
@@ -51,8 +55,8 @@ void save_state(const exact_state& sum, void* bytes, std::size_t capacity, std::
   const stored_writer writer(copy ? copy->state : sum);
   if (bytes != nullptr) {
     if (capacity < writer.size()) {
-      fail(status::invalid_argument, "capacity is ", capacity, " bytes, but the stored state takes ", writer.size(),
-           "; give it that many");
+      fail(status::invalid_argument, "capacity is ", capacity, " bytes, but the stored state takes ",
+           writer.size(), "; give it that many");
     }
     writer.write(static_cast<std::uint8_t*>(bytes));
   }
@@ -76,7 +80,8 @@ void load_state(const exact_state& sum, const stored_reader& stored) {
 }  // namespace
 }  // namespace warpfold::detail
 
-wf_status wf_exact_field_save(const wf_exact_field* field, void* bytes, size_t capacity, size_t* size, void* stream) {
+wf_status wf_exact_field_save(const wf_exact_field* field, void* bytes, size_t capacity, size_t* size,
+                              void* stream) {
   using namespace warpfold::detail;
   return guarded([&] { save_state(checked_state(field, stream), bytes, capacity, size); });
 }
@@ -118,8 +123,8 @@ wf_status wf_exact_describe(const void* bytes, size_t size, wf_exact_kind* kind,
     require_pointer(dtype, "dtype");
     const exact_state stored = checked_stored(bytes, size).description();
     if (!stored.is_single()) {
-      fail(warpfold::status::invalid_argument, "the stored state has shape ", warpfold::to_string(stored.shape),
-           "; read it with wf_exact_field_describe");
+      fail(warpfold::status::invalid_argument, "the stored state has shape ",
+           warpfold::to_string(stored.shape), "; read it with wf_exact_field_describe");
     }
     *kind = static_cast<wf_exact_kind>(stored.kind);
     *dtype = static_cast<wf_dtype>(stored.type);

@@ -37,7 +37,8 @@ void round_into(const std::int64_t* words, const exact::format& format, const de
   exact::store_bits(results.type, results.output, index, bits);
 }
 
-// Pages that are zero already are only read. Those of a fresh allocation then take no memory until they are used.
+// Pages that are zero already are only read. Those of a fresh allocation then take no memory until they are
+// used.
 void exact_reset(const exact_state& sum) {
   constexpr std::int64_t page_words = 512;
   for (std::int64_t first = 0, count = sum.word_count(); first < count; first += page_words) {

@@ -115,7 +115,8 @@ class exact_job {
   void clear(int thread) const { std::fill_n(words_of(thread), width_ * format_.words(), 0); }
 
   void normalize(int thread) const {
-    for (std::int64_t i = 0; i < width_; ++i) exact::normalize(words_of(thread) + i * format_.words(), format_);
+    for (std::int64_t i = 0; i < width_; ++i)
+      exact::normalize(words_of(thread) + i * format_.words(), format_);
   }
 
   // Adds to the thread's words, which are normalised, and leaves them well within the headroom.

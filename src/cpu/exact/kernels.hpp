@@ -30,7 +30,7 @@ struct wide_bins {
 struct exact_target {
   std::int64_t* words;
   exact::format format;
-  wide_bins* bins;           // Null where emptying them would cost more than they save.
+  wide_bins* bins;  // Null where emptying them would cost more than they save.
 };
 
 // The type in which the kernels read values of type `stored`. It holds each of them exactly.

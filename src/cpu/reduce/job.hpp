@@ -33,8 +33,8 @@ inline per_axis<axis> merged_in_inputs(per_axis<axis> axes) {
 
 struct job {
   job(const reduction_plan& plan, const target& simd, const reduction_kernels& chosen)
-      : options{plan.results.op, plan.input_type,      plan.results.type,
-                plan.correction, plan.mask != nullptr, plan.skip_nan, plan.results.measure, plan.results.takes_greatest},
+      : options{plan.results.op,      plan.input_type, plan.results.type,    plan.correction,
+                plan.mask != nullptr, plan.skip_nan,   plan.results.measure, plan.results.takes_greatest},
         kernels(chosen),
         kept_in_inputs(merged_in_inputs(plan.shape.kept)),
         along_order{divided_axis(plan)},

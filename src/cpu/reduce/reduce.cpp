@@ -25,7 +25,9 @@ void run(const reduction_plan& plan, const job& call) {
 
 void reduce_with(const reduction_plan& plan, const target& simd, const reduction_kernels& kernels) {
   job call(plan, simd, kernels);
-  if (plan.results.op != reduction::norm || plan.results.measure != magnitude_kind::none || plan.leaves_values_out()) return run(plan, call);
+  if (plan.results.op != reduction::norm || plan.results.measure != magnitude_kind::none ||
+      plan.leaves_values_out())
+    return run(plan, call);
   const reduction_kernels plain = simd.plain_norm(plan);
   job plain_norm(plan, simd, plain);
   plain_norm.is_plain_norm = true;

@@ -1,8 +1,8 @@
 // The kernels for complex products and for magnitudes. They are rarer than the others, and so have only the
 // kernels that take every layout.
 #include "builtin/complex_scan.hpp"
-#include "cuda/kernels/result_writer.cuh"
 #include "cuda/kernel_tables.hpp"
+#include "cuda/kernels/result_writer.cuh"
 #include "warpfold/device/load/any_elements.cuh"
 #include "warpfold/device/reduce/launch.cuh"
 #include "warpfold/device/scan/launch.cuh"
@@ -40,7 +40,8 @@ struct product_scan_kernels {
                      const bound_workspace& memory) {
     launch_scan<kinds>(plan, source<typed_elements<number>>{{input}, {}}, op{},
                        typed_sink<number>{static_cast<number*>(call.results.output)}, identity_of{},
-                       call.exclusive, call.shape, {call.segments.value_or(segment_offsets{}), call.keys}, memory);
+                       call.exclusive, call.shape, {call.segments.value_or(segment_offsets{}), call.keys},
+                       memory);
   }
 
   static scan_entry entry() { return {scan_kernels_for<number, op>(kinds), launch}; }

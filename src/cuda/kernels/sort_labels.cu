@@ -22,8 +22,8 @@ sorted_labels launch_label_sort(const sort_plan& plan, const label_source& label
   return sorted;
 }
 
-void launch_find_offsets(const sorted_labels& sorted, std::int64_t first_group, std::int64_t least_group, std::int64_t groups,
-                         const index_output& offsets, cudaStream_t stream) {
+void launch_find_offsets(const sorted_labels& sorted, std::int64_t first_group, std::int64_t least_group,
+                         std::int64_t groups, const index_output& offsets, cudaStream_t stream) {
   sorter::find_offsets(sorted, first_group, least_group, groups, offsets, stream);
 }
 

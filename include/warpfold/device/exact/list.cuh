@@ -11,8 +11,9 @@ namespace warpfold::detail {
 // `from` and `index` describe the first array, and the others have its strides.
 template <class Terms>
 __global__ void __launch_bounds__(256, 4)
-    exact_list_kernel(const __grid_constant__ typename Terms::input from, const __grid_constant__ indexer index,
-                      const __grid_constant__ array_list list, std::int64_t* partial, std::int64_t* sum) {
+    exact_list_kernel(const __grid_constant__ typename Terms::input from,
+                      const __grid_constant__ indexer index, const __grid_constant__ array_list list,
+                      std::int64_t* partial, std::int64_t* sum) {
   constexpr exact::format format = Terms::format;
   constexpr exact::format wide = exact::format_of(exact_kind::products, dtype::float64);
   constexpr lane_groups groups = lane_groups::whole_warp();

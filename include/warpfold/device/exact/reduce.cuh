@@ -78,7 +78,8 @@ WARPFOLD_DEVICE bool add_to_partial(std::int64_t* words, std::int64_t* partial, 
 }
 
 // Not inlined, so that it takes none of the kernel's registers.
-inline __device__ __noinline__ void add_to_cell(const exact::field field, std::int64_t* cell, std::int64_t* words) {
+inline __device__ __noinline__ void add_to_cell(const exact::field field, std::int64_t* cell,
+                                                std::int64_t* words) {
   field.add(cell, words);
 }
 

@@ -60,8 +60,9 @@ __global__ void __launch_bounds__(label_threads, 2)
 // launch has found every `known_step`-th, the search stays between two of those. It is a template only so
 // that a header may define it.
 template <class Sorted>
-__global__ void find_offsets_kernel(const Sorted sorted, std::int64_t first_group, std::int64_t least_group, std::int64_t count,
-                                    int step, int known_step, const index_output offsets) {
+__global__ void find_offsets_kernel(const Sorted sorted, std::int64_t first_group, std::int64_t least_group,
+                                    std::int64_t count, int step, int known_step,
+                                    const index_output offsets) {
   const std::int64_t i = grid_rank() * step;
   const std::int64_t known = i & -known_step;
   ptx::follow_previous_kernel();
@@ -141,11 +142,12 @@ struct label_sorter {
   }
 
   // The groups before `least_group` come out empty.
-  static void find_offsets(const sorted_labels& sorted, std::int64_t first_group, std::int64_t least_group, std::int64_t groups,
-                           const index_output& offsets, cudaStream_t stream) {
+  static void find_offsets(const sorted_labels& sorted, std::int64_t first_group, std::int64_t least_group,
+                           std::int64_t groups, const index_output& offsets, cudaStream_t stream) {
     const auto find = [&](int step, int known_step) {
       launch<find_offsets_kernel<sorted_labels>>(thread_for_each(groups / step + 1), stream, sorted,
-                                                 first_group, least_group, groups + 1, step, known_step, offsets);
+                                                 first_group, least_group, groups + 1, step, known_step,
+                                                 offsets);
     };
     // More searches than the GPU runs at once are worth shortening.
     const int known_step = groups > 1 << 18 ? 32 : 0;

@@ -23,8 +23,8 @@ struct matmul_tile {
   int thread_rows;
   int thread_columns;
   int depth;
-  int max_teams;  // The teams of a block share a tile, and take neighbouring subtrees of its runs.
-  int blocks_per_sm;  // Of the largest size. This sets the registers of a thread.
+  int max_teams;        // The teams of a block share a tile, and take neighbouring subtrees of its runs.
+  int blocks_per_sm;    // Of the largest size. This sets the registers of a thread.
   int run_nanoseconds;  // What one run of a team adds to the time of a busy multiprocessor of an H200.
 
   [[nodiscard]] WARPFOLD_INLINE constexpr int threads() const {
@@ -49,7 +49,8 @@ struct matmul_tile {
 
 WARPFOLD_INLINE constexpr matmul_tile tile_of(kernel_kind kind, int real_bytes) {
   if (kind == kernel_kind::matmul_few_rows) return {8, 32, 2, 4, 128 / real_bytes, 8, 2, 250};
-  if (kind == kernel_kind::matmul_small_tiles) return {64, 64, 4, 32 / real_bytes, 16, 1, 16 / real_bytes, 3300};
+  if (kind == kernel_kind::matmul_small_tiles)
+    return {64, 64, 4, 32 / real_bytes, 16, 1, 16 / real_bytes, 3300};
   return {64, 128, 8, 8, 16, 1, 3, 6100};
 }
 
@@ -109,7 +110,8 @@ inline gpu_matmul_plan plan_matmul_with(const matmul_call& call, const matmul_di
 // The time of the busiest multiprocessor. The numbers were fitted to every division of 150 products on an
 // H200, where the division with the least estimate took 2% longer than the best one, in geometric mean.
 inline double estimate_nanoseconds(const gpu_matmul_plan& plan, std::int64_t runs, const target_gpu& gpu) {
-  constexpr double run_latency = 3000;  // Of the loads of one run, which the resident teams wait for together.
+  constexpr double run_latency =
+      3000;  // Of the loads of one run, which the resident teams wait for together.
   constexpr double second_kernel = 2300;
   constexpr double per_partial = 0.5;
   const matmul_tile& tile = plan.tile;
@@ -123,8 +125,8 @@ inline double estimate_nanoseconds(const gpu_matmul_plan& plan, std::int64_t run
          (plan.splits > 1 ? second_kernel : 0);
 }
 
-// For each kernel, a block starts with as much of the inner axis as its stacks can hold. That is halved for as
-// long as the partials fit in the workspace together.
+// For each kernel, a block starts with as much of the inner axis as its stacks can hold. That is halved for
+// as long as the partials fit in the workspace together.
 inline gpu_matmul_plan plan_gpu_matmul(const matmul_call& call, const target_gpu& gpu) {
   using enum kernel_kind;
   const std::int64_t runs = run_count(call);
@@ -134,7 +136,8 @@ inline gpu_matmul_plan plan_gpu_matmul(const matmul_call& call, const target_gpu
     // A large tile of float64 would not fit in the registers.
     if (kind == matmul_large_tiles && call.real_bytes() == 8) continue;
     const int max_teams = tile_of(kind, call.real_bytes()).max_teams;
-    const auto most = static_cast<int>(lesser<std::int64_t>(ceil_power(runs), max_teams << matmul_stack_levels));
+    const auto most =
+        static_cast<int>(lesser<std::int64_t>(ceil_power(runs), max_teams << matmul_stack_levels));
     for (int block_runs = most; block_runs > 0; block_runs /= 2) {
       const int teams = lesser(block_runs, max_teams);
       const gpu_matmul_plan plan = plan_matmul_with(call, {kind, teams, block_runs / teams});

@@ -21,8 +21,8 @@ struct row_kernel_shape {
   int warps;    // The most in a block.
 };
 
-// In a plain call every array is whole aligned vectors of one type, and there is no mask. These operations have
-// a kernel for such calls alone, which is 7% to 50% faster on an H200 where memory is not the limit.
+// In a plain call every array is whole aligned vectors of one type, and there is no mask. These operations
+// have a kernel for such calls alone, which is 7% to 50% faster on an H200 where memory is not the limit.
 constexpr bool has_plain_row_kernel(row_operation operation, int element_bytes) {
   using enum row_operation;
   return element_bytes < 8 && operation != cross_entropy && operation != softmax_backward &&
@@ -31,7 +31,8 @@ constexpr bool has_plain_row_kernel(row_operation operation, int element_bytes) 
 
 // About 32 registers of a thread hold the row. The largest block has all of a multiprocessor's, so with 32,
 // 24 or 16 warps a thread has 64, 80 or 128.
-constexpr row_kernel_shape row_kernel_shape_for(row_operation operation, int element_bytes, kernel_kind kind) {
+constexpr row_kernel_shape row_kernel_shape_for(row_operation operation, int element_bytes,
+                                                kernel_kind kind) {
   using enum row_operation;
   if (kind == kernel_kind::streamed_rows) return {4, 16};
   if (operation == norm_backward) return {element_bytes == 2 ? 2 : 4, 16};
@@ -272,7 +273,8 @@ class row_planner {
     if (warps_with(vectors) > lesser(kernel.warps * max_cluster_blocks_, row_totals_per_lane * warp_size))
       return false;
     // A small call gets more threads, unless its kernel computes all their vectors anyway.
-    while (plan.kind == kernel_kind::held_rows && vectors > 1 && rows_ * count / vectors < tuning_.row_threads_per_sm * gpu_.multiprocessors &&
+    while (plan.kind == kernel_kind::held_rows && vectors > 1 &&
+           rows_ * count / vectors < tuning_.row_threads_per_sm * gpu_.multiprocessors &&
            warps_with(vectors / 2) <= lesser(tuning_.max_row_block_warps, kernel.warps)) {
       vectors /= 2;
     }
@@ -349,7 +351,8 @@ class row_planner {
         skews |= step;
       }
       own.access = !is_contiguous(which, is_parameter ? array.type : plan.vector_type) ? row_access::elements
-                   : skews % 16 == 0 ? row_access::aligned : row_access::shifted;
+                   : skews % 16 == 0                                                   ? row_access::aligned
+                                                                                       : row_access::shifted;
     }
   }
 

@@ -62,7 +62,8 @@ __global__ void __launch_bounds__(row_kernel_shape_of<norm_backward_op, T, Kind>
   WARPFOLD_ROLLED
   for (int i = 0; i < work.rows_per_team; ++i) {
     team.start_row();
-    held_row<T, Vectors, Kind == kernel_kind::plain_rows, decltype(add_terms)> row(work, team, first + i, add_terms);
+    held_row<T, Vectors, Kind == kernel_kind::plain_rows, decltype(add_terms)> row(work, team, first + i,
+                                                                                   add_terms);
     row.prefetch_next(first + i);
     norm_backward_op::run(row);
   }
@@ -129,8 +130,8 @@ void launch_held_rows(const gpu_row_plan& plan, const row_call& call, const boun
   if constexpr (std::is_same_v<Op, norm_backward_op>) {
     using adder = ops::sum<typename row_vectors<T>::real>;
     launch<held_norm_backward_kernel<T, Kind>>(plan.grid, memory.stream, plan.work,
-                                         partials_of<adder>(plan.column_partials[0], memory),
-                                         partials_of<adder>(plan.column_partials[1], memory));
+                                               partials_of<adder>(plan.column_partials[0], memory),
+                                               partials_of<adder>(plan.column_partials[1], memory));
     for (int i = 0; i < 2; ++i) {
       if (!call.columns[i].exists()) continue;
       const layout columns = {{{call.shape.along().extent, strides_of(0, call.columns[i].stride)}}, {{1}}};

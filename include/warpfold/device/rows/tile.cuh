@@ -201,7 +201,8 @@ class row_tile {
       } else {
         ptx::keep_branch();
         totals.item[k] = together.each([&](int i) {
-          return fold_states<width>(op, 0, [&](int j) { return j < count(k) ? terms[i].item[j] : op.neutral(); });
+          return fold_states<width>(op, 0,
+                                    [&](int j) { return j < count(k) ? terms[i].item[j] : op.neutral(); });
         });
       }
     }

@@ -30,8 +30,10 @@ struct finisher {
   WARPFOLD_INLINE static void finish_packs(const kernel_options& options, const std::byte* columns,
                                            std::int64_t count, const finished_results results) {
     const Op op = make_operator<Op>(options);
-    const bool real = std::same_as<Family, magnitude_family> ? options.op == reduction::norm : is_real_result<Op>;
-    result_writer<Family> write{{options.op, real ? dtype::float64 : dtype::int64, results.first, results.second}};
+    const bool real =
+        std::same_as<Family, magnitude_family> ? options.op == reduction::norm : is_real_result<Op>;
+    result_writer<Family> write{
+        {options.op, real ? dtype::float64 : dtype::int64, results.first, results.second}};
     write.to.takes_greatest = options.takes_greatest;
     for (std::int64_t p = 0; p < count; ++p) {
       const states& totals = reinterpret_cast<const states*>(columns)[p];
@@ -76,7 +78,8 @@ constexpr reduction_kernels make_kernels() {
   constexpr int lanes = vector_bytes / sizeof(V);
   // A sum of squares is a dot product whose partner plane repeats the values.
   constexpr bool is_dot = one_of<Family, dot_family, squares_family>;
-  constexpr bool paired = is_dot || one_of<Family, weighted_mean_family, complex_prod_family, magnitude_family>;
+  constexpr bool paired =
+      is_dot || one_of<Family, weighted_mean_family, complex_prod_family, magnitude_family>;
   using value = std::conditional_t<paired, value_pair<V>, V>;
   using item = std::conditional_t<Masked, maybe<value>, value>;
   using folding = masked_if<std::conditional_t<is_dot, ops::dot<state_of<Op>>, Op>, Masked>;
