@@ -8,7 +8,7 @@
 
 namespace {
 
-using namespace warpfold;
+namespace wf = warpfold;
 
 bool by_one_call(int ranks) {
   const std::array force = {1e300, 2.0, -1e300};
@@ -16,14 +16,14 @@ bool by_one_call(int ranks) {
   const std::array temperature = {290.0F, 0.0F, 294.0F};
   const std::array inside = {true, false, true};
 
-  ExactSum energy(dtype::float64, exact_kind::products);
-  ExactSum heat(dtype::float32, exact_kind::moments);
+  wf::ExactSum energy(wf::dtype::float64, wf::exact_kind::products);
+  wf::ExactSum heat(wf::dtype::float32, wf::exact_kind::moments);
   energy.add(force, distance);
   heat.add(temperature, {.where = inside});
-  mpi::all_reduce(MPI_COMM_WORLD, energy, heat);
+  wf::mpi::all_reduce(MPI_COMM_WORLD, energy, heat);
 
-  const auto work = energy.result<double>(reduction::dot);
-  const auto spread = heat.result<float>(reduction::var);
+  const auto work = energy.result<double>(wf::reduction::dot);
+  const auto spread = heat.result<float>(wf::reduction::var);
   return work == 6.0 * ranks && spread == 4;
 }
 
