@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: Apache-2.0
 cmake_minimum_required(VERSION 3.25)
 project(warpfold VERSION 0.1.0 DESCRIPTION "Reductions and scans at memory speed" LANGUAGES C CXX)
 

@@ -4,8 +4,10 @@
 #   make test-python  test the Python package, with ARGS for pytest
 #   make test-rust    test and lint the Rust crate
 #   make test-asan    test the CPU's code under ASan and UBSan; test-tsan under TSan
+#   make test-arm     compare the bits of a build for 64-bit Arm, under qemu, with this machine's
 #   make test-compute-sanitizer  test the kernels under compute-sanitizer
 #   make build   leave the command in build/bin/warpfold
+#   make wheel   leave a wheel for an index in build/dist, with ARGS for pip
 #   make bench   run the benchmark, with ARGS
 #   make fuzz    fuzz each reader of files for FUZZ_SECONDS
 #   make hip     compile the ladder's rungs 0 to 8 for an AMD GPU
@@ -32,7 +34,7 @@ compile = cmake --build $(BUILD) --parallel $(JOBS)
 setup = scripts/setup.sh $(tools)
 
 .PHONY: build demo run-demo test test-python test-rust test-asan test-tsan test-compute-sanitizer
-.PHONY: bench fuzz hip web test-web bench-web format lint
+.PHONY: test-arm wheel bench fuzz hip web test-web bench-web format lint
 .NOTPARALLEL:
 
 build:
@@ -96,6 +98,22 @@ test-compute-sanitizer:
 	$(call configure,TESTS)
 	$(compile) --target warpfold_tests warpfold_exact_tests warpfold_kernel_tests
 	tests/hardening/compute_sanitizer.sh $(BUILD)/bin $(ARGS)
+
+test-arm: arm = $(BUILD)-arm
+test-arm:
+	@$(setup) compiler arm
+	cmake -S tests/fingerprints -B $(arm) --toolchain $(CURDIR)/tests/fingerprints/aarch64.cmake \
+	  -DCMAKE_BUILD_TYPE=Release -DCMAKE_FIND_ROOT_PATH=$(tools)/arm64 $(CMAKE_FLAGS)
+	cmake --build $(arm) --parallel $(JOBS)
+	$(call configure,)
+	$(compile) --target warpfold
+	tests/fingerprints/compare.sh $(BUILD)/lib $(arm)
+
+# The release preset's architectures, unless CUDAARCHS names others.
+wheel: export CUDAARCHS ?= $(shell grep --only-matching '75-real[^"]*' CMakePresets.json)
+wheel:
+	@$(setup) compiler cli wheel rust-nvptx
+	scripts/build_wheel.sh $(tools)/wheel/bin/python $(BUILD)/dist $(ARGS)
 
 bench:
 	@$(setup) compiler cli python

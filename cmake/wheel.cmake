@@ -1,5 +1,6 @@
 # What pip installs: the ordinary tree of bin, lib and include, inside the package and with the extension on top.
 install(TARGETS warpfold_python LIBRARY DESTINATION .)
+include(notices)
 
 # A wheel holds no links, so a versioned library would be in it three times.
 set_property(TARGET warpfold PROPERTY VERSION)

@@ -1,10 +1,11 @@
 # Leaves an importable package in the build folder's python/, and for pip installs it beside the library.
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(warpfold_python NOMINSIZE NB_SUPPRESS_WARNINGS
+# STABLE_ABI takes effect only where a wheel asks for it.
+nanobind_add_module(warpfold_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
   binding/arguments.cpp binding/call.cpp binding/compact.cpp binding/dlpack.cpp binding/elementwise.cpp
   binding/exact.cpp binding/framework.cpp binding/groups.cpp binding/interpreter.cpp binding/matmul.cpp
   binding/module.cpp binding/offsets.cpp binding/recurrence.cpp binding/reduce.cpp binding/rows.cpp binding/scan.cpp
@@ -30,3 +31,4 @@ foreach(module IN LISTS modules)
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/warpfold/${module}" "${package}/${module}" SYMBOLIC)
 endforeach()
 file(CREATE_LINK "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" "${package}/bin" SYMBOLIC)
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${package}/include" SYMBOLIC)

@@ -11,6 +11,8 @@ declare -A packages=(
   [mpi]="libopenmpi-dev openmpi-bin"
   [python]="python3 python3-venv"
   [frameworks]="python3 python3-venv python3-dev"
+  [wheel]="python3 python3-venv python3-dev"
+  [arm]="g++-aarch64-linux-gnu qemu-user"
   [lint]="git python3-dev clang-format-22 clang-tidy-22 shellcheck"
   [web]="python3 python3-venv libvulkan1 mesa-vulkan-drivers"
   [browser]="fonts-dejavu-core"
@@ -195,6 +197,32 @@ require_web_linters() {
   chmod +x "$tools/bin/tsc"
 }
 
+# A wheel of the stable ABI is built by the oldest Python that it serves, or by a newer one.
+require_wheel_tools() {
+  local home=$tools/wheel
+  [[ ! -x $home/bin/auditwheel ]] || return 0
+  say "installing auditwheel into $home"
+  if command -v micromamba >/dev/null; then
+    micromamba create --yes --quiet --prefix "$home" --channel conda-forge python=3.12 pip
+  else
+    at_least "$(python3 --version | cut -d ' ' -f 2)" 3.12 || die "a wheel needs python3 3.12 or newer, or micromamba"
+    python3 -m venv "$home"
+  fi
+  "$home/bin/python" -m pip install --quiet --disable-pip-version-check auditwheel patchelf
+}
+
+# Unpacks Highway for 64-bit Arm, without telling the system of another architecture. Where the system's mirror
+# has no such packages, CMake fetches Highway's source instead.
+require_arm_highway() {
+  local home=$tools/arm64 archive
+  [[ ! -d $home/usr ]] || return 0
+  say "unpacking Highway for arm64 into $home"
+  mkdir -p "$home/lists/partial"
+  local apt=(apt-get -qq -oAPT::Architecture{,s}=arm64 -oDir::{State::Lists,Cache}="$home/lists" -o Debug::NoLocking=1)
+  (cd "$home" && "${apt[@]}" update && "${apt[@]}" download libhwy-dev libhwy1) || return 0
+  for archive in "$home"/*.deb; do dpkg-deb --extract "$archive" "$home"; done
+}
+
 # The compiler and the runtime alone. It uses the system's g++.
 require_oldest_nvcc() {
   local home=$tools/oldest-nvcc
@@ -227,6 +255,8 @@ for group; do
     frameworks) require_frameworks ;;
     oldest-frameworks) require_oldest_frameworks ;;
     lint) require_python_linters; require_web_linters ;;
+    wheel) require_wheel_tools ;;
+    arm) require_arm_highway ;;
     cuobjdump) require_cuobjdump ;;
     oldest-nvcc) require_oldest_nvcc ;;
     rust) require_rust ;;

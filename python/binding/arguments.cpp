@@ -20,8 +20,7 @@ Py_ssize_t to_clamped_integer(nb::handle value, const char* role) {
 }  // namespace
 
 bool to_flag(nb::handle value, const char* role) {
-  if (!PyLong_Check(value.ptr()) &&
-      !std::string_view(Py_TYPE(value.ptr())->tp_name).starts_with("numpy.bool"))
+  if (!PyLong_Check(value.ptr()) && !std::string_view(nb::inst_name(value).c_str()).starts_with("numpy.bool"))
     refuse(PyExc_TypeError, "{} is {!r}; use True or False", role, value);
   return run_python([&] { return PyObject_IsTrue(value.ptr()); }) == 1;
 }

@@ -18,6 +18,7 @@ from ._exact import ExactSum, total_norm
 from ._extremes import argmax, argmin, max, min, minmax
 from ._groups import bincount, group, histogram
 from ._matmul import matmul
+from ._paths import get_cmake_dir, get_include
 from ._plan import plan
 from ._rows import (
     cross_entropy,
@@ -65,6 +66,8 @@ __all__ = [
     "devices",
     "distributed",
     "dot",
+    "get_cmake_dir",
+    "get_include",
     "group",
     "histogram",
     "layer_norm",

@@ -3,13 +3,12 @@
 import os
 import signal
 import sys
-from pathlib import Path
 
-from . import _core
+from ._paths import PACKAGE
 
 
 def main() -> None:
-    program = Path(_core.__file__).parent / "bin" / "warpfold"
+    program = PACKAGE / "bin" / "warpfold"
     if not program.exists():
         sys.exit(
             "warpfold: the package was built without the command, which needs CLI11, fast_float, fmt and "
