@@ -16,6 +16,11 @@ set(sources "${CMAKE_CURRENT_BINARY_DIR}/sources.cpp")
 add_custom_command(OUTPUT "${sources}" DEPENDS embed.cmake ${embedded} VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${sources}" "-DFILES=${embedded}" -P "${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake")
 
+# `--kernel` looks for the headers beside the command's folder.
+if(NOT EXISTS "${PROJECT_BINARY_DIR}/include")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include" SYMBOLIC)
+endif()
+
 add_library(warpfold_ladder STATIC ${cpu_rungs} "${sources}"
   harness/accuracy.cpp harness/catalogue.cpp harness/check.cpp harness/cpu.cpp harness/inputs.cpp
   harness/machine.cpp harness/measure.cpp harness/process.cpp harness/profile.cpp harness/python.cpp

@@ -5,6 +5,7 @@
 #include "warpfold/block/scan.cuh"         // IWYU pragma: export
 #include "warpfold/core/dtype.hpp"         // IWYU pragma: export
 #include "warpfold/device/exact.cuh"       // IWYU pragma: export
+#include "warpfold/device/mistakes.cuh"    // IWYU pragma: export
 #include "warpfold/device/reduce.cuh"      // IWYU pragma: export
 #include "warpfold/device/scan.cuh"        // IWYU pragma: export
 #include "warpfold/device/select.cuh"      // IWYU pragma: export

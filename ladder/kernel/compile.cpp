@@ -53,6 +53,12 @@ std::string read_source(const std::string& path) {
   return {std::istreambuf_iterator<char>(text), {}};
 }
 
+// Our headers lie beside the command's folder: in an installation, in the Python package and in a build
+// folder.
+fs::path header_folder() {
+  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "include";
+}
+
 bool succeeds(const std::vector<std::string>& command) {
   try {
     process compiler(command);
@@ -85,9 +91,10 @@ own_kernel::own_kernel(std::string path, const machine& host, int seconds_a_call
                             << std::flush))
     throw std::system_error(errno, std::generic_category(), "cannot write " + unit.string());
   // With line information, the profiler and the sanitizer point into the source.
-  std::vector<std::string> command = {"nvcc",      "-std=c++20", "-O3",
-                                      "-lineinfo", "-shared",    "-Xcompiler=-fPIC"};
-  command.insert(command.end(), {"-Xlinker=--no-undefined", unit, "-o", folder() / "kernel.so"});
+  std::vector<std::string> command = {"nvcc", "-std=c++20", "-O3", "-lineinfo", "--extended-lambda"};
+  command.push_back("-I" + header_folder().string());
+  command.insert(command.end(), {"-shared", "-Xcompiler=-fPIC", "-Xlinker=--no-undefined"});
+  command.insert(command.end(), {unit, "-o", folder() / "kernel.so"});
   if (host.gpu) command.push_back(fmt::format("-arch=sm_{}", host.gpu->architecture));
   if (succeeds(command)) return;
   throw std::runtime_error(fmt::format(

@@ -21,8 +21,7 @@ std::string values_text(std::int64_t count) {
 std::string sanitizer_text(std::string_view tool, const rung& step, std::int64_t count) {
   return fmt::format(
       "To look for the line, run:\n  compute-sanitizer --tool {} --target-processes all warpfold ladder "
-      "--once "
-      "--size {} --kernel {}",
+      "--once --size {} --kernel '{}'",
       tool, count, step.kernel->file);
 }
 
@@ -32,12 +31,11 @@ std::string_view meaning_of(int cuda_error) {
     case 1:
     case 9:
       return "CUDA refused an argument, most likely a launch's. A grid needs at least one block, so round "
-             "the "
-             "division up. A block has at most 1024 threads, and by default 48 KiB of shared memory.";
+             "the division up. A block has at most 1024 threads, and by default 48 KiB of shared memory.";
     case 700:
-      return "A thread used an address that is not its to use. Check each index against its array's length, "
-             "in "
-             "shared memory too. An `extern __shared__` array needs its size as the launch's third argument.";
+      return "A thread used an address that is not its to use. Check each index against its array's "
+             "length, in shared memory too. An `extern __shared__` array needs its size as the launch's "
+             "third argument.";
     case 701: return "A block needs more registers than a multiprocessor has. Give it fewer threads.";
     case 710: return "An assert in a kernel failed. Its message is above.";
     case 716:
@@ -50,26 +48,22 @@ std::string_view meaning_of(int cuda_error) {
 // A sum of ones is the number of values that reached the total.
 std::string_view advice_on_ones(float result, double count) {
   if (std::isnan(result)) {
-    return "The ladder puts NaN after the values and in the scratch, so a thread probably read past the end, "
-           "or "
-           "read memory that nothing had written. A thread whose index is not below `count` must add 0.";
+    return "The ladder puts NaN after the values and in the scratch, so a thread probably read past the "
+           "end, or read memory that nothing had written. A thread whose index is not below `count` must "
+           "add 0.";
   }
   if (result == 0) {
     return "Nothing reached `*total`. Check that a kernel writes there, and that a last block with few "
-           "values is "
-           "launched and added too.";
+           "values is launched and added too.";
   }
   if (result < count) {
     return "Values were lost. If threads or blocks share a total, `=` and `+=` overwrite each other's "
-           "updates: use "
-           "atomicAdd. Also check that the number of blocks is rounded up, that every step of a tree is "
-           "taken, "
-           "and that __syncthreads() stands between the steps.";
+           "updates: use atomicAdd. Also check that the number of blocks is rounded up, that every step "
+           "of a tree is taken, and that __syncthreads() stands between the steps.";
   }
-  return "Values were counted twice, or something else was added. Check that only one thread of a block adds "
-         "the "
-         "block's total, that no two threads load one value, and that shared memory is written before it is "
-         "read.";
+  return "Values were counted twice, or something else was added. Check that only one thread of a block "
+         "adds the block's total, that no two threads load one value, and that shared memory is written "
+         "before it is read.";
 }
 
 void try_size(runner& subject, const rung& step, std::int64_t count, std::uint64_t seed,
@@ -101,14 +95,12 @@ void try_size(runner& subject, const rung& step, std::int64_t count, std::uint64
   }
   require("small integers", sample(small_integers(count, seed)), 0, [](float /*result*/) {
     return "No order of adding these rounds, so some values were read in place of others, or were lost. "
-           "Check "
-           "the index of each load, and that negative values are kept.";
+           "Check the index of each load, and that negative values are kept.";
   });
   require("fractions", sample(uniform_values(count, seed)), step.depth(static_cast<double>(count), 1),
           [](float /*result*/) {
-            return "Integers were summed rightly, and this error is more than rounding in float32 explains. "
-                   "Check "
-                   "that no partial sum is held in an integer or a half.";
+            return "Integers were summed rightly, and this error is more than rounding in float32 "
+                   "explains. Check that no partial sum is held in an integer or a half.";
           });
 }
 
@@ -136,13 +128,12 @@ void explain_stop(const unavailable& reason, const rung& step, std::int64_t coun
           fmt::format("no answer in {} s{}", step.kernel->time_limit, where),
           "The call was stopped at the time limit. Look for a loop whose condition never changes, a "
           "__syncthreads() that only some threads reach, or a block that waits for another, which may not "
-          "have "
-          "started. If the kernel is only slow, raise --time-limit.");
+          "have started. If the kernel is only slow, raise --time-limit.");
     }
     if (ended->signal == SIGSEGV) {
       throw kernel_fault("a crash on the CPU" + where,
-                         "`launch` runs on the CPU, but `values`, `total` and `scratch` point into the GPU's "
-                         "memory. Read and write them only in a kernel, or through cudaMemcpy.");
+                         "`launch` runs on the CPU, but `values`, `total` and `scratch` point into the "
+                         "GPU's memory. Read and write them only in a kernel, or through cudaMemcpy.");
     }
     throw kernel_fault(
         "its process ended" + where,
@@ -153,6 +144,9 @@ void explain_stop(const unavailable& reason, const rung& step, std::int64_t coun
   const std::size_t found = text.find(mark);
   if (found == std::string::npos) throw reason;
   const int error = std::stoi(text.substr(found + mark.size()));
+  constexpr int out_of_memory = 2;
+  if (error == out_of_memory)
+    throw unavailable("the GPU has too little free memory for " + values_text(count));
   throw kernel_fault(fmt::format("CUDA error {}{}", error, where),
                      fmt::format("{} {}", meaning_of(error), sanitizer_text("memcheck", step, count)));
 }

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import warpfold
+import warpfold
 
-include = Path(__file__).parents[2] / "include"
+include = warpfold.get_include()
 
 SOURCE = r"""
 #include <warpfold/block/reduce.cuh>

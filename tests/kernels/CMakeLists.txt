@@ -25,6 +25,8 @@ add_test(NAME kernels COMMAND warpfold_kernel_tests)
 add_test(NAME kernels.fast_math COMMAND warpfold_fast_math_tests)
 set_tests_properties(kernels kernels.fast_math PROPERTIES SKIP_RETURN_CODE 77)
 
-add_test(NAME kernels.mistakes COMMAND "${CMAKE_COMMAND}" "-DNVCC=${CMAKE_CUDA_COMPILER}"
-  "-DINCLUDE=${PROJECT_SOURCE_DIR}/include" "-DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/mistakes.o"
-  -P "${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cmake")
+foreach(name mistakes device_mistakes)
+  add_test(NAME kernels.${name} COMMAND "${CMAKE_COMMAND}" "-DNVCC=${CMAKE_CUDA_COMPILER}"
+    "-DINCLUDE=${PROJECT_SOURCE_DIR}/include" "-DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu"
+    "-DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/${name}.o" -P "${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cmake")
+endforeach()

@@ -73,6 +73,33 @@ void check_device_lambdas() {
 
 TEST_F(Inputs, DeviceLambdasAsTransformAndOperator) { check_device_lambdas(); }
 
+// Each kernel must give `finish` a count of 0 for an empty segment, and at the start of an exclusive scan.
+TEST_F(Inputs, AnInitialValueStartsEachSegment) {
+  const wf::ops::with_initial seeded(word{77}, combine_words{});
+  for (const int longest_shift : {2, 14}) {
+    const std::vector<std::int32_t> offsets = random_offsets(most / 8, longest_shift);
+    const std::int64_t count = offsets.back();
+    const std::int64_t segments = std::ssize(offsets) - 1;
+    const auto values = random_bytes<word>(count);
+    std::vector<word> totals(segments);
+    std::vector<word> prefixes(count);
+    for (std::int64_t i = 0; i < segments; ++i) {
+      const std::int64_t length = offsets[i + 1] - offsets[i];
+      totals[i] = wf::host::reduce(values.data() + offsets[i], length, seeded);
+      wf::host::scan(values.data() + offsets[i], length, prefixes.data() + offsets[i], seeded,
+                     {.exclusive = true});
+    }
+    const device_array<word> in(values);
+    const device_array<std::int32_t> cuts(offsets);
+    const device_array<word> out(count + segments);
+    wf::device::reduce_segments(in.data(), count, cuts.data(), segments, out.data(), seeded);
+    ASSERT_TRUE(first_of(out, segments) == totals) << "lengths under 2^" << longest_shift;
+    wf::device::scan_segments(in.data(), count, cuts.data(), segments, out.data(), seeded,
+                              {.exclusive = true});
+    ASSERT_TRUE(first_of(out, count) == prefixes) << "lengths under 2^" << longest_shift;
+  }
+}
+
 struct mix_pair {
   template <class Pair>
   __host__ __device__ word operator()(const Pair& pair) const {
@@ -172,7 +199,7 @@ TEST_F(Iterators, SelectAndThenReduceWhatWasSelected) {
   const device_array<std::int64_t> selected(1);
   const device_array<word> total(1);
   wf::device::select(numbered(in->data()), most, kept.data(), most, selected.data(), is_odd{});
-  wf::device::reduce(kept.data(), wf::count_on_device{selected.data(), most}, total.data(), op);
+  wf::device::reduce(kept.data(), wf::count_on_device{selected.data(), values.size()}, total.data(), op);
   ASSERT_TRUE(first_of(kept, selected.to_host()[0]) == expected);
   EXPECT_EQ(total.to_host()[0], wf::host::reduce(expected.data(), std::ssize(expected), op));
 }

@@ -1,9 +1,8 @@
-# Run with -DNVCC=, -DINCLUDE= and -DOUTPUT=. See mistakes.cu.
-set(source "${CMAKE_CURRENT_LIST_DIR}/mistakes.cu")
+# Run with -DNVCC=, -DINCLUDE=, -DOUTPUT= and -DSOURCE=. See mistakes.cu.
 
 # Sets `first` to the first error or warning, or to nothing. nvcc 12.0 may spread one over two lines.
 function(compile)
-  execute_process(COMMAND "${NVCC}" -arch=sm_75 "-I${INCLUDE}" -c "${source}" -o "${OUTPUT}" ${ARGN}
+  execute_process(COMMAND "${NVCC}" -arch=sm_75 "-I${INCLUDE}" -c "${SOURCE}" -o "${OUTPUT}" ${ARGN}
     OUTPUT_VARIABLE log ERROR_VARIABLE log RESULT_VARIABLE status)
   string(REGEX MATCH "(error|warning)[^\n]*\n?[^\n]*" first "${log}")
   if(NOT first AND NOT status EQUAL 0)
@@ -26,9 +25,9 @@ if(first)
 endif()
 expect("pass -std=c++20" -std=c++17)
 
-file(STRINGS "${source}" mistakes REGEX "^#.*// says: ")
+file(STRINGS "${SOURCE}" mistakes REGEX "^#.*// says: ")
 if(NOT mistakes)
-  message(FATAL_ERROR "${source} names no mistakes")
+  message(FATAL_ERROR "${SOURCE} names no mistakes")
 endif()
 foreach(line IN LISTS mistakes)
   string(REGEX MATCH "([A-Z_]+)\\)? +// says: (.*)" parts "${line}")

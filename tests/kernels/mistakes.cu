@@ -22,8 +22,12 @@ struct add {
 #endif
 };
 
+struct host_plus {
+  float operator()(float left, float right) const { return left + right; }
+};
+
 __global__ void kernel(float* x) {
-  const auto plus = [](float left, float right) { return left + right; };
+  [[maybe_unused]] const auto plus = [](float left, float right) { return left + right; };
 #ifdef BARE_LAMBDA  // says: pass ops::with_initial(value, function)
   *x = wf::block::reduce_values(*x, plus);
 #elif defined(LOST_INITIAL_VALUE)  // says: use ops::with_identity
@@ -32,6 +36,8 @@ __global__ void kernel(float* x) {
   *x = wf::block::reduce(*x, wf::ops::var<float>{}).variance;
 #elif defined(PLAIN_SUM)           // says: with this operator it gives a plain sum
   *x = wf::block::reduce(*x, wf::ops::mean<float>{});
+#elif defined(HOST_FUNCTION)       // says: add_device_to_the_operators_functions
+  *x = wf::block::reduce(*x, wf::ops::with_identity(0.0F, host_plus{}));
 #else
   *x = wf::block::reduce({}, add{}) + wf::warp::reduce(*x, wf::ops::with_identity(0.0F, plus));
 #endif

@@ -67,11 +67,12 @@ TEST_F(your_kernel, the_starter_compiles_and_an_error_gives_its_line_and_the_con
               AllOf(ContainsRegex("\nyours +not run: there is no GPU\nplain-add "), Not(HasSubstr("numba"))));
   EXPECT_EQ(starter.err, "warpfold: a, b.cu compiled, but was not run: there is no GPU\n");
 
-  write("bad.cu", "__global__ void sum(float* total) {\n  *total = missing;\n}\n");
+  write("bad.cu",
+        "#include <warpfold/warp/reduce.cuh>\n__global__ void sum(float* total) {\n  *total = missing;\n}\n");
   const auto bad = run(ladder + "bad.cu");
   EXPECT_EQ(bad.status, 1);
   EXPECT_EQ(bad.out, "");
-  EXPECT_THAT(bad.err, AllOf(HasSubstr("bad.cu(2): error"), HasSubstr("bad.cu did not compile"),
+  EXPECT_THAT(bad.err, AllOf(HasSubstr("bad.cu(3): error"), HasSubstr("bad.cu did not compile"),
                              HasSubstr("void launch(const float* values")));
   EXPECT_THAT(files(), testing::UnorderedElementsAre("a.npy", "a, b.cu", "bad.cu"));
 }

@@ -29,11 +29,14 @@ inline constexpr bool is_exactly<exactly<Op>> = true;
 template <class Op>
 concept tree_operator = !is_exactly<Op> && checked_operator<Op>;
 
-// As require_device_functions, which nvcc does not check if only the host calls it.
-template <class Op>
+// As require_device_functions, which nvcc does not check if only the host calls it. T is the input's element.
+template <class Op, class T, class Transform = unchanged>
 void require_launchable_operator() {
-#ifdef __NVCC__  // clang does not let the host take that address.
+  static_assert(std::is_invocable_v<const Transform&, T> || !std::is_invocable_v<Transform&, T>,
+                "add const to the transform's operator()");
+#ifdef __NVCC__  // clang does not let the host take these addresses.
   static_cast<void>(&add_device_to_the_operators_functions<Op>::check);
+  static_cast<void>(&add_device_to_the_operators_functions<Op>::template check_ends<T, Transform>);
 #endif
 }
 

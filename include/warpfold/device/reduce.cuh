@@ -78,7 +78,7 @@ template <kernel_set Kinds, class Input, class Out, class Op, class Transform>
 void reduce_matrix(const Input& input, const axis& across, axis along, const segment_offsets* segments,
                    Out* output, const Op& op, const Transform& transform, const launch_context& context,
                    const segment_map& map = {}) {
-  require_launchable_operator<Op>();
+  require_launchable_operator<Op, std::iter_value_t<Input>, Transform>();
   if (!check_reduction(input, across, along, segments, output, context)) return;
   if constexpr (!std::is_pointer_v<Input>) {
     // Two kernels can read positions. The one for rows needs a stride of 1, so the reader adds the rest.
@@ -107,7 +107,7 @@ void reduce_pairs(const First& x, const Second& y, std::int64_t count, Out* outp
   static_assert(
       std::same_as<std::iter_value_t<First>, std::iter_value_t<Second>>,
       "the two inputs must have one element type; for two types, pass a zip iterator and a transform");
-  require_launchable_operator<Op>();
+  require_launchable_operator<Op, value_pair<std::iter_value_t<First>>>();
   check_reduction(x, {1}, {count}, nullptr, output, context);
   check_also_read(input_span(y, {count}, "the second input"), output, context);
   if constexpr (std::is_pointer_v<First> && std::is_pointer_v<Second>) {
@@ -124,7 +124,7 @@ void reduce_pairs(const First& x, const Second& y, std::int64_t count, Out* outp
 template <class Input, class Count, class Out, class Op, class Transform>
 void reduce_counted(const Input& input, count_on_device<Count> count, Out* output, const Op& op,
                     const Transform& transform, const launch_context& context) {
-  require_launchable_operator<Op>();
+  require_launchable_operator<Op, std::iter_value_t<Input>, Transform>();
   const axis along = {count.capacity, strides_of(1, 0)};
   check_reduction(input, {1}, along, nullptr, output, context);
   check_also_read(checked_span(count.count, {1}, "count"), output, context);

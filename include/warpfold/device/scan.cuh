@@ -48,7 +48,7 @@ template <bool Segmented, class Input, class Out, class Op, class Transform>
 void scan_matrix(const Input& input, const axis& across, axis along, const segment_offsets* segments,
                  Out* output, const Op& op, scan_mode mode, const Transform& transform,
                  const launch_context& context) {
-  require_launchable_operator<Op>();
+  require_launchable_operator<Op, std::iter_value_t<Input>, Transform>();
   const argument_span read = input_span(input, {across.extent, along.extent});
   const argument_span written = checked_span(output, {across.extent, along.extent}, "output");
   if (read.begin != written.begin || read.end != written.end) require_apart(written, {read});

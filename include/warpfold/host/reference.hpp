@@ -44,9 +44,8 @@ class explained_exit {
 // The values so far, of which each new one gets the next index.
 template <class Op, class Transform>
 class host_tree {
-  static_assert(
-      !is_device_lambda<Transform> && !requires { requires Op::is_device_only; },
-      "a `[] __device__` lambda cannot run on the host; write `[] __host__ __device__`");
+  static_assert(!is_device_lambda<Transform> && !is_device_lambda<function_of<Op>>,
+                "a `[] __device__` lambda cannot run on the host; write `[] __host__ __device__`");
 
  public:
   host_tree(const Op& op, const Transform& transform) : op_(op), transform_(transform) {}

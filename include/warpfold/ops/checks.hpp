@@ -4,7 +4,29 @@
 
 #include "warpfold/ops/operator.hpp"
 
+namespace warpfold::ops {
+
+template <class State, class Function>
+class with_identity;
+
+template <class State, class Function>
+class with_initial;
+
+}  // namespace warpfold::ops
+
 namespace warpfold::detail {
+
+// The function of an operator that was made from one, and otherwise void.
+template <class State, class Function>
+Function function_in(const ops::with_identity<State, Function>* op);
+void function_in(const void* op);
+template <class Op>
+using function_of = decltype(function_in(static_cast<const Op*>(nullptr)));
+
+template <class Op>
+inline constexpr bool has_initial_value = false;
+template <class State, class Function>
+inline constexpr bool has_initial_value<ops::with_initial<State, Function>> = true;
 
 // nvcc shows a `[] __device__` lambda to host code as a stand-in, which has no body and no true result type.
 template <class Function>
@@ -51,6 +73,9 @@ WARPFOLD_INLINE constexpr bool explain_operator() {
 template <class Op>
 concept checked_operator = explain_operator<Op>() && reduction_operator<Op>;
 
+template <class Op>
+struct add_device_to_the_operators_functions;
+
 #ifdef __CUDACC__
 // No trait tells where a function can run, so the error has to be nvcc's own. It quotes the caller's name,
 // which is why this one is an instruction. Nothing runs it. It is a member, since nvcc reports on those
@@ -60,6 +85,19 @@ struct add_device_to_the_operators_functions {
   __device__ static void check(const Op& op) {
     const state_of<Op> state = op.identity();
     static_cast<void>(op.combine(state, state));
+    // Called from a `__host__ __device__` function, a host function gets only a warning, and does nothing.
+    if constexpr (!std::is_void_v<function_of<Op>>) static_cast<void>(op.function_(state, state));
+  }
+
+  // For the calls that also lift what `transform` makes of a T, and finish.
+  template <class T, class Transform>
+  __device__ static void check_ends(const Op& op, const T& element, const Transform& transform) {
+    const auto value = transform(element);
+    if constexpr (requires { op.lift(value, std::int64_t{}); })
+      static_cast<void>(op.lift(value, std::int64_t{}));
+    const state_of<Op> state = op.identity();
+    if constexpr (requires { op.finish(state, std::int64_t{}); })
+      static_cast<void>(op.finish(state, std::int64_t{}));
   }
 };
 

@@ -10,16 +10,19 @@ namespace warpfold::ops {
 template <class State, class Function>
 class with_identity {
  public:
-  static constexpr bool is_device_only = detail::is_device_lambda<Function>;
-
   WARPFOLD_INLINE with_identity(const State& identity, const Function& function)
       : identity_(identity), function_(function) {}
 
   [[nodiscard]] WARPFOLD_INLINE State identity() const { return identity_; }
+
+  // A host function is right for host::reduce. Each call on the device checks for one, and gives an error.
+#ifdef __NVCC__
+#pragma nv_exec_check_disable
+#endif
   [[nodiscard]] WARPFOLD_INLINE State combine(const State& left, const State& right) const {
 #ifndef __CUDA_ARCH__
     // Host code compiles this to learn a result's type, and cannot call the lambda's stand-in.
-    if constexpr (is_device_only)
+    if constexpr (detail::is_device_lambda<Function>)
       __builtin_trap();
     else
 #endif
@@ -27,6 +30,9 @@ class with_identity {
   }
 
  private:
+  template <class Op>
+  friend struct detail::add_device_to_the_operators_functions;
+
   State identity_;
   Function function_;
 };
@@ -36,8 +42,6 @@ class with_identity {
 template <class State, class Function>
 class with_initial : public with_identity<State, Function> {
  public:
-  static constexpr bool has_initial_value = true;
-
   WARPFOLD_INLINE with_initial(const State& initial, const Function& function)
       : with_identity<State, Function>(initial, function) {}
 

@@ -5,20 +5,18 @@
 #include "warpfold/ops/checks.hpp"
 #include "warpfold/ops/tree.hpp"
 
-#define WARPFOLD_SKIPS_LIFT_AND_FINISH                                                          \
-  [[deprecated(                                                                                 \
-      "reduce calls neither lift nor finish, so with this operator it gives a plain sum; call " \
-      "reduce_values "                                                                          \
-      "instead, or pass ops::sum if the values are lifted already")]]
+#define WARPFOLD_SKIPS_LIFT_AND_FINISH                                                     \
+  [[deprecated(                                                                            \
+      "reduce calls neither lift nor finish, so with this operator it gives a plain sum; " \
+      "call reduce_values instead, or pass ops::sum if the values are lifted already")]]
 
 namespace warpfold::detail {
 
 template <class Op>
 WARPFOLD_INLINE constexpr bool explain_initial_value() {
-  static_assert(
-      !requires { Op::has_initial_value; },
-      "this call combines states, and would leave the initial value out; use ops::with_identity, "
-      "or call reduce_values");
+  static_assert(!has_initial_value<Op>,
+                "this call combines states, and would leave the initial value out; use ops::with_identity, "
+                "or call reduce_values");
   return true;
 }
 

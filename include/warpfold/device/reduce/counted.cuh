@@ -15,12 +15,13 @@ namespace warpfold {
 // input. A count outside 0 to `capacity` is taken as the nearer of the two.
 template <std::integral Count>
 struct count_on_device {
+  template <std::integral Size>
+  count_on_device(const Count* pointer, Size size)
+      : count(pointer), capacity(static_cast<std::int64_t>(size)) {}
+
   const Count* count;
   std::int64_t capacity;
 };
-
-template <class Count>
-count_on_device(const Count*, std::int64_t) -> count_on_device<Count>;
 
 namespace detail {
 
