@@ -152,7 +152,8 @@ nb::object framework::empty_scalar(dtype type) const {
   auto* const scalar_type =
       reinterpret_cast<PyTypeObject*>(PyDict_GetItem(scalar_types_.ptr(), to_python(type).ptr()));
   if (scalar_type == nullptr) return {};
-  PyObject* const scalar = reinterpret_cast<allocfunc>(PyType_GetSlot(scalar_type, Py_tp_alloc))(scalar_type, 0);
+  PyObject* const scalar =
+      reinterpret_cast<allocfunc>(PyType_GetSlot(scalar_type, Py_tp_alloc))(scalar_type, 0);
   if (scalar == nullptr) nb::raise_python_error();
   return nb::steal(scalar);
 }

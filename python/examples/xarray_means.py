@@ -14,7 +14,7 @@ def means(field: xr.DataArray) -> tuple[xr.DataArray, np.ndarray]:
     time_mean = warpfold.distributed.mean(field, axis="time")
     area = np.cos(np.deg2rad(field.lat))
     global_mean = warpfold.distributed.mean(field, axis=("lat", "lon"), weights=area)
-    return field.isel(time=0).copy(data=time_mean).compute(), global_mean.compute()
+    return field.isel(time=0, drop=True).copy(data=time_mean).compute(), global_mean.compute()
 
 
 def main() -> None:

@@ -6,7 +6,9 @@ from reference import cancelling_values
 
 FIELD = cancelling_values(3, 30 * 4 * 5).reshape(30, 4, 5)
 _RANDOM = np.random.default_rng(3)
-_SPECIAL = _RANDOM.choice([0.0, -0.0, -0.0, -1.0, -np.inf, np.nan], FIELD.shape, p=[0.02, 0.3, 0.3, 0.33, 0.03, 0.02])
+_SPECIAL = _RANDOM.choice(
+    [0.0, -0.0, -0.0, -1.0, -np.inf, np.nan], FIELD.shape, p=[0.02, 0.3, 0.3, 0.33, 0.03, 0.02]
+)
 _MONTHS = _RANDOM.integers(-1, 6, 30)
 
 

@@ -22,7 +22,11 @@ def check_that_too_many_values_are_refused(kind, group):
 
 
 def check_fields(kind, rank, size, group):
-    uneven = [0, 0, *sorted(np.random.default_rng(size).integers(0, len(FIELD), size - 2)), len(FIELD)] if size > 1 else [0, None]
+    uneven = (
+        [0, 0, *sorted(np.random.default_rng(size).integers(0, len(FIELD), size - 2)), len(FIELD)]
+        if size > 1
+        else [0, None]
+    )
     for shard in (slice(uneven[rank], uneven[rank + 1]), slice(rank, None, size)):
         for name, options, wanted in field_calls():
             arrays = {role: kind.array(array) for role, array in arrays_of(options, shard).items()}
@@ -47,19 +51,76 @@ def check_several_accumulators(kind, rank, size, group):
         warpfold.distributed.all_reduce(totals[:2], group)
     for total, copies in zip(totals, (size**20, size**20, 1, 1), strict=True):
         assert_same_bits(kind.numpy(total.result()), np.full(total.shape, (2 - 2.0 ** (1 - size)) * copies))
-        assert np.all(np.asarray(total.count if not total.shape else kind.numpy(total.count)) == size * copies)
+        assert np.all(
+            np.asarray(total.count if not total.shape else kind.numpy(total.count)) == size * copies
+        )
+
+
+def check_a_rank_that_added_nothing(kind, rank, size, group):
+    total, ones = warpfold.ExactSum("float64", shape=3), kind.array(np.ones(3))
+    if rank == size - 1:
+        total.add(ones)
+    warpfold.distributed.all_reduce(total, group)
+    total.add(ones)
+    assert kind.owns(total.result())
+    assert kind.numpy(total.result()).tolist() == [2, 2, 2]
 
 
 def check_that_disagreement_is_an_error_everywhere(rank, group):
     x, is_first = np.ones((2, 2)), rank == 0
     for error, message, call in (
-        (ValueError, r"rank 0 has sum over axes \(1,\)", lambda: warpfold.distributed.sum(x, axis=int(is_first), group=group)),
-        (ValueError, r"shape \(1,\) but rank 1 has .* shape \(2,\)", lambda: warpfold.distributed.max(x[:, : 2 - is_first], axis=0, group=group)),
-        (ValueError, r"shape \(\) but rank 1", lambda: warpfold.distributed.sum(x, axis=None if is_first else 0, group=group)),
-        (TypeError, "float32 and float64", lambda: warpfold.distributed.min(np.float32(x) if is_first else x, group=group)),
-        (ValueError, "axis 5 is out of bounds", lambda: warpfold.distributed.sum(x, axis=5 * is_first, group=group)),
+        (
+            ValueError,
+            r"rank 0 has sum over axes \(1,\)",
+            lambda: warpfold.distributed.sum(x, axis=int(is_first), group=group),
+        ),
+        (
+            ValueError,
+            r"shape \(1,\) but rank 1 has .* shape \(2,\)",
+            lambda: warpfold.distributed.max(x[:, : 2 - is_first], axis=0, group=group),
+        ),
+        (
+            ValueError,
+            r"shape \(\) but rank 1",
+            lambda: warpfold.distributed.sum(x, axis=None if is_first else 0, group=group),
+        ),
+        (
+            TypeError,
+            "float32 and float64",
+            lambda: warpfold.distributed.min(np.float32(x) if is_first else x, group=group),
+        ),
+        (
+            ValueError,
+            "axis 5 is out of bounds",
+            lambda: warpfold.distributed.sum(x, axis=5 * is_first, group=group),
+        ),
         (ValueError, "every shard is empty", lambda: warpfold.distributed.min(x[:0], axis=0, group=group)),
-        (TypeError, "the ranks hold", lambda: warpfold.distributed.all_reduce([warpfold.ExactSum("int8")] * is_first, group)),
+        (
+            (TypeError, ValueError),
+            "accumulator is a NoneType",
+            lambda: warpfold.distributed.all_reduce(None if is_first else warpfold.ExactSum("int8"), group),
+        ),
+        (
+            (TypeError, ValueError),
+            "not iterable",
+            lambda: warpfold.distributed.total_norm(None if is_first else [x], group=group),
+        ),
+        (
+            (TypeError, ValueError),
+            "int8",
+            lambda: warpfold.distributed.mean(x, dtype="int8" if is_first else None, group=group),
+        ),
+        (
+            TypeError,
+            "from float32 values",
+            lambda: warpfold.distributed.mean(np.float32(x) if is_first else x, weights=x, group=group),
+        ),
+        (TypeError, "reduce x.real and x.imag", lambda: warpfold.distributed.sum(x + 1j, group=group)),
+        (
+            TypeError,
+            "the ranks hold",
+            lambda: warpfold.distributed.all_reduce([warpfold.ExactSum("int8")] * is_first, group),
+        ),
     ):
         with pytest.raises(error, match=message):
             call()
@@ -87,6 +148,7 @@ def check(kind, rank, size, group):
         assert_same_bits(kind.numpy(result), warpfold.var(x[y > 0], correction=1, exact=True))
     check_fields(kind, rank, size, group)
     check_several_accumulators(kind, rank, size, group)
+    check_a_rank_that_added_nothing(kind, rank, size, group)
     if size > 1:
         check_that_disagreement_is_an_error_everywhere(rank, group)
         with pytest.raises(TypeError, match="the ranks hold sums of float32 and sums of float64"):

@@ -34,6 +34,8 @@ def test_other_arguments_may_be_masked_too():
     total = warpfold.ExactSum("int64", shape=3)
     total.add(masked)
     assert total.count.tolist() == [1, 1, 0]
+    with pytest.raises(TypeError, match="where is float64; pass bools"):
+        warpfold.sum(masked, where=x)
     with pytest.raises(TypeError, match="x is a masked array, and this call has no where"):
         warpfold.cumulative_sum(masked)
 
@@ -48,6 +50,12 @@ def test_masks_and_weights_align_by_name(field):
     total = warpfold.ExactSum("float64", shape=(3, 3))
     total.add(field, axis="time", where=kept.T)
     assert_same_bits(total.result(), warpfold.sum(X, axis=0, where=KEPT))
+
+
+def test_dot_pairs_shifted_or_renamed_series_by_position(field):
+    series = field[0, :, 0]
+    assert warpfold.dot(series[1:], series[:-1]) == X[0, 1:, 0] @ X[0, :-1, 0]
+    assert warpfold.dot(series, series.rename(lat="y")) == X[0, :, 0] @ X[0, :, 0]
 
 
 def test_labels_name_their_axes(field):
@@ -81,5 +89,7 @@ def test_a_chunked_array_is_never_computed_silently(field):
         ):
             with pytest.raises(TypeError, match="is a chunked xarray array"):
                 call()
-        lazy = warpfold.distributed.mean(chunked, axis="time", where=(chunked > 4).transpose("lon", "lat", "time"))
+        lazy = warpfold.distributed.mean(
+            chunked, axis="time", where=(chunked > 4).transpose("lon", "lat", "time")
+        )
     assert_same_bits(lazy.compute(), warpfold.mean(X, axis=0, where=X > 4, exact=True))

@@ -50,7 +50,11 @@ BAD_CALLS = [
     (lambda: warpfold.sum(X, axis=1.0), TypeError, r"axis is 1\.0; use an integer"),
     (lambda: warpfold.sum(X, axis=True), TypeError, "axis is True"),
     (lambda: warpfold.sum(X, keepdims="yes"), TypeError, "keepdims is 'yes'; use True or False"),
-    (lambda: warpfold.sum(X, dtype=complex), TypeError, "dtype is complex128, but sum of .* gives a real type"),
+    (
+        lambda: warpfold.sum(X, dtype=complex),
+        TypeError,
+        "dtype is complex128, but sum of .* gives a real type",
+    ),
     (lambda: warpfold.sum(X, dtype="nonsense"), TypeError, "dtype is 'nonsense'"),
     (lambda: warpfold.sum(X, dtype=np.float16), TypeError, "dtype is float16, .* a wider float"),
     (lambda: warpfold.sum(X, dtype="bfloat16"), TypeError, "dtype is bfloat16"),

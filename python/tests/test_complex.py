@@ -25,7 +25,9 @@ def drawn(dtype, shape=(70, 3, 41)):
 
 
 def on(kind, options):
-    return {name: kind.array(value) if isinstance(value, np.ndarray) else value for name, value in options.items()}
+    return {
+        name: kind.array(value) if isinstance(value, np.ndarray) else value for name, value in options.items()
+    }
 
 
 def in_numpy(function, x, axis=None, keepdims=False, where=True, by=None, group_count=0, offsets=None):
@@ -51,7 +53,19 @@ def z(request):
     return drawn(request.param)
 
 
-@pytest.mark.parametrize("options", [*DIVISIONS, {"exact": True}, {"weights": RANDOM.random(41), "axis": 2}], ids=list)
+def test_a_matrix_product_is_made_of_four_real_ones(kind, z):
+    b, product = drawn(z.dtype, (41, 5)), warpfold.matmul
+    wanted = joined(
+        product(z.real, b.real) - product(z.imag, b.imag), product(z.real, b.imag) + product(z.imag, b.real)
+    )
+    assert_same_bits(kind.numpy(product(kind.array(z), kind.array(b))), wanted)
+    assert_near(wanted, z @ b, z.dtype)
+    assert_near(kind.numpy(product(kind.array(b[:, 0].copy()), kind.array(b))), b[:, 0] @ b, z.dtype)
+
+
+@pytest.mark.parametrize(
+    "options", [*DIVISIONS, {"exact": True}, {"weights": RANDOM.random(41), "axis": 2}], ids=list
+)
 def test_a_sum_or_mean_is_that_of_each_part(kind, z, options):
     for function in (warpfold.sum, warpfold.mean):
         result = function(kind.array(z), **on(kind, options))
@@ -62,7 +76,12 @@ def test_a_sum_or_mean_is_that_of_each_part(kind, z, options):
 @pytest.mark.parametrize("options", DIVISIONS, ids=list)
 def test_products_and_counts_have_the_same_bits_everywhere(kind, z, options):
     sparse = np.where(z.real > 0.9, 0, np.where(z.real > 0, 1j * z.imag, z.real))
-    for name, x in (("prod", z), ("all", sparse), ("any", sparse * (z.imag > 0.99)), ("count_nonzero", sparse)):
+    for name, x in (
+        ("prod", z),
+        ("all", sparse),
+        ("any", sparse * (z.imag > 0.99)),
+        ("count_nonzero", sparse),
+    ):
         result = kind.numpy(getattr(warpfold, name)(kind.array(x), **on(kind, options)))
         assert_same_bits(result, getattr(warpfold, name)(x, **options))
         if name == "prod":
@@ -81,9 +100,15 @@ def test_dot_conjugates_its_first_array(kind, z, options):
 
 
 @pytest.mark.parametrize("options", DIVISIONS, ids=list)
-@pytest.mark.parametrize("dtype", ["complex64", "complex128", "float16", "float32", "float64", "int8", "uint64"])
+@pytest.mark.parametrize(
+    "dtype", ["complex64", "complex128", "float16", "float32", "float64", "int8", "uint64"]
+)
 def test_norms_of_each_order(kind, dtype, options):
-    x = drawn(dtype) if "complex" in dtype else (drawn(complex).real * 5 + 5 * dtype.startswith("u") + 1).astype(dtype)
+    x = (
+        drawn(dtype)
+        if "complex" in dtype
+        else (drawn(complex).real * 5 + 5 * dtype.startswith("u") + 1).astype(dtype)
+    )
     sizes, usual = np.abs(x.astype(np.clongdouble)), warpfold.norm(x).dtype
     wanted = {
         1: in_numpy(np.sum, sizes, **options),
@@ -159,8 +184,12 @@ def test_norms_have_the_gradients_of_pytorch(order, options):
     x = torch.tensor(values, requires_grad=True)
     parts = [x[[1]], x[[0, 2]]] if "by" in options else [x]
     axis = 0 if "by" in options else options.get("axis")
-    (wanted,) = torch.autograd.grad(sum(torch.linalg.vector_norm(part, order, axis).sum() for part in parts), x)
-    torch.testing.assert_close(torch.autograd.grad(warpfold.norm(x, ord=order, **options).sum(), x)[0], wanted)
+    (wanted,) = torch.autograd.grad(
+        sum(torch.linalg.vector_norm(part, order, axis).sum() for part in parts), x
+    )
+    torch.testing.assert_close(
+        torch.autograd.grad(warpfold.norm(x, ord=order, **options).sum(), x)[0], wanted
+    )
     gradient = jax.jit(jax.grad(lambda x: warpfold.norm(x, ord=order, **options).sum()))(values)
     np.testing.assert_allclose(gradient, wanted, rtol=1e-6)
 

@@ -11,6 +11,7 @@ import pytest
 import warpfold
 from field_calls import field_calls
 from kinds import kind_named, require
+from warpfold._distributed.request import Partial
 from reference import assert_same_bits, cancelling_values
 
 RANK = Path(__file__).with_name("rank.py")
@@ -55,7 +56,10 @@ def test_mpi(kind, size):
 
 def test_the_time_mean_of_the_example_does_not_depend_on_the_ranks():
     example = RANK.parent.parent / "examples" / "mpi_time_mean.py"
-    printed = {subprocess.check_output(mpirun(size, example), env=os.environ | LOOPBACK, timeout=300) for size in (1, 3)}
+    printed = {
+        subprocess.check_output(mpirun(size, example), env=os.environ | LOOPBACK, timeout=300)
+        for size in (1, 3)
+    }
     assert len(printed) == 1
     assert printed.pop().startswith(b"checksum ")
 
@@ -114,7 +118,10 @@ def test_dask_fields(scheduler):
     lazy, expected = [], []
     for chunks in ((7, 3, 2), ((0, 29, 1), -1, -1)):
         for name, options, wanted in field_calls():
-            x, others = options["x"], {role: value for role, value in options.items() if role not in ("x", "y")}
+            x, others = (
+                options["x"],
+                {role: value for role, value in options.items() if role not in ("x", "y")},
+            )
             if "by" in others:
                 others = {"group_count": len(wanted)} | others | {"by": da.from_array(others["by"], 11)}
             y = [options["y"]] if name == "dot" else []
@@ -128,8 +135,12 @@ def test_dask_fields(scheduler):
 def test_dask_chunks_may_be_masked():
     da, x = require("dask.array"), cancelling_values(1, 60).reshape(12, 5)
     wanted = warpfold.mean(x, axis=0, where=x <= 0, exact=True)
-    assert_same_bits(warpfold.distributed.mean(da.ma.masked_greater(da.from_array(x, 5), 0), axis=0).compute(), wanted)
-    lazy = warpfold.distributed.mean(da.from_array(x, 5), axis=0, weights=np.ma.array(np.ones_like(x), mask=x > 0))
+    assert_same_bits(
+        warpfold.distributed.mean(da.ma.masked_greater(da.from_array(x, 5), 0), axis=0).compute(), wanted
+    )
+    lazy = warpfold.distributed.mean(
+        da.from_array(x, 5), axis=0, weights=np.ma.array(np.ones_like(x), mask=x > 0)
+    )
     assert_same_bits(lazy.compute(), wanted)
 
 
@@ -192,3 +203,17 @@ def test_bad_input_is_refused_before_any_rank_waits():
         warpfold.distributed.sum(x, by=[0, 1, 0], group_count=2)
     with pytest.raises(TypeError, match="min takes no complex values"):
         warpfold.distributed.min(x * 1j)
+
+
+def test_the_least_of_a_lazy_array_that_proves_empty_is_an_error():
+    x = require("dask.array").arange(6.0, chunks=2)
+    assert warpfold.distributed.min(x[x > 4]).compute() == 5
+    with pytest.raises(ValueError, match="every shard is empty"):
+        warpfold.distributed.min(x[x > 9]).compute()
+
+
+def test_dask_sees_the_memory_of_a_partial_result():
+    sizeof = require("dask.sizeof").sizeof
+    total = warpfold.ExactSum("float64", shape=10_000)
+    total.add(np.ones(10_000))
+    assert 4 * 80_000 <= sizeof(Partial(total, None)) < 6 * 80_000

@@ -81,12 +81,20 @@ def test_a_field_with_no_cells_works(kind):
         (lambda: ExactSum("float64", shape=2.5), TypeError, "shape is 2.5"),
         (lambda: ExactSum("float64", shape=(10**6, 10**7)), MemoryError, "needs 5920000000000592 bytes"),
         (lambda: ExactSum("float64", shape=(10**9, 10**9)), MemoryError, "cells of 592 bytes"),
-        (lambda: ExactSum("float64", shape=(5, 7)).add(X), ValueError, r"x has shape \(12, 5, 7\) but the accumulator"),
+        (
+            lambda: ExactSum("float64", shape=(5, 7)).add(X),
+            ValueError,
+            r"x has shape \(12, 5, 7\) but the accumulator",
+        ),
         (lambda: ExactSum("float64", shape=(5, 7)).add(X, axis=1), ValueError, r"leaves shape \(12, 7\)"),
         (lambda: ExactSum("float64").add(X, axis=0), ValueError, r"the accumulator has \(\)"),
         (lambda: ExactSum("float64", shape=3).merge(ExactSum("float64")), ValueError, "give both one shape"),
         (lambda: ExactSum("float64", "weighted").add(X), ValueError, "needs weights"),
-        (lambda: ExactSum("float32", "products").add(np.float32(X), weights=X), TypeError, "make it one of float64"),
+        (
+            lambda: ExactSum("float32", "products").add(np.float32(X), weights=X),
+            TypeError,
+            "make it one of float64",
+        ),
     ],
 )
 def test_bad_input_is_refused(call, error, message):
@@ -127,3 +135,19 @@ def test_total_norm_takes_parameters():
     result = warpfold.total_norm(parameters)
     assert not result.requires_grad
     torch.testing.assert_close(result, torch.cat([each.detach().ravel() for each in parameters]).norm())
+
+
+def test_weights_may_be_a_list_of_integers():
+    total = warpfold.ExactSum("float32", "weighted")
+    total.add(np.float32([1, 5]), weights=[3, 1])
+    assert total.result() == 2
+    with pytest.raises(TypeError, match="an exact weighted mean does not take int64"):
+        warpfold.ExactSum("int64", "weighted")
+
+
+def test_empty_weights_change_nothing(kind):
+    total, nothing = warpfold.ExactSum("float64", "weighted"), kind.array(np.empty(0))
+    total.add(kind.array([1.0, 5.0]), weights=kind.array([3.0, 1.0]))
+    total.add(nothing, weights=nothing)
+    total.merge(total)
+    assert (float(kind.numpy(total.result())), total.count) == (2, 4)

@@ -6,7 +6,7 @@ from typing import Any
 from ._types import Array
 
 _FACTORS = ("y", "weights")
-_BROADCAST = (*_FACTORS, "where", "mask")
+_BROADCAST = ("weights", "where", "mask")
 
 
 def is_masked(array: Array) -> bool:
@@ -20,7 +20,9 @@ def _is_labelled(array: Array) -> bool:
 
 def require_computed(array: Array, role: str) -> None:
     if _is_labelled(array) and array.chunks is not None:
-        raise TypeError(f"{role} is a chunked xarray array; use warpfold.distributed, or pass {role}.compute()")
+        raise TypeError(
+            f"{role} is a chunked xarray array; use warpfold.distributed, or pass {role}.compute()"
+        )
 
 
 def plain_arguments(values: dict[str, Any], first: str = "x", may_be_chunked: bool = False) -> dict[str, Any]:
@@ -42,10 +44,16 @@ def _align(values: dict[str, Any], first: str, labelled: list[str]) -> None:
     x = values[first]
     if (axis := values.get("axis")) is not None:
         several = isinstance(axis, tuple | list)
-        axes = [x.get_axis_num(each) if isinstance(each, str) else each for each in (axis if several else [axis])]
+        axes = [
+            x.get_axis_num(each) if isinstance(each, str) else each for each in (axis if several else [axis])
+        ]
         values["axis"] = tuple(axes) if several else axes[0]
     for role in labelled:
-        if role in _BROADCAST:
+        if role == "y":
+            # Coordinates are not compared, so that dot(s[1:], s[:-1]) works. Other names match by position.
+            if set(values[role].dims) <= set(x.dims):
+                values[role] = getattr(values[role], "variable", values[role]).set_dims(x.dims)
+        elif role in _BROADCAST:
             values[role] = _checked_variable(values[role], role, x, first).set_dims(x.dims)
         elif role == "by":
             dims = [dim for dim in x.dims if dim in values[role].dims]
@@ -66,7 +74,9 @@ def _checked_variable(array: Any, role: str, x: Any, first: str) -> Any:
     ours, theirs = (getattr(each, "indexes", {}) for each in (array, x))
     for dim in array.dims:
         if dim in ours and dim in theirs and not ours[dim].equals(theirs[dim]):
-            raise ValueError(f"{role} and {first} have different coordinates along {dim!r}; pass {role}.reindex_like({first})")
+            raise ValueError(
+                f"{role} and {first} have different coordinates along {dim!r}; pass {role}.reindex_like({first})"
+            )
     return getattr(array, "variable", array)
 
 
@@ -82,5 +92,7 @@ def _join_masks(values: dict[str, Any], first: str) -> None:
             continue
         values[role] = np.asarray(array.data)
         if array.mask is not np.ma.nomask:
-            where = values["where"]
-            values["where"] = ~array.mask if where is None else np.asarray(where) & ~array.mask
+            where = np.asarray(True if values["where"] is None else values["where"])
+            if where.dtype != bool:
+                raise TypeError(f"where is {where.dtype}; pass bools")
+            values["where"] = where & ~array.mask

@@ -113,7 +113,19 @@ class ExactSum:
         Each cell gets the values that `sum` would add into it with these keywords. Without `axis` or `by`, an
         accumulator with a shape takes an array of that shape, and one without takes every value.
         """
-        values = {"x": x, "y": y, "where": where, "skip_nan": skip_nan, "axis": axis, "by": by, "weights": weights}
+        if isinstance(weights, list | tuple | int):
+            from ._frameworks.numpy_ import with_integers_as
+
+            weights = with_integers_as(weights, "weights", self.dtype.replace("bfloat16", "float32"))
+        values = {
+            "x": x,
+            "y": y,
+            "where": where,
+            "skip_nan": skip_nan,
+            "axis": axis,
+            "by": by,
+            "weights": weights,
+        }
         if _core.interceptor_of((x, y, where, by, weights)) is not None:
             values = plain_arguments(values)
             require_untracked(values, "an ExactSum cannot record; use exact=True, or")
@@ -180,7 +192,9 @@ class ExactSum:
         return moved
 
 
-def total_norm(arrays: Iterable[Array], /, *, out: Array | None = None, stream: Stream | None = None) -> Array:
+def total_norm(
+    arrays: Iterable[Array], /, *, out: Array | None = None, stream: Stream | None = None
+) -> Array:
     """The 2-norm of all the values of some arrays, rounded once. On a GPU it takes a few launches.
 
     They are on one device, and each may be of any float or complex type. The result is a float64 if any has that

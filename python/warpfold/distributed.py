@@ -20,7 +20,19 @@ from ._distributed.request import Request, reduced_axes
 from ._exact import ExactSum, listed
 from ._types import Array, Axes, DType
 
-__all__ = ["all_reduce", "dot", "max", "mean", "min", "norm", "std", "sum", "sum_of_squares", "total_norm", "var"]
+__all__ = [
+    "all_reduce",
+    "dot",
+    "max",
+    "mean",
+    "min",
+    "norm",
+    "std",
+    "sum",
+    "sum_of_squares",
+    "total_norm",
+    "var",
+]
 
 
 def all_reduce(accumulator: ExactSum | Iterable[ExactSum], group: Any = None) -> None:
@@ -31,15 +43,20 @@ def all_reduce(accumulator: ExactSum | Iterable[ExactSum], group: Any = None) ->
     """
     from ._distributed import merging, ranks
 
-    accumulators = merging.checked_accumulators(accumulator)
-    merging.merge(ranks.ranks_of(group), accumulators)
+    everyone = ranks.ranks_of(group)
+    with everyone.sharing_errors():
+        accumulators = merging.checked_accumulators(accumulator)
+    merging.merge(everyone, accumulators)
 
 
 def total_norm(arrays: Iterable[Array], /, *, group: Any = None) -> Array:
     """`warpfold.total_norm` of the arrays of every rank. Each value must be on one rank only."""
     from ._distributed import ranks, shards
 
-    return shards.total_norm(ranks.ranks_of(group), listed(arrays))
+    everyone = ranks.ranks_of(group)
+    with everyone.sharing_errors():
+        each = listed(arrays)
+    return shards.total_norm(everyone, each)
 
 
 def sum(
@@ -163,8 +180,6 @@ def dot(
     skip_nan: bool = False,
 ) -> Array:
     """The sum of x * y over every pair of shards."""
-    if y is None:
-        raise TypeError("y is None; pass an array, or use sum_of_squares")
     return _reduce("dot", x, group, axis, keepdims, by, group_count, where, skip_nan, dtype, y=y)
 
 
@@ -217,6 +232,8 @@ def _reduce(
     is_lazy = _is_dask(x) or (hasattr(x, "dims") and _is_dask(x.data))
 
     def prepare() -> tuple[Request, dict[str, Array]]:
+        if operation == "dot" and factors["y"] is None:
+            raise TypeError("y is None; pass an array, or use sum_of_squares")
         if by is None and group_count is not None:
             raise ValueError("group_count is given without by; give the labels too, or leave it out")
         values = {"x": x, "axis": axis, "by": by, "where": where, **factors}

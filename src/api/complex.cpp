@@ -47,14 +47,6 @@ void reduce_to_norm(const input_view& input, const output_view& output, const re
   run_reduction(reduction::norm, std::array{parts_of(input)}, {&result, 1}, options, empty);
 }
 
-// `output` becomes the formula of x and y.
-void apply(formula chosen, const input_view& x, const input_view* y, double constant,
-           const input_view& output, void* stream) {
-  const elementwise_plan plan =
-      plan_elementwise(chosen, constant, {&output, &x, y, nullptr, nullptr}, stream);
-  plan.device.kind == device_kind::cuda ? gpu::elementwise(plan) : cpu::elementwise(plan);
-}
-
 // With x = a + bi and y = c + di, the result is (a.c + b.d) + (a.d - b.c)i. One real call gives two of those.
 void reduce_to_dot(const input_view& x, const input_view& y, const output_view& output,
                    const reduce_options& given, std::optional<element_bits> empty) {
@@ -95,6 +87,13 @@ void reduce_to_dot(const input_view& x, const input_view& y, const output_view& 
 }
 
 }  // namespace
+
+void apply(formula chosen, const input_view& x, const input_view* y, double constant,
+           const input_view& output, void* stream) {
+  const elementwise_plan plan =
+      plan_elementwise(chosen, constant, {&output, &x, y, nullptr, nullptr}, stream);
+  plan.device.kind == device_kind::cuda ? gpu::elementwise(plan) : cpu::elementwise(plan);
+}
 
 void reduce_complex(reduction op, std::span<const input_view> inputs, const output_view& output,
                     const reduce_options& options, std::optional<element_bits> empty) {

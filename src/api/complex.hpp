@@ -6,6 +6,7 @@
 #include <span>
 #include <type_traits>
 
+#include "warpfold/core/formula.hpp"
 #include "warpfold/core/options.hpp"
 #include "warpfold/core/reduction.hpp"
 #include "warpfold/core/storage.hpp"
@@ -41,6 +42,10 @@ template <class T>
 view<T> parts_of(const view<T>& array) {
   return with_last_axis(part_of(array, 0), 2, is_complex(array.dtype()) ? 1 : 0);
 }
+
+// `output` becomes the formula of x and y.
+void apply(formula chosen, const input_view& x, const input_view* y, double constant,
+           const input_view& output, void* stream);
 
 // Runs a call that has passed the checks of a real one. `empty` has the type of the result's parts.
 void reduce_complex(reduction op, std::span<const input_view> inputs, const output_view& output,

@@ -3,6 +3,7 @@
 
 #include "api/argument_names.hpp"
 #include "api/arguments.hpp"
+#include "api/complex.hpp"
 #include "api/guard.hpp"
 #include "api/overlap.hpp"
 #include "api/workspace.hpp"
@@ -14,7 +15,7 @@ namespace warpfold::detail {
 namespace {
 
 void require_like_a(const input_view& a, const input_view& array, std::string_view role) {
-  if (!is_float(array.dtype())) {
+  if (!is_float(real_dtype(array.dtype()))) {
     fail(status::unsupported_type, role, " is ", name(array.dtype()),
          ", but matmul takes floats; convert it");
   }
@@ -23,6 +24,31 @@ void require_like_a(const input_view& a, const input_view& array, std::string_vi
          "; give all the arrays of matmul one type");
   }
   require_same_device(array.device(), role, a.device(), "a");
+}
+
+void multiply_real(const input_view& a, const input_view& b, const output_view& output,
+                   const launch_options& launch) {
+  const matmul_call call = plan_matmul(a, b, output, launch);
+  if (call.device.kind == device_kind::cuda) return gpu::matmul(call);
+  if (!skips_cpu_run(launch, call.as_reduction())) cpu::matmul(call);
+}
+
+// For a = p + qi and b = r + si, the result is (pr - qs) + (ps + qr)i. The products of q go to the scratch.
+void multiply_complex(const input_view& a, const input_view& b, const output_view& output,
+                      const launch_options& given) {
+  const dtype real = real_dtype(output.dtype());
+  const auto use = [&](void* memory, const launch_options& launch) {
+    const output_view scratch(memory, real, output.shape(), output.device());
+    const input_view addend = scratch;
+    for (const int part : {0, 1}) {
+      const output_view result = part_of(output, part);
+      multiply_real(part_of(a, 0), part_of(b, part), result, launch);
+      if (launch.dry_run != nullptr) return;  // All four products have one plan.
+      multiply_real(part_of(a, 1), part_of(b, 1 - part), scratch, launch);
+      apply(formula::add, result, &addend, part == 0 ? -1 : 1, result, launch.stream);
+    }
+  };
+  with_scratch(output.device(), given, output.size() * size_of(real), use);
 }
 
 void run_matmul(const input_view& a, const input_view& b, const output_view& output,
@@ -37,10 +63,7 @@ void run_matmul(const input_view& a, const input_view& b, const output_view& out
   require_apart(output, role, b, "b");
   require_workspace(launch, a.device(), a, b, output);
   if (output.size() == 0) return write_empty_plan(launch);
-
-  const matmul_call call = plan_matmul(a, b, output, launch);
-  if (call.device.kind == device_kind::cuda) return gpu::matmul(call);
-  if (!skips_cpu_run(launch, call.as_reduction())) cpu::matmul(call);
+  is_complex(a.dtype()) ? multiply_complex(a, b, output, launch) : multiply_real(a, b, output, launch);
 }
 
 }  // namespace

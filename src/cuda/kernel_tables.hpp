@@ -68,6 +68,7 @@ void launch_select(const gpu_select_plan& plan, const select_plan& call, const b
 void launch_run_offsets(const gpu_select_plan& plan, const run_offsets_plan& call,
                         const bound_workspace& memory);
 
+void launch_add_to_each_cell(const reduction_plan& call, cudaStream_t stream);
 void launch_exact_merge(const exact_state& sum, const exact_state& other, cudaStream_t stream);
 void launch_exact_round(const exact_state& sum, const layout& cells, const exact_target& target,
                         cudaStream_t stream);

@@ -82,6 +82,11 @@ void planned_reduction::launch(const bound_workspace& memory) const {
 
 void reduce(const reduction_plan& call, const tuning_table& tuning) {
   const device_scope scope(call.device.index);
+  if (call.adds_a_value_to_each_cell()) {
+    if (call.launch.dry_run != nullptr)
+      return write_plan(*call.launch.dry_run, "one thread adds to each cell");
+    return launch_add_to_each_cell(call, explicit_stream(call.launch.stream));
+  }
   const target_gpu gpu = gpu_to_plan_for(tuning);
   if (call.labels) return reduce_by_labels(call, gpu);
   if (call.windows) return reduce_windows(call, gpu);

@@ -50,6 +50,12 @@ struct reduction_plan {
 
   [[nodiscard]] bool leaves_values_out() const { return mask != nullptr || skip_nan; }
 
+  // Whether it adds one float to each cell of a field, which needs no reduction.
+  [[nodiscard]] bool adds_a_value_to_each_cell() const {
+    return field.flags != nullptr && partner == nullptr && is_float(input_type) && !segments && !windows &&
+           !labels && !order.exists() && index_count(shape.reduced) == 1;
+  }
+
   // What an exact reduction sums.
   [[nodiscard]] exact_kind kind() const {
     if (field.exists()) return field_kind;

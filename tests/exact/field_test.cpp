@@ -120,6 +120,53 @@ TEST_P(ExactField, AnArrayOfItsShapeGivesEachCellOneValue) {
   expect_same_bits(results_of(total, reduction::sum), {0, 0, 0, 0});
 }
 
+// The first accumulator takes a shortcut for each array. Before the last, its words are added to themselves.
+TEST_P(ExactField, OneValueAtATimeGivesTheStateOfAllAtOnce) {
+  const auto check = [&]<class T>(std::vector<T> values, exact_kind kind) {
+    using limits = std::numeric_limits<T>;
+    for (const T special : {limits::infinity(), -limits::infinity(), limits::quiet_NaN(), limits::max(),
+                            -limits::denorm_min(), -T{}, T{}}) {
+      for (int i = 0; i < 100; ++i) values[random().below(values.size())] = special;
+    }
+    const view<T> x = on_device(values, {6, 40, 25}).permute({0, 2, 1});
+    std::vector<std::uint8_t> bytes(40, 1);
+    bytes[3] = 0;
+    add_options options = {.where = input_view(on_device(bytes, {40}).data(), dtype::boolean, {40}, device()),
+                           .skip_nan = kind == exact_kind::moments};
+    options.axes = {0};
+    ExactSum stepwise = ExactSum::field({25, 40}, dtype_of<T>, kind, device());
+    ExactSum at_once = ExactSum::field({25, 40}, dtype_of<T>, kind, device());
+    for (int day = 0; day < 5; ++day) stepwise.add(x.slice(0, day, day + 1), options);
+    std::vector<int64_t> words = on_host(stepwise.words());
+    for (int64_t& word : words) word *= 2;
+    copy_bytes(device(), stepwise.words().data(), device_id::cpu(), words.data(), words.size() * 8);
+    stepwise.add(x.slice(0, 5, 6), options);
+    at_once.add(x.slice(0, 0, 5), options);
+    at_once.add(x, options);
+    EXPECT_EQ(stepwise.to_bytes(), at_once.to_bytes());
+  };
+  for (const exact_kind kind : {exact_kind::sums, exact_kind::products, exact_kind::moments}) {
+    check(drawn<float>(6000, 250), kind);
+    check(drawn<double>(6000, 90), kind);
+  }
+}
+
+TEST_P(ExactField, EmptyWeightsMayBeNull) {
+  const input_view nothing(nullptr, dtype::float32, {0, 3}, device());
+  for (const exact_kind kind : {exact_kind::products, exact_kind::weighted}) {
+    ExactSum total = ExactSum::field({3}, dtype::float64, kind, device());
+    add_options options;
+    options.axes = {0};
+    options.weights = on_device<double>({2}, {1});
+    total.add(on_device<float>({1, 2, 3}, {1, 3}), options);
+    const std::vector<std::byte> before = total.to_bytes();
+    options.weights = input_view(nullptr, dtype::float64, {0, 3}, device());
+    total.add(nothing, options);
+    total.normalize();
+    EXPECT_EQ(total.to_bytes(), before);
+  }
+}
+
 // So many groups take several batches, of which the last overlaps the one before.
 TEST_P(ExactField, LabelsGiveEachCellItsGroupOnce) {
   for (const int64_t groups : {7, 5'000'003}) {

@@ -59,7 +59,8 @@ void print_reductions(const wf::input_view& x, const wf::input_view& y, wf::redu
       array second = first;
       const std::array inputs = {x, y};
       const std::array outputs = {first.view(), second.view()};
-      wf::reduce(op, std::span(inputs).first(input_count(op)), std::span(outputs).first(output_count(op)), options);
+      wf::reduce(op, std::span(inputs).first(input_count(op)), std::span(outputs).first(output_count(op)),
+                 options);
       first.print(name(op), input + (exact ? " exact" : ""));
       if (output_count(op) == 2) second.print(name(op), input + " second");
     }

@@ -52,14 +52,16 @@ struct field {
     for_each_word(form, [&](int i) { words[i] = at(cell, i); });
   }
 
+  WARPFOLD_INLINE void set(std::int64_t* cell, int word, std::int64_t value) const {
+    if (!uses(word)) {
+      if (value == 0) return;
+      use(word);
+    }
+    cell[word * cells] = value;
+  }
+
   WARPFOLD_INLINE void store(std::int64_t* cell, const std::int64_t* words) const {
-    for_each_word(form, [&](int i) {
-      if (!uses(i)) {
-        if (words[i] == 0) return;
-        use(i);
-      }
-      cell[i * cells] = words[i];
-    });
+    for_each_word(form, [&](int i) { set(cell, i, words[i]); });
   }
 
   // Adds `words` to a cell, and normalises it. They are overwritten.
@@ -71,6 +73,51 @@ struct field {
     words[word::states] = are_sound ? 1 : headroom + 1;
     normalize(words, form);
     store(cell, words);
+  }
+
+  // Adds one value to a cell that is not weighted, and leaves it one state. It touches only the limbs that
+  // the value and its carries reach, unless the cell held several states.
+  template <class T>
+  WARPFOLD_INLINE void add_value(std::int64_t* cell, T value) const {
+    const std::int64_t header[] = {at(cell, word::states), at(cell, word::count)};
+    if (!is_sound(header)) return;
+    if (header[word::states] > 1) {
+      carry_through(cell, form.values.first, form.values.end(), form.values.end(), 0);
+      carry_through(cell, form.products.first, form.products.end(), form.products.end(), 0);
+    }
+    if (header[word::states] != 1) set(cell, word::states, 1);
+    set(cell, word::count, detail::add(header[word::count], std::int64_t{1}));
+
+    const auto itself = term_of(value);
+    const bool is_negative = itself.negative && form.values.size != 0;
+    if ((itself.magnitude != 0 || !is_negative) && at(cell, word::not_minus_zero) == 0)
+      set(cell, word::not_minus_zero, 1);
+    if (itself.special == word::nan) return set(cell, word::nan, 1);
+    if (itself.special != 0) return set(cell, is_negative ? +word::minus_infinity : +word::plus_infinity, 1);
+    if (form.values.size != 0) add_to_band(cell, form.values, itself);
+    if (form.products.size != 0) add_to_band(cell, form.products, product_of(value, value));
+  }
+
+  // Leaves one digit in each word from `first` to `least_end`, and in further ones while there is a carry.
+  WARPFOLD_INLINE void carry_through(std::int64_t* cell, int first, int least_end, int end,
+                                     std::int64_t carry) const {
+    for (int i = first; i < least_end || (carry != 0 && i < end); ++i) {
+      carry += at(cell, i);
+      set(cell, i, take_digit(carry));
+    }
+  }
+
+  template <int Digits>
+  WARPFOLD_INLINE void add_to_band(std::int64_t* cell, const band& to, const term<Digits>& value) const {
+    if (value.magnitude == 0) return;
+    std::int64_t carry = 0;
+    int next = 0;
+    for_each_digit(value, [&](int limb, std::int64_t amount) {
+      next = to.first + limb + 1;
+      carry += at(cell, to.first + limb) + amount;
+      set(cell, to.first + limb, take_digit(carry));
+    });
+    carry_through(cell, next, next, to.end(), carry);
   }
 
   // The same field with only the limbs that it or `other` uses, and those that their carries can reach.

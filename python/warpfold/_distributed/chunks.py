@@ -29,14 +29,19 @@ def reduce(request: Request, arrays: dict[str, Array]) -> Any:
     # Which axis of x each axis of each array goes with.
     along = {"x": list(range(x.ndim))}
     for role in list(arrays)[1:]:
-        arrays[role], along[role] = _chunked_like(x, _as_dask(arrays[role], role, request, x), role, list(axes))
+        arrays[role], along[role] = _chunked_like(
+            x, _as_dask(arrays[role], role, request, x), role, list(axes)
+        )
 
     # A trial on no values refuses bad arguments now, and gives the result's type.
     trial = {role: np.empty((0,) * array.ndim, array.dtype) for role, array in arrays.items()}
-    dtype = _finish(request, _start(request, {}, list(trial), *trial.values())).dtype
+    tried = _start(request, {}, list(trial), *trial.values())
+    dtype = (tried[0] if request.is_extreme else request.result(tried)).dtype
 
     name = f"{request.operation}-{tokenize(request, arrays)}"
-    start = partial(_start, request, {role: _unknown_axes(x, arrays[role], along[role]) for role in along}, list(arrays))
+    start = partial(
+        _start, request, {role: _unknown_axes(x, arrays[role], along[role]) for role in along}, list(arrays)
+    )
     tasks: dict[Any, Any] = {}
 
     def add_task(*task: Any) -> Any:
@@ -46,7 +51,10 @@ def reduce(request: Request, arrays: dict[str, Array]) -> Any:
 
     def key_of(role: str, block: dict[int, int]) -> Any:
         array = arrays[role]
-        return (array.name, *(block[axis] % count for axis, count in zip(along[role], array.numblocks, strict=True)))
+        return (
+            array.name,
+            *(block[axis] % count for axis, count in zip(along[role], array.numblocks, strict=True)),
+        )
 
     kept = [axis for axis in range(x.ndim) if axis not in axes]
     for outer in product(*(range(x.numblocks[axis]) for axis in kept)):
@@ -56,7 +64,9 @@ def reduce(request: Request, arrays: dict[str, Array]) -> Any:
             level.append(add_task(start, *(key_of(role, block) for role in arrays)))
         while len(level) > 1:
             merge = partial(_merged, request)
-            level = [add_task(merge, *level[first : first + _FAN_IN]) for first in range(0, len(level), _FAN_IN)]
+            level = [
+                add_task(merge, *level[first : first + _FAN_IN]) for first in range(0, len(level), _FAN_IN)
+            ]
         place = request.result_shape(tuple(block[axis] for axis in range(x.ndim)), reduced=0, groups=0)
         tasks[(name, *place)] = (partial(_finish, request), level[0])
 
@@ -76,8 +86,14 @@ def _as_dask(array: Array, role: str, request: Request, x: Any) -> Any:
 def _chunked_like(x: Any, other: Any, role: str, reduced: list[int]) -> tuple[Any, list[int]]:
     """`other` with the chunks of x, and the axes of x that its own go with. An unknown extent is NaN."""
     may_broadcast = role in ("where", "weights")
-    along = reduced if role == "by" else list(range(x.ndim))[max(x.ndim - other.ndim, 0) if may_broadcast else 0 :]
-    advice = {"y": "give both one shape", "by": "give it the shape of the reduced axes"}.get(role, "make it broadcast to x")
+    along = (
+        reduced
+        if role == "by"
+        else list(range(x.ndim))[max(x.ndim - other.ndim, 0) if may_broadcast else 0 :]
+    )
+    advice = {"y": "give both one shape", "by": "give it the shape of the reduced axes"}.get(
+        role, "make it broadcast to x"
+    )
     mismatch = f"{role} has shape {other.shape} but x has {x.shape}; {advice}"
     if other.ndim != len(along):
         raise ValueError(mismatch)
@@ -99,7 +115,11 @@ def _chunked_like(x: Any, other: Any, role: str, reduced: list[int]) -> tuple[An
 def _unknown_axes(x: Any, other: Any, along: list[int]) -> list[tuple[int, int]]:
     """The pairs of axes whose extents can be compared only in each chunk."""
     pairs = enumerate(along)
-    return [(own, axis) for own, axis in pairs if other.shape[own] != 1 and math.isnan(other.shape[own] + x.shape[axis])]
+    return [
+        (own, axis)
+        for own, axis in pairs
+        if other.shape[own] != 1 and math.isnan(other.shape[own] + x.shape[axis])
+    ]
 
 
 def _different_chunks(role: str) -> ValueError:
@@ -108,19 +128,26 @@ def _different_chunks(role: str) -> ValueError:
     )
 
 
-def _start(request: Request, unknown: dict[str, list[tuple[int, int]]], roles: list[str], *chunks: Array) -> Any:
+def _start(
+    request: Request, unknown: dict[str, list[tuple[int, int]]], roles: list[str], *chunks: Array
+) -> Any:
     arrays = dict(zip(roles, chunks, strict=True))
     # Without this check, a chunk of `where` that happened to have one element would be broadcast.
     for role, pairs in unknown.items():
         if any(arrays[role].shape[own] != arrays["x"].shape[axis] for own, axis in pairs):
             raise _different_chunks(role)
-    return request.extreme(arrays) if request.is_extreme else request.accumulate(arrays)
+    if request.is_extreme:
+        return request.extreme(arrays), request.count_of(arrays["x"].shape)
+    return request.accumulate(arrays)
 
 
 def _merged(request: Request, *parts: Any) -> Any:
     """Returns a new one, since Dask may use a task's inputs again."""
     if request.is_extreme:
-        return run(request.operation, np.stack(parts), 0, False, *[None] * 4, False, None, None, None)
+        results, counts = zip(*parts, strict=True)
+        return run(request.operation, np.stack(results), 0, False, *[None] * 4, False, None, None, None), sum(
+            counts
+        )
     first = parts[0].total
     total = ExactSum(first.dtype, first.kind, shape=first.shape)
     for part in parts:
@@ -129,4 +156,8 @@ def _merged(request: Request, *parts: Any) -> Any:
 
 
 def _finish(request: Request, part: Any) -> Array:
-    return part if request.is_extreme else request.result(part)
+    if not request.is_extreme:
+        return request.result(part)
+    result, count = part
+    request.require_values(count)
+    return result

@@ -37,19 +37,21 @@ def never_waits(ranks: Ranks, accumulators: Sequence[ExactSum]) -> bool:
     )
 
 
-def merge(ranks: Ranks, accumulators: Sequence[ExactSum], call: str = "", number: int = 0) -> int:
-    """`call` is more that the ranks must agree on. Returns the greatest `number`, unless that would wait."""
+def merge(
+    ranks: Ranks, accumulators: Sequence[ExactSum], call: str = "", number: int = 0, types: str = ""
+) -> int:
+    """`call` and `types` are more that the ranks must agree on. Returns the greatest `number`, unless that would wait."""
     if never_waits(ranks, accumulators):
         _add_together(ranks, [each.words for each in accumulators])
         return number
     with ranks.sharing_errors():
         parts = [_Field(ranks, each) if each.shape else _Single(each) for each in accumulators]
-    types = ", ".join(f"{each.kind} of {each.dtype}" for each in accumulators) or "nothing"
+    held = ", ".join(f"{each.kind} of {each.dtype}" for each in accumulators) or "nothing"
     shapes = ", ".join(str(each.shape) for each in accumulators)
     # Planes on a GPU and on the CPU would meet in different collectives.
     on_gpu = [index for index, part in enumerate(parts) if isinstance(part, _Field) and part.is_on_gpu]
     places = f", with accumulators {on_gpu} on a GPU" if on_gpu else ""
-    number = ranks.agree(Intent(types, f"{call}shape {shapes}{places}"), number)
+    number = ranks.agree(Intent(held + types, f"{call}shape {shapes}{places}"), number)
 
     _add_together(ranks, [part.summary for part in parts])
     planes = [plane for part in parts for plane in part.planes_to_add()]
@@ -85,7 +87,7 @@ def _add_together(ranks: Ranks, arrays: Sequence[Array]) -> None:
 
 def _replace(accumulator: ExactSum, total: ExactSum) -> None:
     accumulator.reset()
-    accumulator.merge(total)
+    accumulator.merge(total if accumulator._state.is_placed else ExactSum.from_bytes(total.to_bytes()))
 
 
 class _Single:
@@ -110,7 +112,12 @@ class _Field:
 
     def __init__(self, ranks: Ranks, accumulator: ExactSum) -> None:
         self._accumulator = self._total = accumulator
-        words = accumulator.words
+        if not accumulator._state.is_placed:
+            # A rank that has added nothing works on a copy, and so keeps the choice of framework and device.
+            self._total = ExactSum(accumulator.dtype, accumulator.kind, shape=accumulator.shape)
+            self._total._state = self._total._state_on_device_of(ranks.usual_array())
+            self._total.merge(accumulator)
+        words = self._total.words
         if getattr(words, "is_cpu", False):
             words = words.numpy()
         elif not isinstance(words, np.ndarray) and not ranks.reduces_on_gpu(words):
@@ -136,7 +143,9 @@ class _Field:
 
     def planes_to_add(self) -> list[Array]:
         varies, _, is_used = np.split(self.summary, [_HEADER_WORDS, 2 * _HEADER_WORDS])
-        return [self._planes[word] for word in np.flatnonzero(is_used) if word >= _HEADER_WORDS or varies[word]]
+        return [
+            self._planes[word] for word in np.flatnonzero(is_used) if word >= _HEADER_WORDS or varies[word]
+        ]
 
     def finish(self) -> None:
         varies, totals, is_used = np.split(self.summary, [_HEADER_WORDS, 2 * _HEADER_WORDS])

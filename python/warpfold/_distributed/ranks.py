@@ -30,6 +30,10 @@ class Ranks:
         """Whether the array can take part in a collective where it is, on a GPU."""
         return False
 
+    def usual_array(self) -> Array:
+        """An array on the device that the collectives prefer."""
+        return np.empty(0)
+
     def agree(self, intent: Intent, number: int = 0) -> int:
         """Raises on every rank unless all have this intent. Returns the greatest of their numbers.
 
@@ -44,7 +48,9 @@ class Ranks:
             if isinstance(each, str):
                 raise ValueError(f"rank {rank} could not take part, since it raised {each}")  # noqa: TRY004
         if len(types := sorted({each.types for each in intents})) > 1:
-            raise TypeError(f"the ranks hold {' and '.join(types)}; give every shard one type, empty shards too")
+            raise TypeError(
+                f"the ranks hold {' and '.join(types)}; give every shard one type, empty shards too"
+            )
         other = next(rank for rank, each in enumerate(intents) if each != intents[0])
         raise ValueError(
             f"rank 0 has {intents[0].layout} but rank {other} has {intents[other].layout}; "
@@ -101,6 +107,11 @@ class _Torch(Ranks):
 
     def reduces_on_gpu(self, array: Array) -> bool:
         return "nccl" in self._backends.get("cuda", "") and getattr(array, "is_cuda", False)
+
+    def usual_array(self) -> Array:
+        import torch
+
+        return np.empty(0) if "cpu" in self._backends else torch.empty(0, device=next(iter(self._backends)))
 
 
 def ranks_of(group: Any) -> Ranks:

@@ -55,13 +55,20 @@ class Request:
         arrays = plain_arguments({"where": None, **arrays})
         x, weights = arrays["x"], arrays.get("weights")
         kind, held, dtype = _KINDS[self.operation], _core.dtype_of(x), self.dtype
+        if "complex" in held:
+            raise TypeError(
+                f"x is {held}, which warpfold.distributed does not take; reduce x.real and x.imag"
+            )
+        types = ""
         if weights is not None:
             kind = "weighted" if self.operation == "mean" else "products"
             if isinstance(weights, list | tuple | int):
                 from .._frameworks.numpy_ import with_integers_as
 
                 weights = with_integers_as(weights, "weights", self.dtype_of_listed_weights(held))
-            if (other := _core.dtype_of(weights)) != held:
+            other = _core.dtype_of(weights)
+            types = f" from {held} values with {other} weights"
+            if other != held:
                 common = _core.common_dtype(held, other)
                 held, dtype = common if kind == "weighted" else "float64", common if dtype is None else dtype
         is_single = self.axes is None and not self.keepdims
@@ -71,7 +78,7 @@ class Request:
             x, arrays.get("y"), axis=axis, by=arrays.get("by"), weights=weights, where=arrays["where"],
             skip_nan=self.skip_nan,
         )  # fmt: skip
-        return Partial(total, dtype)
+        return Partial(total, dtype, types)
 
     def result(self, partial: "Partial") -> Array:
         is_weighted_sum = self.operation == "sum" and partial.total.kind == "products"
@@ -94,7 +101,9 @@ class Request:
 
     def require_values(self, count: float) -> None:
         if count == 0 and self.group_count is None:
-            raise ValueError(f"every shard is empty, and {self.operation} of no values has no answer; give it one")
+            raise ValueError(
+                f"every shard is empty, and {self.operation} of no values has no answer; give it one"
+            )
 
 
 @dataclass(frozen=True)
@@ -102,6 +111,16 @@ class Partial:
     total: ExactSum
     dtype: DType | None
     """That of the result, if it is not the accumulator's usual one."""
+    types: str = ""
+    """Those of the arrays, in words, if the accumulator's does not show them."""
+
+    def __sizeof__(self) -> int:
+        """Dask plans its memory by this. Only the planes in use take any."""
+        words = self.total._state.words
+        if not self.total.shape:
+            return int(words.nbytes)
+        cells = math.prod(self.total.shape)
+        return 8 * cells * int((words[: len(words) // (cells + 1)] != 0).sum())
 
 
 def shape_of(array: Array) -> tuple[Any, ...]:
@@ -117,7 +136,10 @@ def reduced_axes(axis: Axes, x: Array, by: Array | None) -> tuple[int, ...] | No
 
     if axis is None:
         return None if by is None else tuple(range(len(shape_of(by))))
-    rank, given = len(shape_of(x)), [index(each) for each in (axis if isinstance(axis, tuple | list) else [axis])]
+    rank, given = (
+        len(shape_of(x)),
+        [index(each) for each in (axis if isinstance(axis, tuple | list) else [axis])],
+    )
     for each in given:
         if not -rank <= each < rank:
             raise AxisError(each, rank)

@@ -32,7 +32,11 @@ def reduce(ranks: Ranks, prepare: Callable[[], tuple[Request, dict[str, Array]]]
         return _extreme(ranks, request, arrays, call)
     with guard():
         partial = request.accumulate(arrays)
-    merge(ranks, [partial.total], call)
+        # A trial without cells refuses a bad `dtype` or `correction` while the other ranks can still be told.
+        if is_checked:
+            empty = ExactSum(partial.total.dtype, partial.total.kind, shape=0)
+            request.result(replace(partial, total=empty))
+    merge(ranks, [partial.total], call, types=partial.types)
     return request.result(partial)
 
 

@@ -38,7 +38,11 @@ class NumPy(Framework):
         if writes and not array.flags.writeable:
             raise ValueError(f"{role} is read-only; pass a writable array, or leave it out")
         # A complex field of a structured array can be aligned although its strides are not whole elements.
-        if dtype.isnative and array.flags.aligned and not any(step % dtype.itemsize for step in array.strides):
+        if (
+            dtype.isnative
+            and array.flags.aligned
+            and not any(step % dtype.itemsize for step in array.strides)
+        ):
             return array
         if writes:
             raise ValueError(f"{role} is byte-swapped or misaligned; pass a native array, or leave it out")
@@ -140,7 +144,9 @@ class Annotated(Foreign):
 
     def validate(self, array: Array, role: str, writes: bool) -> Array:
         if is_masked(array):
-            raise TypeError(f"{role} is a masked array, and this call has no where for its mask; pass {role}.filled(value)")
+            raise TypeError(
+                f"{role} is a masked array, and this call has no where for its mask; pass {role}.filled(value)"
+            )
         require_computed(array, role)
         return super().validate(array, role, writes)
 

@@ -80,7 +80,13 @@ def _attention(mode: Mode, *arguments: Any, **keywords: Any) -> Tensor:
 
 
 def _layer_norm(
-    mode: Mode, x: Tensor, shape: Sequence[int], weight: Tensor = None, bias: Tensor = None, eps: float = 1e-5, *_: Any
+    mode: Mode,
+    x: Tensor,
+    shape: Sequence[int],
+    weight: Tensor = None,
+    bias: Tensor = None,
+    eps: float = 1e-5,
+    *_: Any,
 ) -> Tensor:
     """PyTorch's own definition would also compute the statistics that only a backward pass needs."""
     require(not _needs_watching(mode), "it may be differentiated")

@@ -39,6 +39,8 @@ exact_state checked_description(const wf_exact_field* field, std::string_view ro
     fail(status::unsupported_type, "an accumulator holds real values, not ", name(type),
          "; give the real and the imaginary parts a cell each");
   }
+  if (field->kind == WF_EXACT_WEIGHTED && (type == dtype::int64 || type == dtype::uint64))
+    fail(status::unsupported_type, "an exact weighted mean does not take ", name(type), "; use float64");
   if (field->rank < 0 || field->rank > max_rank)
     fail(status::invalid_argument, role, " has rank ", field->rank, "; use 0 to ", max_rank);
   if (field->rank > 0) require_pointer(field->shape, "the accumulator's shape");

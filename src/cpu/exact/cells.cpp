@@ -13,15 +13,23 @@
 namespace warpfold::detail::cpu {
 namespace {
 
+// Shares the cells among threads, as calls of `visit(first, end)`. A cell costs as much as `values` values
+// do.
+template <class Visit>
+void for_each_range(std::int64_t cells, std::int64_t values, const Visit& visit) {
+  const int threads = useful_threads(cells * values, sizeof(double));
+  const std::int64_t each = ceil_div<std::int64_t>(cells, threads);
+  parallel_for(threads, threads, [&](std::int64_t task, int /*thread*/) {
+    visit(task * each, std::min((task + 1) * each, cells));
+  });
+}
+
 // Calls `visit(cell, words)` for each cell. A thread's words start as zeros.
 template <class Visit>
 void for_each_cell(std::int64_t cells, const Visit& visit) {
-  const int threads = useful_threads(cells * tuning::exact_values_per_rounding, sizeof(double));
-  const std::int64_t each = ceil_div<std::int64_t>(cells, threads);
-  parallel_for(threads, threads, [&](std::int64_t task, int /*thread*/) {
+  for_each_range(cells, tuning::exact_values_per_rounding, [&](std::int64_t first, std::int64_t end) {
     exact_words words{};
-    for (std::int64_t cell = task * each; cell < std::min((task + 1) * each, cells); ++cell)
-      visit(cell, words.data());
+    for (std::int64_t cell = first; cell < end; ++cell) visit(cell, words.data());
   });
 }
 
@@ -56,6 +64,29 @@ void exact_merge(const exact_state& sum, const exact_state& other) {
   for_each_cell(to.cells, [&](std::int64_t cell, std::int64_t* words) {
     from.load(other.first_cell() + cell, words);
     to.add(sum.first_cell() + cell, words);
+  });
+}
+
+void add_to_each_cell(const reduction_plan& plan) {
+  const axis_span axes = plan.shape.kept.empty() ? axis_span(unit_axis) : axis_span(plan.shape.kept);
+  const exact::field field = plan.field;
+  const offset_set stride = axes.back().stride;
+  visit_dtype(plan.input_type, [&]<class T>(std::type_identity<T>) {
+    if constexpr (is_float(dtype_of<T>)) {
+      for_each_range(field.cells, exact::header_words, [&](std::int64_t cell, std::int64_t end) {
+        while (cell < end) {
+          const std::int64_t run = std::min(end - cell, axes.back().extent - cell % axes.back().extent);
+          offset_set at = index_range{axes, cell, 1}.start();
+          for (std::int64_t i = 0; i < run; ++i, at = at + stride) {
+            const T value = static_cast<const T*>(plan.input)[at.input];
+            if (plan.mask != nullptr && plan.mask[at.mask] == 0) continue;
+            if (plan.skip_nan && exact::term_of(value).special == exact::word::nan) continue;
+            field.add_value(static_cast<std::int64_t*>(plan.results.output) + at.output, value);
+          }
+          cell += run;
+        }
+      });
+    }
   });
 }
 

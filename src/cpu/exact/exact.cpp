@@ -205,6 +205,7 @@ void run_exact_job(const reduction_plan& plan, const target& simd) { exact_job(p
 
 void reduce_exactly(const reduction_plan& plan, const target& simd) {
   const default_float_environment environment;
+  if (plan.adds_a_value_to_each_cell()) return add_to_each_cell(plan);
   plan.labels ? reduce_by_labels(plan, simd, run_exact_job) : run_exact_job(plan, simd);
 }
 

@@ -29,11 +29,9 @@ exact_entry entry_of(exact_kind kind, bool is_paired) {
 }  // namespace
 
 exact_entry find_exact_kernels(exact_kind kind, const exact_call& call) {
-  if (call.arrays[operand::partner].exists()) {
-    if (kind == exact_kind::weighted) return entry_of<exact_mixed_types, exact_kind::moments, true>();
-    if (call.partner_type != call.input_type)
-      return entry_of<exact_mixed_types, exact_kind::products, true>();
-  }
+  // These two do not ask whether there is a partner, since an empty one may be null.
+  if (kind == exact_kind::weighted) return entry_of<exact_mixed_types, exact_kind::moments, true>();
+  if (call.partner_type != call.input_type) return entry_of<exact_mixed_types, exact_kind::products, true>();
   return visit_dtype(call.input_type, [&]<class T>(std::type_identity<T>) {
     return entry_of<exact_types_with(dtype_of<T>)>(kind, call.arrays[operand::partner].exists());
   });

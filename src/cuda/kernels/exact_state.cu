@@ -1,4 +1,5 @@
-// Merging and rounding exact accumulators in device memory, and adding a list of arrays to one.
+// Merging and rounding exact accumulators in device memory, and the ways to add to them that are no
+// reduction.
 #include "cuda/kernel_tables.hpp"
 #include "warpfold/device/exact/list.cuh"
 
@@ -49,7 +50,31 @@ __global__ void round_cells_kernel(exact::field field, const std::int64_t* cells
                          : store_rounded<false>(words, field.form, target, at.output);
 }
 
+template <class T>
+__global__ void add_to_each_cell_kernel(exact::field field, std::int64_t* cells, const T* values,
+                                        const std::uint8_t* mask, bool skip_nan,
+                                        const __grid_constant__ indexer index) {
+  ptx::follow_previous_kernel();
+  if (grid_rank() >= field.cells) return;
+  const offset_set at = index.output(grid_rank());
+  const T value = values[at.input];
+  if (mask != nullptr && mask[at.mask] == 0) return;
+  if (skip_nan && exact::term_of(value).special == exact::word::nan) return;
+  field.add_value(cells + at.output, value);
+}
+
 }  // namespace
+
+void launch_add_to_each_cell(const reduction_plan& call, cudaStream_t stream) {
+  visit_dtype(call.input_type, [&]<class T>(std::type_identity<T>) {
+    if constexpr (is_float(dtype_of<T>)) {
+      launch<add_to_each_cell_kernel<T>>(thread_for_each(call.field.cells), stream, call.field,
+                                         static_cast<std::int64_t*>(call.results.output),
+                                         static_cast<const T*>(call.input), call.mask, call.skip_nan,
+                                         indexer(call.shape));
+    }
+  });
+}
 
 void launch_exact_merge(const exact_state& sum, const exact_state& other, cudaStream_t stream) {
   if (sum.is_single()) {
