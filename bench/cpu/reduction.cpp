@@ -98,8 +98,10 @@ class prepared_call {
     switch (result_type_) {
       case wf::dtype::float16:
       case wf::dtype::bfloat16: return 1e-2;
-      case wf::dtype::float32: return 1e-5;
-      case wf::dtype::float64: return 1e-8;
+      case wf::dtype::float32:
+      case wf::dtype::complex64: return 1e-5;
+      case wf::dtype::float64:
+      case wf::dtype::complex128: return 1e-8;
       case wf::dtype::boolean:
       case wf::dtype::int8:
       case wf::dtype::int16:

@@ -8,7 +8,7 @@ def matmul(a: Array, b: Array, /, *, out: Array | None = None, stream: Stream | 
     """The matrix product. Each result depends on its row of a and its column of b alone, on any device.
 
     The last two axes are the matrices, and the others broadcast. An `a` with one axis is a row and such a `b`
-    is a column, and the result then lacks that axis. Both have one float type, which the result has too.
+    is a column, and the result then lacks that axis. Both have one float or complex type, as the result does.
 
     Args:
         out: An array to write to and return.

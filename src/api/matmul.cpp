@@ -77,9 +77,9 @@ wf_status wf_matmul(const wf_array* a, const wf_array* b, const wf_array* output
     require_pointer(b, "b");
     require_pointer(output, "output");
     const wf_matmul_options given = checked_options(options);
-    const warpfold::input_view left = checked_array(*a, "a", given.stream);
-    const warpfold::input_view right = checked_array(*b, "b", given.stream);
-    run_matmul(left, right, checked_array(*output, roles().outputs[0], given.stream),
+    const warpfold::input_view left = checked_real_or_complex(*a, "a", given.stream);
+    const warpfold::input_view right = checked_real_or_complex(*b, "b", given.stream);
+    run_matmul(left, right, checked_real_or_complex(*output, roles().outputs[0], given.stream),
                launch_options_of(given));
   });
 }

@@ -32,7 +32,8 @@ concept tree_operator = !is_exactly<Op> && checked_operator<Op>;
 // As require_device_functions, which nvcc does not check if only the host calls it. T is the input's element.
 template <class Op, class T, class Transform = unchanged>
 void require_launchable_operator() {
-  static_assert(std::is_invocable_v<const Transform&, T> || !std::is_invocable_v<Transform&, T>,
+  static_assert(is_device_lambda<Transform> || std::is_invocable_v<const Transform&, T> ||
+                    !std::is_invocable_v<Transform&, T>,
                 "add const to the transform's operator()");
 #ifdef __NVCC__  // clang does not let the host take these addresses.
   static_cast<void>(&add_device_to_the_operators_functions<Op>::check);

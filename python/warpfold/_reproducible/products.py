@@ -20,6 +20,7 @@ def is_product(name: str) -> bool:
 def _product(name: str, a: Tensor, b: Tensor) -> Tensor:
     require((a.ndim, b.ndim) == _RANKS[name], "its factors have the wrong numbers of axes")
     require(name != "bmm" or len(a) == len(b), "its batch sizes differ")
+    require(not a.is_complex(), "it is complex")
     return _core.matmul(a, b, None, None)
 
 
