@@ -106,7 +106,9 @@ def print_model(device: str, dtype: torch.dtype) -> None:
 
     modes = partial(warpfold.torch.reproducible, strict=True), nullcontext
     for name, work in workloads(device, dtype):
-        ours, theirs = race(device, [partial(within, mode, work) for mode in modes], 2)
+        ours, theirs = race(
+            device, [partial(within, mode, work) for mode in modes], 2 if device == "cpu" else 6
+        )
         print(f"{ours * 1e3:9.1f} {theirs * 1e3:9.1f} {ours / theirs:6.2f}  {name}", flush=True)
 
 

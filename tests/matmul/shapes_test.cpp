@@ -39,6 +39,7 @@ TEST_P(MatmulTour, EachTypeAndTile) {
   for (const dtype type : float_dtypes) {
     for (const int transposed : {1, 2}) {
       check_product(draw(type, 3, 1300, 68, transposed));
+      check_product(draw(type, 8, 300, 4100, transposed));
       check_product(draw(type, 40, 261, 67, transposed));
       check_product(draw(type, 132, 260, 136, transposed));
     }
@@ -46,7 +47,7 @@ TEST_P(MatmulTour, EachTypeAndTile) {
 }
 
 TEST_P(MatmulShapes, RowsOnBothSidesOfEachTileEdge) {
-  for (const int64_t rows : {1, 5, 6, 7, 8, 9, 12, 13, 32, 33, 48, 49, 64, 65, 127, 128, 129, 512, 513})
+  for (const int64_t rows : {1, 4, 5, 6, 7, 8, 9, 12, 13, 32, 33, 48, 49, 64, 65, 127, 128, 129, 512, 513})
     check_shape(rows, 132, 68);
 }
 
@@ -59,8 +60,8 @@ TEST_P(MatmulShapes, ColumnsOnBothSidesOfEachTileEdge) {
 }
 
 TEST_P(MatmulShapes, InnerSizesOnBothSidesOfEachRunAndPanel) {
-  for (const int64_t inner :
-       {0, 1, 7, 8, 9, 16, 17, 32, 33, 127, 128, 129, 256, 257, 384, 385, 640, 896, 1024, 1025, 1700}) {
+  for (const int64_t inner : {0,   1,   7,   8,   9,   16,  17,  32,  33,   64,   65,  127,
+                              128, 129, 256, 257, 384, 385, 640, 896, 1024, 1025, 1700}) {
     check_shape(3, inner, 64);
     check_shape(36, inner, 40);
   }

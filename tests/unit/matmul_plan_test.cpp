@@ -40,6 +40,7 @@ TEST(MatmulPlan, TheGpuKernelFollowsTheShape) {
   const auto kind = [](std::int64_t rows, std::int64_t columns, dtype type = dtype::float32) {
     return plan_gpu_matmul(product_of({rows, 768}, {768, columns}, type), {132}).kind;
   };
+  EXPECT_EQ(kind(1, 768), kernel_kind::matmul_tiny_tiles);
   EXPECT_EQ(kind(8, 4096), kernel_kind::matmul_few_rows);
   EXPECT_EQ(kind(4096, 64), kernel_kind::matmul_small_tiles);
   EXPECT_EQ(kind(4096, 4096), kernel_kind::matmul_large_tiles);

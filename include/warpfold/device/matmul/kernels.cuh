@@ -309,7 +309,9 @@ void launch_matmul_of(const gpu_matmul_plan& plan, const matmul_call& call, cons
     const std::int64_t tiles = lesser(plan.tiles_per_launch, plan.tiles - work.first_tile);
     grid_shape grid = plan.grid;
     grid.blocks = tiles * plan.splits;
-    if (plan.kind == kernel_kind::matmul_few_rows) {
+    if (plan.kind == kernel_kind::matmul_tiny_tiles) {
+      launch<matmul_kernel<T, kernel_kind::matmul_tiny_tiles>>(grid, memory.stream, work);
+    } else if (plan.kind == kernel_kind::matmul_few_rows) {
       launch<matmul_kernel<T, kernel_kind::matmul_few_rows>>(grid, memory.stream, work);
     } else if (plan.kind == kernel_kind::matmul_small_tiles) {
       launch<matmul_kernel<T, kernel_kind::matmul_small_tiles>>(grid, memory.stream, work);

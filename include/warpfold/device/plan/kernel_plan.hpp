@@ -41,6 +41,7 @@ enum class kernel_kind : std::uint8_t {
   held_rows,
   plain_rows,
   streamed_rows,
+  matmul_tiny_tiles,
   matmul_few_rows,
   matmul_small_tiles,
   matmul_large_tiles,
@@ -73,6 +74,7 @@ constexpr std::string_view kernel_name(kernel_kind kind) {
     case kernel_kind::held_rows: return "held_rows";
     case kernel_kind::plain_rows: return "plain_rows";
     case kernel_kind::streamed_rows: return "streamed_rows";
+    case kernel_kind::matmul_tiny_tiles: return "matmul_tiny_tiles";
     case kernel_kind::matmul_few_rows: return "matmul_few_rows";
     case kernel_kind::matmul_small_tiles: return "matmul_small_tiles";
     case kernel_kind::matmul_large_tiles: return "matmul_large_tiles";

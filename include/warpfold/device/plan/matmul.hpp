@@ -48,6 +48,7 @@ struct matmul_tile {
 };
 
 WARPFOLD_INLINE constexpr matmul_tile tile_of(kernel_kind kind, int real_bytes) {
+  if (kind == kernel_kind::matmul_tiny_tiles) return {4, 16, 2, 1, 256 / real_bytes, 8, 2, 110};
   if (kind == kernel_kind::matmul_few_rows) return {8, 32, 2, 4, 128 / real_bytes, 8, 2, 250};
   if (kind == kernel_kind::matmul_small_tiles)
     return {64, 64, 4, 32 / real_bytes, 16, 1, 16 / real_bytes, 3300};
@@ -110,8 +111,8 @@ inline gpu_matmul_plan plan_matmul_with(const matmul_call& call, const matmul_di
 // The time of the busiest multiprocessor. The numbers were fitted to every division of 150 products on an
 // H200, where the division with the least estimate took 2% longer than the best one, in geometric mean.
 inline double estimate_nanoseconds(const gpu_matmul_plan& plan, std::int64_t runs, const target_gpu& gpu) {
-  constexpr double run_latency =
-      3000;  // Of the loads of one run, which the resident teams wait for together.
+  // Of the loads of one run, which the resident teams wait for together.
+  constexpr double run_latency = 3000;
   constexpr double second_kernel = 2300;
   constexpr double per_partial = 0.5;
   const matmul_tile& tile = plan.tile;
@@ -132,7 +133,8 @@ inline gpu_matmul_plan plan_gpu_matmul(const matmul_call& call, const target_gpu
   const std::int64_t runs = run_count(call);
   gpu_matmul_plan best{};
   double least = infinity<double>;
-  for (const kernel_kind kind : {matmul_few_rows, matmul_small_tiles, matmul_large_tiles}) {
+  for (const kernel_kind kind :
+       {matmul_tiny_tiles, matmul_few_rows, matmul_small_tiles, matmul_large_tiles}) {
     // A large tile of float64 would not fit in the registers.
     if (kind == matmul_large_tiles && call.real_bytes() == 8) continue;
     const int max_teams = tile_of(kind, call.real_bytes()).max_teams;
