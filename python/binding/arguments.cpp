@@ -20,7 +20,8 @@ Py_ssize_t to_clamped_integer(nb::handle value, const char* role) {
 }  // namespace
 
 bool to_flag(nb::handle value, const char* role) {
-  if (!PyLong_Check(value.ptr()) && !std::string_view(nb::inst_name(value).c_str()).starts_with("numpy.bool"))
+  if (!PyLong_Check(value.ptr()) &&
+      !std::string_view(nb::repr(value.type()).c_str()).starts_with("<class 'numpy.bool"))
     refuse(PyExc_TypeError, "{} is {!r}; use True or False", role, value);
   return run_python([&] { return PyObject_IsTrue(value.ptr()); }) == 1;
 }

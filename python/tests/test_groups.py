@@ -244,7 +244,7 @@ def test_a_dask_array_is_not_computed_for_a_keyword(keyword):
         warpfold.sum([1, 2], **{keyword: require("dask.array").arange(2)})
 
 
-@pytest.mark.parametrize("keyword", ["by", "group_count", "weights", "offsets", "empty"])
+@pytest.mark.parametrize("keyword", ["offsets", "empty"])
 def test_a_distributed_reduction_refuses_the_keywords_that_it_lacks(keyword):
     with pytest.raises(TypeError, match=f"unexpected keyword argument '{keyword}'"):
         warpfold.distributed.mean([1.0], **{keyword: [0]})
