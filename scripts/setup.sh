@@ -218,7 +218,7 @@ require_arm_highway() {
   [[ ! -d $home/usr ]] || return 0
   say "unpacking Highway for arm64 into $home"
   mkdir -p "$home/lists/partial"
-  local apt=(apt-get -qq -oAPT::Architecture{,s}=arm64 -oDir::{State::Lists,Cache}="$home/lists" -o Debug::NoLocking=1)
+  local apt=(apt-get -qq -oAPT::Architecture{,s}"=arm64" -oDir::{State::Lists,Cache}"=$home/lists" -o Debug::NoLocking=1)
   (cd "$home" && "${apt[@]}" update && "${apt[@]}" download libhwy-dev libhwy1) || return 0
   for archive in "$home"/*.deb; do dpkg-deb --extract "$archive" "$home"; done
 }

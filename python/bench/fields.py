@@ -1,6 +1,6 @@
 """Times exact fields, total_norm and complex sums, each at one size and at ten times that.
 
-fields.py cpu and fields.py cuda time one process. The all-reduce needs ranks: mpirun -n 4 python fields.py mpi
+The parts cpu, cuda and dask take one process. The all-reduce needs ranks: mpirun -n 4 python fields.py mpi
 """
 
 import argparse
@@ -29,10 +29,8 @@ def best_seconds(call: Callable[[], Any], before: Callable[[], Any] = lambda: No
 
 
 def report(work: str, ours: float, peer: str, theirs: float) -> None:
-    print(
-        f"{work}: {ours * 1e3:.3f} ms, and {peer} {theirs * 1e3:.3f} ms; speed {theirs / ours:.2f} times that",
-        flush=True,
-    )
+    times = f"{ours * 1e3:.3f} ms, and {peer} {theirs * 1e3:.3f} ms"
+    print(f"{work}: {times}; speed {theirs / ours:.2f} times that", flush=True)
 
 
 def on_gpu() -> None:
@@ -118,19 +116,19 @@ def on_cpu() -> None:
 def with_dask() -> None:
     import dask.array as da
 
+    def time_mean(x: Any) -> Any:
+        return warpfold.distributed.mean(x, axis=0).compute(num_workers=2)
+
     for chunks in (100, 1000):
         x = da.random.default_rng(0).standard_normal(
             (30 * chunks, 90, 180), chunks=(30, -1, -1), dtype="float32"
         )
         tracemalloc.start()
-        seconds = best_seconds(
-            lambda x=x: warpfold.distributed.mean(x, axis=0).compute(num_workers=2), rounds=1
-        )  # type: ignore[misc]
+        seconds = best_seconds(partial(time_mean, x), rounds=1)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        print(
-            f"a time mean of {chunks} chunks, {x.nbytes / 1e6:.0f} MB: {seconds:.2f} s, with {peak / 1e6:.0f} MB at most"
-        )
+        work = f"a time mean of {chunks} chunks, {x.nbytes / 1e6:.0f} MB"
+        print(f"{work}: {seconds:.2f} s, with {peak / 1e6:.0f} MB at most")
 
 
 def over_mpi() -> None:

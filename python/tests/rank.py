@@ -5,8 +5,8 @@ import sys
 import numpy as np
 import pytest
 import warpfold
-from kinds import kind_named
 from field_calls import FIELD, arrays_of, field_calls
+from kinds import kind_named
 from reference import assert_same_bits, cancelling_values
 
 
@@ -42,7 +42,7 @@ def check_fields(kind, rank, size, group):
 
 
 def check_several_accumulators(kind, rank, size, group):
-    """The last is large enough for collectives of its own. Repeats would run out of headroom if nothing normalised."""
+    """The last gets collectives of its own. The repeats would run out of headroom if nothing normalised."""
     totals = [warpfold.ExactSum("float64", shape=shape) for shape in ((), (3,), (), (300_000,))]
     for total in totals:
         total.add(kind.array(np.full(total.shape, 2.0**-rank)))

@@ -11,8 +11,8 @@ import pytest
 import warpfold
 from field_calls import field_calls
 from kinds import kind_named, require
-from warpfold._distributed.request import Partial
 from reference import assert_same_bits, cancelling_values
+from warpfold._distributed.request import Partial
 
 RANK = Path(__file__).with_name("rank.py")
 LOOPBACK = {

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import warpfold
-import warpfold
 
 include = warpfold.get_include()
 

@@ -69,13 +69,15 @@ def _checked_variable(array: Any, role: str, x: Any, first: str) -> Any:
     """The array without its coordinates, which must be those of x."""
     if not set(array.dims) <= set(x.dims):
         raise ValueError(
-            f"{role} has the dimensions {array.dims}, but {first} has {x.dims}; rename them, or broadcast {first} to them"
+            f"{role} has the dimensions {array.dims}, but {first} has {x.dims}; "
+            f"rename them, or broadcast {first} to them"
         )
     ours, theirs = (getattr(each, "indexes", {}) for each in (array, x))
     for dim in array.dims:
         if dim in ours and dim in theirs and not ours[dim].equals(theirs[dim]):
             raise ValueError(
-                f"{role} and {first} have different coordinates along {dim!r}; pass {role}.reindex_like({first})"
+                f"{role} and {first} have different coordinates along {dim!r}; "
+                f"pass {role}.reindex_like({first})"
             )
     return getattr(array, "variable", array)
 
@@ -88,8 +90,9 @@ def _join_masks(values: dict[str, Any], first: str) -> None:
     if is_masked(values.get("by")):
         values["by"] = values["by"].astype(np.int64, casting="same_kind").filled(-1)
     for role in (first, *_FACTORS):
-        if not is_masked(array := values.get(role)):
+        if not is_masked(values.get(role)):
             continue
+        array = values[role]
         values[role] = np.asarray(array.data)
         if array.mask is not np.ma.nomask:
             where = np.asarray(True if values["where"] is None else values["where"])

@@ -197,7 +197,7 @@ def total_norm(
 ) -> Array:
     """The 2-norm of all the values of some arrays, rounded once. On a GPU it takes a few launches.
 
-    They are on one device, and each may be of any float or complex type. The result is a float64 if any has that
+    They are on one device, and each is of any float or complex type. The result is a float64 if any has that
     precision, and otherwise a float32. Like PyTorch's `get_total_norm`, it has no gradient.
 
     >>> float(warpfold.total_norm([numpy.float32([3.0]), numpy.float16([[4.0], [12.0]])]))

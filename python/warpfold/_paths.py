@@ -18,7 +18,7 @@ def get_include() -> str:
 
 
 def get_cmake_dir() -> str:
-    """The folder to give CMake as `warpfold_DIR`, so that `find_package(warpfold)` finds this package's library.
+    """The folder to give CMake as `warpfold_DIR`, so that `find_package(warpfold)` finds this package.
 
     >>> warpfold.get_cmake_dir().endswith("/lib/cmake/warpfold")
     True

@@ -6,7 +6,8 @@ from typing import Any, SupportsIndex, TypeAlias
 Array: TypeAlias = Any
 """An array of NumPy, PyTorch, CuPy or JAX. As an input, also a buffer or a list of numbers."""
 
-Axes: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | list[int] | None
+# A string names a dimension of an xarray array.
+Axes: TypeAlias = SupportsIndex | str | tuple[SupportsIndex | str, ...] | list[int] | list[str] | None
 
 Shape: TypeAlias = SupportsIndex | tuple[SupportsIndex, ...] | list[int]
 

@@ -2,8 +2,8 @@
 
 With torch.distributed or MPI, each rank calls a function on its own shard, which may be empty, and each gets
 the result for all of them. `group` is a process group, by default PyTorch's world, or an mpi4py communicator.
-With `axis` or `by`, the shards are joined along a reduced axis, and agree on the others. A Dask array needs no
-group, and gives a lazy one. The other keywords are those of `warpfold.sum`.
+With `axis` or `by`, the shards are joined along a reduced axis, and agree on the others. A Dask array needs
+no group, and gives a lazy one. The other keywords are those of `warpfold.sum`.
 
 >>> x = dask.array.from_array([1e30, 1.0, -1e30], chunks=1)
 >>> float(warpfold.distributed.sum(x).compute())

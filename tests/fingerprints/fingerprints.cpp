@@ -83,21 +83,22 @@ void print_model_calls(const wf::input_view& x, const wf::input_view& y, const w
     write(result.view());
     result.print(call, input);
   };
-  const wf::extents shape = x.shape();
-  print("softmax", shape, [&](auto out) { wf::softmax(x, out); });
-  print("softmax_backward", shape, [&](auto out) { wf::softmax_backward(y, x, out); });
-  print("log_softmax", shape, [&](auto out) { wf::log_softmax(x, out); });
-  print("log_softmax_backward", shape, [&](auto out) { wf::log_softmax_backward(y, x, out); });
-  print("rms_norm", shape, [&](auto out) { wf::rms_norm(x, out); });
-  print("rms_norm_backward", shape, [&](auto out) { wf::rms_norm_backward(y, x, {.input = out}); });
-  print("layer_norm", shape, [&](auto out) { wf::layer_norm(x, out); });
-  print("layer_norm_backward", shape, [&](auto out) { wf::layer_norm_backward(y, x, {.input = out}); });
-  print("cross_entropy", {shape[0]}, [&](auto out) { wf::cross_entropy(x, classes, out); });
-  print("linear_recurrence", shape, [&](auto out) { wf::linear_recurrence(y, x, out, {.axis = 1}); });
+  const wf::extents& shape = x.shape();
+  print("softmax", shape, [&](const auto& out) { wf::softmax(x, out); });
+  print("softmax_backward", shape, [&](const auto& out) { wf::softmax_backward(y, x, out); });
+  print("log_softmax", shape, [&](const auto& out) { wf::log_softmax(x, out); });
+  print("log_softmax_backward", shape, [&](const auto& out) { wf::log_softmax_backward(y, x, out); });
+  print("rms_norm", shape, [&](const auto& out) { wf::rms_norm(x, out); });
+  print("rms_norm_backward", shape, [&](const auto& out) { wf::rms_norm_backward(y, x, {.input = out}); });
+  print("layer_norm", shape, [&](const auto& out) { wf::layer_norm(x, out); });
+  print("layer_norm_backward", shape,
+        [&](const auto& out) { wf::layer_norm_backward(y, x, {.input = out}); });
+  print("cross_entropy", {shape[0]}, [&](const auto& out) { wf::cross_entropy(x, classes, out); });
+  print("linear_recurrence", shape, [&](const auto& out) { wf::linear_recurrence(y, x, out, {.axis = 1}); });
   const wf::input_view b = y.slice(0, 0, 5).permute({1, 0});
-  print("matmul", {shape[0], 5}, [&](auto out) { wf::matmul(x, b, out); });
+  print("matmul", {shape[0], 5}, [&](const auto& out) { wf::matmul(x, b, out); });
   for (const wf::detail::formula chosen : wf::detail::all_formulas) {
-    print(name(chosen), shape, [&](auto out) {
+    print(name(chosen), shape, [&](const auto& out) {
       wf::detail::elementwise(chosen, {.x = x, .y = y, .scale = y, .constant = 0.3}, out, nullptr);
     });
   }

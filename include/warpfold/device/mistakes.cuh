@@ -30,7 +30,7 @@ void explain_output() {
 
 }  // namespace warpfold::detail
 
-namespace warpfold::device {
+namespace warpfold::device {  // NOLINT(modernize-concat-nested-namespaces): the inner one is inline.
 inline namespace WARPFOLD_STREAM_NAMESPACE {
 
 template <detail::not_a_count Iterator, detail::not_a_count Output, class... Rest>

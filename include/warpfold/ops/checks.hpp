@@ -18,10 +18,12 @@ namespace warpfold::detail {
 
 // The function of an operator that was made from one, and otherwise void.
 template <class State, class Function>
-Function function_in(const ops::with_identity<State, Function>* op);
-void function_in(const void* op);
+WARPFOLD_INLINE std::type_identity<Function> function_in(const ops::with_identity<State, Function>* /*op*/) {
+  return {};
+}
+WARPFOLD_INLINE std::type_identity<void> function_in(const void* /*op*/) { return {}; }
 template <class Op>
-using function_of = decltype(function_in(static_cast<const Op*>(nullptr)));
+using function_of = typename decltype(function_in(static_cast<const Op*>(nullptr)))::type;
 
 template <class Op>
 inline constexpr bool has_initial_value = false;

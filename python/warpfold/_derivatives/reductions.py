@@ -149,7 +149,12 @@ def _norm(of: _Reduction) -> Derivative:
     of.x = abs(x)
     greatest, values = _extreme(of), abstract(backend, x)
     signed = weighing(backend, values, values, "product", signs)
-    return Derivative(lambda role: chain(signed, greatest.term(role)), greatest.tail)
+
+    def term(role: str) -> Linear | None:
+        of_magnitudes = greatest.term(role)
+        return None if of_magnitudes is None else chain(signed, of_magnitudes)
+
+    return Derivative(term, greatest.tail)
 
 
 def _spread(of: _Reduction) -> Derivative:

@@ -1,6 +1,6 @@
 """Merging accumulators over ranks.
 
-After the ranks have agreed, one collective adds a summary of every accumulator. For one without a shape that is
+After the ranks have agreed, one collective adds a summary of every accumulator. Without a shape, that is
 all of its words. For a field it says which planes some rank uses, and a last collective adds only those.
 """
 
@@ -21,14 +21,15 @@ _MAX_STATES = 1 << 10  # Of one rank, which leaves headroom for 2^20 ranks.
 _MAX_PACKED_CELLS = 1 << 18  # Copying a larger plane would cost more than a collective of its own.
 
 
-def checked_accumulators(given: ExactSum | Iterable[ExactSum]) -> list[ExactSum]:
-    accumulators = list(given) if isinstance(given, Iterable) and not hasattr(given, "shape") else [given]
+def checked_accumulators(given: Any) -> list[ExactSum]:
+    is_list = isinstance(given, Iterable) and not hasattr(given, "shape")
+    accumulators: list[Any] = list(given) if is_list else [given]
     for each in accumulators:
         if not isinstance(each, ExactSum):
             raise TypeError(f"accumulator is a {type(each).__name__}; pass an ExactSum, or a list of them")
     if len(set(map(id, accumulators))) < len(accumulators):
         raise ValueError("an accumulator is in the list twice; give each once")
-    return accumulators  # type: ignore[return-value]
+    return accumulators
 
 
 def never_waits(ranks: Ranks, accumulators: Sequence[ExactSum]) -> bool:
@@ -40,7 +41,10 @@ def never_waits(ranks: Ranks, accumulators: Sequence[ExactSum]) -> bool:
 def merge(
     ranks: Ranks, accumulators: Sequence[ExactSum], call: str = "", number: int = 0, types: str = ""
 ) -> int:
-    """`call` and `types` are more that the ranks must agree on. Returns the greatest `number`, unless that would wait."""
+    """`call` and `types` are what else the ranks must agree on.
+
+    Returns the greatest `number` of any rank, or this rank's own where the ranks do not wait.
+    """
     if never_waits(ranks, accumulators):
         _add_together(ranks, [each.words for each in accumulators])
         return number
@@ -108,7 +112,7 @@ class _Single:
 
 
 class _Field:
-    """A word of the header, such as the count, is often the same in every cell. Its plane is then not sent."""
+    """A header word, such as the count, is often the same in every cell. Its plane is then not sent."""
 
     def __init__(self, ranks: Ranks, accumulator: ExactSum) -> None:
         self._accumulator = self._total = accumulator

@@ -46,7 +46,7 @@ class Ranks:
         intents = self.gather(intent)
         for rank, each in enumerate(intents):
             if isinstance(each, str):
-                raise ValueError(f"rank {rank} could not take part, since it raised {each}")  # noqa: TRY004
+                raise ValueError(f"rank {rank} could not take part, since it raised {each}")
         if len(types := sorted({each.types for each in intents})) > 1:
             raise TypeError(
                 f"the ranks hold {' and '.join(types)}; give every shard one type, empty shards too"

@@ -9,7 +9,7 @@ from .. import _core
 from .._annotated import plain_arguments
 from .._exact import ExactSum, Kind
 from .._routing import run
-from .._types import Array, Axes, DType
+from .._types import Array, DType
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("sum", "mean"), "sums"),
@@ -35,7 +35,7 @@ class Request:
         return self.operation in ("min", "max")
 
     def result_shape(self, shape: tuple[Any, ...], reduced: Any = 1, groups: Any = None) -> tuple[Any, ...]:
-        """`shape` may hold anything. `reduced` then stands for a reduced axis, and `groups` for that of the groups."""
+        """Of any items: `reduced` stands for each reduced axis, and `groups` for the axis of the groups."""
         axes = range(len(shape)) if self.axes is None else self.axes
         result = []
         for axis, extent in enumerate(shape):
@@ -82,7 +82,7 @@ class Request:
 
     def result(self, partial: "Partial") -> Array:
         is_weighted_sum = self.operation == "sum" and partial.total.kind == "products"
-        operation = "dot" if is_weighted_sum else self.operation
+        operation: Any = "dot" if is_weighted_sum else self.operation
         return partial.total.result(operation, dtype=partial.dtype, correction=self.correction)
 
     def extreme(self, arrays: dict[str, Array]) -> Array:
@@ -91,8 +91,8 @@ class Request:
         x, dtype = arrays["x"], _core.dtype_of(arrays["x"])
         least, most = _range_of(dtype)
         return run(
-            self.operation, x, self.axes, self.keepdims, arrays.get("by"), self.group_count, None, arrays["where"],
-            self.skip_nan, most if self.operation == "min" else least, None, None,
+            self.operation, x, self.axes, self.keepdims, arrays.get("by"), self.group_count, None,
+            arrays["where"], self.skip_nan, most if self.operation == "min" else least, None, None,
         )  # fmt: skip
 
     def count_of(self, shape: tuple[Any, ...]) -> Any:
@@ -131,7 +131,7 @@ def shape_of(array: Array) -> tuple[Any, ...]:
     return tuple(np.shape(array))
 
 
-def reduced_axes(axis: Axes, x: Array, by: Array | None) -> tuple[int, ...] | None:
+def reduced_axes(axis: Any, x: Array, by: Array | None) -> tuple[int, ...] | None:
     from numpy.exceptions import AxisError
 
     if axis is None:

@@ -53,7 +53,7 @@ def _extreme(ranks: Ranks, request: Request, arrays: dict[str, Array], call: str
     highest, flips = (1 << (bits - 1)) - 1, -1 if request.operation == "min" else 0
 
     def reordered(keys: Array) -> Array:
-        """From bits to integers in the order of their values, or back. The order is reversed for a minimum."""
+        """From bits to integers that are in the order of the values, or back."""
         if dtype in _INFINITY_BITS:
             return keys ^ (keys >> 63 & highest)
         return keys ^ (~highest if dtype.startswith("u") else 0)

@@ -127,7 +127,7 @@ class Foreign(NumPy):
 
 
 class Annotated(Foreign):
-    """A masked array, or an array of xarray. `plain_arguments` turns those that a call can use into plain ones."""
+    """A masked array, or an array of xarray. `plain_arguments` converts those that a call can use."""
 
     def __init__(self) -> None:
         self.intercepts = lambda array: True
@@ -145,7 +145,8 @@ class Annotated(Foreign):
     def validate(self, array: Array, role: str, writes: bool) -> Array:
         if is_masked(array):
             raise TypeError(
-                f"{role} is a masked array, and this call has no where for its mask; pass {role}.filled(value)"
+                f"{role} is a masked array, and this call has no where for its mask; "
+                f"pass {role}.filled(value)"
             )
         require_computed(array, role)
         return super().validate(array, role, writes)

@@ -19,9 +19,8 @@ class single_field {
   explicit single_field(const wf_exact_sum* sum) {
     if (sum != nullptr) field_ = {sum->words, sum->device, sum->kind, sum->dtype, 0, nullptr};
   }
-  operator const wf_exact_field*() const {
-    return field_ ? &*field_ : nullptr;
-  }  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  operator const wf_exact_field*() const { return field_ ? &*field_ : nullptr; }
 
  private:
   std::optional<wf_exact_field> field_;
