@@ -53,6 +53,15 @@ def z(request):
     return drawn(request.param)
 
 
+def test_a_matrix_product_with_a_workspace_may_be_written_column_by_column(kind):
+    if kind.name.startswith("jax"):
+        pytest.skip("JAX has no out")
+    a, b = drawn("complex64", (33, 4096)), drawn("complex64", (4096, 128))
+    out = kind.array(np.zeros((128, 33), "complex64")).T
+    warpfold.matmul(kind.array(a), kind.array(b), out=out)
+    assert_same_bits(np.ascontiguousarray(kind.numpy(out)), warpfold.matmul(a, b))
+
+
 def test_a_matrix_product_is_made_of_four_real_ones(kind, z):
     b, product = drawn(z.dtype, (41, 5)), warpfold.matmul
     wanted = joined(

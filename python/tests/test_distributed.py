@@ -217,3 +217,16 @@ def test_dask_sees_the_memory_of_a_partial_result():
     total = warpfold.ExactSum("float64", shape=10_000)
     total.add(np.ones(10_000))
     assert 4 * 80_000 <= sizeof(Partial(total, None)) < 6 * 80_000
+
+
+def test_bfloat16_tensors_do_not_need_that_type_in_numpy(tmp_path):
+    require("torch")
+    program = f"""if True:
+        import sys, torch, warpfold
+        sys.modules["ml_dtypes"] = None
+        torch.distributed.init_process_group("gloo", "file://{tmp_path}/store", rank=0, world_size=1)
+        print(warpfold.distributed.sum(torch.ones(3, dtype=torch.bfloat16)))
+        torch.distributed.destroy_process_group()
+    """
+    printed = subprocess.check_output([sys.executable, "-c", program], env=os.environ | LOOPBACK, timeout=300)
+    assert printed.endswith(b"tensor(3., dtype=torch.bfloat16)\n")

@@ -1,4 +1,5 @@
 // wf_matmul: the checks, the plan, and the back end of the arrays' device.
+#include <algorithm>
 #include <string_view>
 
 #include "api/argument_names.hpp"
@@ -40,10 +41,17 @@ void multiply_complex(const input_view& a, const input_view& b, const output_vie
   const auto use = [&](void* memory, const launch_options& launch) {
     const output_view scratch(memory, real, output.shape(), output.device());
     const input_view addend = scratch;
+    if (launch.dry_run != nullptr) {
+      // The scratch and the output may differ in layout, and so in their plans.
+      multiply_real(part_of(a, 1), part_of(b, 1), scratch, launch);
+      const std::size_t scratch_needs = launch.dry_run->workspace_bytes;
+      multiply_real(part_of(a, 0), part_of(b, 0), part_of(output, 0), launch);
+      launch.dry_run->workspace_bytes = std::max(launch.dry_run->workspace_bytes, scratch_needs);
+      return;
+    }
     for (const int part : {0, 1}) {
       const output_view result = part_of(output, part);
       multiply_real(part_of(a, 0), part_of(b, part), result, launch);
-      if (launch.dry_run != nullptr) return;  // All four products have one plan.
       multiply_real(part_of(a, 1), part_of(b, 1 - part), scratch, launch);
       apply(formula::add, result, &addend, part == 0 ? -1 : 1, result, launch.stream);
     }

@@ -144,6 +144,11 @@ TEST_P(ExactField, OneValueAtATimeGivesTheStateOfAllAtOnce) {
     at_once.add(x.slice(0, 0, 5), options);
     at_once.add(x, options);
     EXPECT_EQ(stepwise.to_bytes(), at_once.to_bytes());
+    // Both are normalised, so their planes agree too. Only the flags before those may differ.
+    const auto planes_of = [&](const ExactSum& sum) {
+      return on_host(sum.words().slice(0, ExactSum::word_count(dtype_of<T>, kind), sum.words().size()));
+    };
+    EXPECT_TRUE(planes_of(stepwise) == planes_of(at_once));
   };
   for (const exact_kind kind : {exact_kind::sums, exact_kind::products, exact_kind::moments}) {
     check(drawn<float>(6000, 250), kind);

@@ -75,27 +75,41 @@ struct field {
     store(cell, words);
   }
 
-  // Adds one value to a cell that is not weighted, and leaves it one state. It touches only the limbs that
-  // the value and its carries reach, unless the cell held several states.
+  // Adds one value, unless it is left out, to a cell that is not weighted, and normalises the cell. Usually
+  // that touches only the limbs that the value and its carries reach.
   template <class T>
-  WARPFOLD_INLINE void add_value(std::int64_t* cell, T value) const {
-    const std::int64_t header[] = {at(cell, word::states), at(cell, word::count)};
+  WARPFOLD_INLINE void add_value(std::int64_t* cell, T value, bool is_selected, bool skip_nan) const {
+    std::int64_t before[header_words];
+    std::int64_t header[header_words];
+    WARPFOLD_UNROLL
+    for (int i = 0; i < header_words; ++i) header[i] = before[i] = at(cell, i);
     if (!is_sound(header)) return;
-    if (header[word::states] > 1) {
-      carry_through(cell, form.values.first, form.values.end(), form.values.end(), 0);
-      carry_through(cell, form.products.first, form.products.end(), form.products.end(), 0);
-    }
-    if (header[word::states] != 1) set(cell, word::states, 1);
-    set(cell, word::count, detail::add(header[word::count], std::int64_t{1}));
 
+    const bool is_kept = is_selected && !(skip_nan && term_of(value).special == word::nan);
+    if (!is_kept) value = T{};
     const auto itself = term_of(value);
-    const bool is_negative = itself.negative && form.values.size != 0;
-    if ((itself.magnitude != 0 || !is_negative) && at(cell, word::not_minus_zero) == 0)
-      set(cell, word::not_minus_zero, 1);
-    if (itself.special == word::nan) return set(cell, word::nan, 1);
-    if (itself.special != 0) return set(cell, is_negative ? +word::minus_infinity : +word::plus_infinity, 1);
-    if (form.values.size != 0) add_to_band(cell, form.values, itself);
-    if (form.products.size != 0) add_to_band(cell, form.products, product_of(value, value));
+    const bool is_negative = itself.negative && form.values.size != 0;  // A square is not.
+    const bool is_infinite = itself.special != 0 && itself.special != word::nan;
+    header[word::count] = detail::add(header[word::count], std::int64_t{is_kept ? 1 : 0});
+    header[word::nan] |= itself.special == word::nan;
+    header[word::plus_infinity] |= is_infinite && !is_negative;
+    header[word::minus_infinity] |= is_infinite && is_negative;
+    if (has_special(header)) {
+      for (int i = header_words; i < form.words(); ++i) set(cell, i, 0);
+    } else {
+      if (header[word::states] > 1) {
+        carry_through(cell, form.values.first, form.values.end(), form.values.end(), 0);
+        carry_through(cell, form.products.first, form.products.end(), form.products.end(), 0);
+      }
+      if (form.values.size != 0) add_to_band(cell, form.values, itself);
+      if (form.products.size != 0) add_to_band(cell, form.products, product_of(value, value));
+    }
+
+    normalize_header(header, form, is_kept && (itself.magnitude != 0 || !is_negative));
+    WARPFOLD_UNROLL
+    for (int i = 0; i < header_words; ++i) {
+      if (header[i] != before[i]) set(cell, i, header[i]);
+    }
   }
 
   // Leaves one digit in each word from `first` to `least_end`, and in further ones while there is a carry.

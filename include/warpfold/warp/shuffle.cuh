@@ -57,13 +57,13 @@ WARPFOLD_DEVICE T shuffle(const T& value, int source, unsigned members = whole_w
   return move_words(value, [&](std::uint32_t word) { return __shfl_sync(members, word, source); });
 }
 
-// The `value` of the lane `distance` further on, or this lane's own where there is none. The whole warp must
-// call.
 template <class T>
 WARPFOLD_DEVICE T shuffle_xor(const T& value, int bits) {
   return move_words(value, [&](std::uint32_t word) { return __shfl_xor_sync(whole_warp, word, bits); });
 }
 
+// The `value` of the lane `distance` further on, or this lane's own where there is none. The whole warp must
+// call.
 template <class T>
 WARPFOLD_DEVICE T shuffle_down(const T& value, int distance) {
   return move_words(value, [&](std::uint32_t word) { return __shfl_down_sync(whole_warp, word, distance); });

@@ -35,6 +35,7 @@ def reduce(ranks: Ranks, prepare: Callable[[], tuple[Request, dict[str, Array]]]
         # A trial without cells refuses a bad `dtype` or `correction` while the other ranks can still be told.
         if is_checked:
             empty = ExactSum(partial.total.dtype, partial.total.kind, shape=0)
+            empty._state = empty._state_on_device_of(partial.total._state.words)
             request.result(replace(partial, total=empty))
     merge(ranks, [partial.total], call, types=partial.types)
     return request.result(partial)

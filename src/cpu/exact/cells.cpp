@@ -78,10 +78,9 @@ void add_to_each_cell(const reduction_plan& plan) {
           const std::int64_t run = std::min(end - cell, axes.back().extent - cell % axes.back().extent);
           offset_set at = index_range{axes, cell, 1}.start();
           for (std::int64_t i = 0; i < run; ++i, at = at + stride) {
-            const T value = static_cast<const T*>(plan.input)[at.input];
-            if (plan.mask != nullptr && plan.mask[at.mask] == 0) continue;
-            if (plan.skip_nan && exact::term_of(value).special == exact::word::nan) continue;
-            field.add_value(static_cast<std::int64_t*>(plan.results.output) + at.output, value);
+            field.add_value(static_cast<std::int64_t*>(plan.results.output) + at.output,
+                            static_cast<const T*>(plan.input)[at.input],
+                            plan.mask == nullptr || plan.mask[at.mask] != 0, plan.skip_nan);
           }
           cell += run;
         }

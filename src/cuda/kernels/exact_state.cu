@@ -57,10 +57,7 @@ __global__ void add_to_each_cell_kernel(exact::field field, std::int64_t* cells,
   ptx::follow_previous_kernel();
   if (grid_rank() >= field.cells) return;
   const offset_set at = index.output(grid_rank());
-  const T value = values[at.input];
-  if (mask != nullptr && mask[at.mask] == 0) return;
-  if (skip_nan && exact::term_of(value).special == exact::word::nan) return;
-  field.add_value(cells + at.output, value);
+  field.add_value(cells + at.output, values[at.input], mask == nullptr || mask[at.mask] != 0, skip_nan);
 }
 
 }  // namespace
