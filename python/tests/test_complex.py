@@ -54,7 +54,7 @@ def z(request):
 
 
 def test_a_matrix_product_with_a_workspace_may_be_written_column_by_column(kind):
-    if kind.name.startswith("jax"):
+    if not kind.is_writable:
         pytest.skip("JAX has no out")
     a, b = drawn("complex64", (33, 4096)), drawn("complex64", (4096, 128))
     out = kind.array(np.zeros((128, 33), "complex64")).T
