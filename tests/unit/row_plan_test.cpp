@@ -57,7 +57,7 @@ TEST(GpuRowPlan, CoversEveryRowWithALaunchableGrid) {
     expect_covered(plan, call, max_cluster_blocks);
     EXPECT_LE(plan.workspace.caller_bytes(), 2 * x.size() * size_of(x.dtype()) / 50 + (16 << 20));
   }
-  EXPECT_EQ(reached.size(), 4) << "held and streamed rows, each with and without clusters";
+  EXPECT_EQ(reached.size(), 6) << "held, plain and streamed rows, each with and without clusters";
 }
 
 }  // namespace
