@@ -1,5 +1,6 @@
 """Gradients in PyTorch: against finite differences, and against PyTorch's own where those do not hold."""
 
+import weakref
 from math import inf, nan
 
 import numpy as np
@@ -11,6 +12,7 @@ from sample_calls import DIFFERENTIABLE, SIZED_BY_DATA, examples_of
 
 torch = require("torch")
 torch_repeats = require("warpfold._operators.torch_repeats")
+torch_tape = require("warpfold._operators.torch_tape")
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
@@ -70,6 +72,26 @@ def test_a_repeated_call_may_take_one_tensor_twice(kind):
     for _ in range(2):
         assert gradient(lambda x: warpfold.dot(x, x), x).tolist() == [2, 4]
     assert gradient(lambda x: warpfold.dot(x, y), x).tolist() == [5, 7]
+
+
+def test_a_tape_frees_each_temporary_after_its_last_use():
+    made, most_alive = [], []
+
+    def doubled(x):
+        most_alive.append(sum(each() is not None for each in made))
+        result = x + x
+        made.append(weakref.ref(result))
+        return result
+
+    def times_32(tensors):
+        (x,) = tensors
+        for _ in range(5):
+            x = torch_tape.run_on_tape(doubled, x)
+        return [x]
+
+    tape = torch_tape.Tape(times_32, [torch.ones(1)])
+    assert tape.replay([torch.full((1,), 3.0)])[0].item() == 96
+    assert most_alive == [0, 1, 1, 1, 1] * 2
 
 
 @pytest.mark.parametrize("outer", ["jacfwd", "jacrev"])

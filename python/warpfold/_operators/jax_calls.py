@@ -27,6 +27,8 @@ _STATIC_TYPES = frozenset(
 )
 _CHECKED_ROLES = frozenset(("offsets", "targets"))  # On the CPU, by their values.
 _MAX_PROGRAMS = 1024
+# JAX may report a failed allocation only when the result is used. A call with groups waits for one this large.
+_RISKY_BYTES = 1 << 32
 
 _programs: dict[tuple[str, str], Callable[[list[Array]], Any]] = {}
 
@@ -123,8 +125,9 @@ def _program(operation: Operation, static: list[Any]) -> Callable[[list[Array]],
         results = compiled(arrays)
         if isinstance(results[0], jax.core.Tracer):
             return None  # Arrays with values give a result with values, even while something else is traced.
-        if is_checked and next(iter(results[0].devices())).platform == "cpu":
-            results[0].block_until_ready()
+        is_risky = "group_count" in given and sum(each.nbytes for each in results) >= _RISKY_BYTES
+        if is_risky or (is_checked and next(iter(results[0].devices())).platform == "cpu"):
+            jax.block_until_ready(results)
         return (
             results[0]
             if operation.result_count == 1

@@ -1,4 +1,4 @@
-"""Small calls that need gradients, and that have been made before with other values.
+"""Calls that need gradients, and that have been made before with other values.
 
 Such a call skips the conversion of its arguments, and its backward pass replays a tape.
 """
@@ -15,8 +15,6 @@ from .calls import Call
 from .table import Operation
 from .torch_autograd import PLAIN_TYPES, Plan, is_plain, needs_recording
 
-# Above this many values, the work hides the time in Python, and a replay would keep large temporaries alive.
-_MAX_VALUES = 2**20
 _MAX_KNOWN = 1024
 _EXACT_TYPES = frozenset((type(None), bool, int, str, torch.dtype))
 
@@ -58,7 +56,7 @@ def remember(key: Hashable, backend: Backend, call: Call, arguments: tuple[Any, 
         return
     positions = [call.operation.parameters.index(role) for role in call.arrays]
     pairs = zip(call.arrays.values(), positions, strict=True)
-    if all(array is arguments[position] and array.numel() <= _MAX_VALUES for array, position in pairs):
+    if all(array is arguments[position] for array, position in pairs):
         if len(known) >= _MAX_KNOWN:
             known.clear()
         known[key] = Repeat(Plan(backend, call, is_shared=True), positions)

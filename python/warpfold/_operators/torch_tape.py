@@ -1,7 +1,7 @@
 """A recording of a function of tensors, which can be replayed on others of the same shapes and types.
 
-For a small call, working out a derivative in Python takes several times as long as running it. The steps
-depend only on shapes, types and options, so a training loop needs to work them out only once.
+Working out a derivative in Python can take longer than running it, on a GPU even for hundreds of megabytes.
+The steps depend only on shapes, types and options, so a training loop needs to work them out only once.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import torch
 from torch.overrides import TorchFunctionMode, _get_current_function_mode, handle_torch_function
 from torch.utils import _pytree
+from torch.utils.weak import WeakIdKeyDictionary
 
 from .._types import Array
 
@@ -23,6 +24,7 @@ class _Step(NamedTuple):
     arguments: list[Any]
     inputs: list[tuple[int, int]]
     """The position of each tensor among the arguments, and its number."""
+    frees: list[int]
 
 
 class Tape:
@@ -34,15 +36,26 @@ class Tape:
         with _Recorder(distinct) as recorder:
             results = function(distinct)
         self._steps = recorder.steps
-        self._outputs = [None if each is None else recorder.numbers[id(each)] for each in results]
+        self._outputs = [None if each is None else recorder.numbers[each] for each in results]
+
+        # A temporary is freed after the last step that makes or reads it.
+        last_steps = {}
+        for index, step in enumerate(self._steps):
+            for number in (len(tensors) + index, *(number for _, number in step.inputs)):
+                last_steps[number] = index
+        for number, index in last_steps.items():
+            if number not in self._outputs:
+                self._steps[index].frees.append(number)
 
     def replay(self, tensors: Tensors) -> list[Array | None]:
         values = list(tensors)
-        for function, template, inputs in self._steps:
+        for function, template, inputs, frees in self._steps:
             arguments = template.copy()
             for position, number in inputs:
                 arguments[position] = values[number]
             values.append(function(*arguments))
+            for number in frees:
+                values[number] = None
         return [None if number is None else values[number] for number in self._outputs]
 
 
@@ -57,8 +70,11 @@ class _Recorder(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
     def __init__(self, tensors: Tensors) -> None:
         super().__init__()
         self.steps: list[_Step] = []
-        self._values = list(tensors)  # They are kept alive, so that no id is used twice.
-        self.numbers = {id(tensor): number for number, tensor in enumerate(tensors)}
+        self._first_result = len(tensors)
+        self.numbers: Any = WeakIdKeyDictionary()  # Weak, so that temporaries are freed as usual.
+        for number, tensor in enumerate(tensors):
+            if tensor is not None:
+                self.numbers[tensor] = number
 
     def __torch_function__(
         self, function: Callable[..., Any], types: Any, args: tuple[Any, ...] = (), kwargs: Any = None
@@ -68,16 +84,17 @@ class _Recorder(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
         if isinstance(result, torch.Tensor):
             self._add(self._step(function, args, kwargs or {}), result)
         elif type(result) is tuple:
-            self._add(self._step(function, args, kwargs or {}), result)
-            whole = self.numbers[id(result)]
+            whole = self._add(self._step(function, args, kwargs or {}), result)
             for position, item in enumerate(result):
-                self._add(_Step(itemgetter(position), [None], [(0, whole)]), item)
+                self._add(_Step(itemgetter(position), [None], [(0, whole)], []), item)
         return result
 
-    def _add(self, step: _Step, result: Any) -> None:
+    def _add(self, step: _Step, result: Any) -> int:
+        number = self._first_result + len(self.steps)
         self.steps.append(step)
-        self.numbers[id(result)] = len(self._values)
-        self._values.append(result)
+        if isinstance(result, torch.Tensor):
+            self.numbers[result] = number
+        return number
 
     def _step(self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> _Step:
         leaves, structure = _pytree.tree_flatten((args, kwargs))
@@ -85,8 +102,8 @@ class _Recorder(TorchFunctionMode):  # type: ignore[misc, unused-ignore]
             flat, arguments = partial(function, **kwargs), list(args)
         else:
             flat, arguments = partial(_call_with_leaves, function, structure), leaves
-        inputs = [(i, self.numbers[id(each)]) for i, each in enumerate(arguments) if torch.is_tensor(each)]
-        return _Step(flat, [None if torch.is_tensor(each) else each for each in arguments], inputs)
+        inputs = [(i, self.numbers[each]) for i, each in enumerate(arguments) if torch.is_tensor(each)]
+        return _Step(flat, [None if torch.is_tensor(each) else each for each in arguments], inputs, [])
 
 
 def _call_with_leaves(function: Callable[..., Any], structure: Any, *leaves: Any) -> Any:
