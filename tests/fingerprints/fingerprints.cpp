@@ -93,7 +93,9 @@ void print_model_calls(const wf::input_view& x, const wf::input_view& y, const w
   print("layer_norm", shape, [&](const auto& out) { wf::layer_norm(x, out); });
   print("layer_norm_backward", shape,
         [&](const auto& out) { wf::layer_norm_backward(y, x, {.input = out}); });
-  print("cross_entropy", {shape[0]}, [&](const auto& out) { wf::cross_entropy(x, classes, out); });
+  array losses(common_dtype(x.dtype(), dtype::float32), {shape[0]});
+  wf::cross_entropy(x, classes, losses.view());
+  losses.print("cross_entropy", input);
   print("linear_recurrence", shape, [&](const auto& out) { wf::linear_recurrence(y, x, out, {.axis = 1}); });
   const wf::input_view b = y.slice(0, 0, 5).permute({1, 0});
   print("matmul", {shape[0], 5}, [&](const auto& out) { wf::matmul(x, b, out); });
