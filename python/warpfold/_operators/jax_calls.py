@@ -27,7 +27,7 @@ _STATIC_TYPES = frozenset(
 )
 _CHECKED_ROLES = frozenset(("offsets", "targets"))  # On the CPU, by their values.
 _MAX_PROGRAMS = 1024
-# JAX may report a failed allocation only when the result is used. A call with groups waits for one this large.
+# A call with groups waits for a result this large. JAX may otherwise report a failed allocation only later.
 _RISKY_BYTES = 1 << 32
 
 _programs: dict[tuple[str, str], Callable[[list[Array]], Any]] = {}
