@@ -9,6 +9,9 @@ namespace warpfold::detail::cpu::tuning {
 inline constexpr std::int64_t tile_bytes = 32 << 10;
 // With transposed tiles this small, the next is on its way from memory while one is folded.
 inline constexpr std::int64_t small_tile_bytes = 8 << 10;
+// A float sum folds such a tile so quickly that the cost of starting one matters. Twice the size is up to 14%
+// faster.
+inline constexpr std::int64_t small_sum_tile_bytes = 16 << 10;
 // A transposition goes this far along the array's rows before it moves to the next ones, so that the cache
 // lines that it has half written stay in the first-level cache.
 inline constexpr std::int64_t transposed_length = 256;

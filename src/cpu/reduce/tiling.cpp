@@ -189,7 +189,9 @@ class tiler {
     const int64_t together = std::min(
         {ceil_div(values_in(tuning::contiguous_read_bytes), run_length), group_, tuning::max_tile_rows});
     if (run_length > 1) return rows(large_capacity(), together);
-    return rows(together <= tuning::few_columns ? values_in(tuning::small_tile_bytes) : capacity_, together);
+    if (together > tuning::few_columns) return rows(capacity_, together);
+    const bool folds_quickly = call_.kernels.keeps_up && call_.kernels.order == value_order::tree;
+    return rows(values_in(folds_quickly ? tuning::small_sum_tile_bytes : tuning::small_tile_bytes), together);
   }
 
   [[nodiscard]] tiling rows(int64_t capacity, int64_t min_rows) const {
