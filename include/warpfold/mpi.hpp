@@ -30,7 +30,8 @@ inline void check_mpi(int code) {
 // only if every tag is t. The others are the halves of its count, whose sums cannot wrap as the count can.
 inline constexpr std::size_t tag_words = 4;
 
-// It is under 2^20, so two shapes have the same tag about once in 16,000 times.
+// A tag must be under 2^20, which leaves 14 bits for a hash of the shape. So about one in 16,000 pairs of
+// different shapes goes unnoticed.
 inline std::int64_t tag_of(const ExactSum& sum) {
   std::uint64_t hash = 0;
   for (const std::int64_t extent : sum.shape()) hash = (hash + extent + 1) * 0x9e3779b97f4a7c15;
@@ -81,7 +82,7 @@ struct message_part {
   }
 };
 
-// Adds up the planes of the fields that some rank uses. `flags` has gone round already.
+// Adds up the planes of the fields that some rank uses. `flags` is the first message, summed over the ranks.
 inline void add_planes(MPI_Comm communicator, const std::vector<message_part>& heads,
                        const std::vector<std::int64_t>& flags) {
   std::vector<message_part> planes;
@@ -101,7 +102,7 @@ inline void add_planes(MPI_Comm communicator, const std::vector<message_part>& h
   for (const message_part& plane : planes) plane.unpack(message);
 }
 
-// The words pass through the CPU's memory. That makes one message of them, and serves a GPU with any MPI. Of
+// The words pass through the CPU's memory. That makes one message of them, and serves a GPU with any MPI. For
 // a field, that message has only the flags.
 inline void mpi_all_reduce(MPI_Comm communicator, const std::vector<ExactSum*>& sums) {
   int has_two_groups = 0;

@@ -19,8 +19,8 @@ WARPFOLD_INLINE void for_each_word(const format& form, const Visit& visit) {
   for (int i = form.products.first; i < form.products.end(); ++i) visit(i);
 }
 
-// A cell is named by the address of its first word. Threads may update different cells at once: one that
-// misses another's flag misses only zeros of its own cell.
+// A cell is named by the address of its first word. Threads may update different cells at once. A thread may
+// not yet see a flag that another has set, but its own cell's word in that plane is then still zero.
 struct field {
   std::int64_t* flags;  // Null for a single accumulator, all of whose words are in use.
   std::int64_t cells;   // 0 where a call has no field.

@@ -91,7 +91,7 @@ struct add_device_to_the_operators_functions {
     if constexpr (!std::is_void_v<function_of<Op>>) static_cast<void>(op.function_(state, state));
   }
 
-  // For the calls that also lift what `transform` makes of a T, and finish.
+  // The device-wide calls also run the transform, `lift` and `finish`.
   template <class T, class Transform>
   __device__ static void check_ends(const Op& op, const T& element, const Transform& transform) {
     const auto value = transform(element);

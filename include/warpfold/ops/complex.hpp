@@ -8,7 +8,7 @@
 namespace warpfold::detail {
 
 // (a + bi)(c + di) is (ac - bd) + (ad + bc)i, with each step rounded. Multiplying by 1 could change the sign
-// of a zero, or make NaN of an infinity, so no values have a state of their own.
+// of a zero, or make NaN of an infinity, so the product of no values has a state of its own.
 struct complex_prod {
   struct state {
     double real;

@@ -10,8 +10,8 @@ import numpy as np
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
+from .. import _extremes
 from .._exact import ExactSum
-from .._routing import run
 from .._types import Array
 from .request import Partial, Request
 
@@ -76,15 +76,13 @@ def reduce(request: Request, arrays: dict[str, Array]) -> Any:
 
 
 def _as_dask(array: Array, role: str, request: Request, x: Any) -> Any:
-    if role == "weights" and isinstance(array, list | tuple | int):
-        from .._frameworks.numpy_ import with_integers_as
-
-        array = with_integers_as(array, role, request.dtype_of_listed_weights(x.dtype.name))
+    if role == "weights":
+        array = request.weights_as_array(array, x.dtype.name)
     return da.from_array(array, asarray=False) if isinstance(array, np.ndarray) else da.asarray(array)
 
 
 def _chunked_like(x: Any, other: Any, role: str, reduced: list[int]) -> tuple[Any, list[int]]:
-    """`other` with the chunks of x, and the axes of x that its own go with. An unknown extent is NaN."""
+    """Rechunks `other` like x, and returns the axis of x for each of its axes. An unknown extent is NaN."""
     may_broadcast = role in ("where", "weights")
     along = (
         reduced
@@ -142,12 +140,10 @@ def _start(
 
 
 def _merged(request: Request, *parts: Any) -> Any:
-    """Returns a new one, since Dask may use a task's inputs again."""
+    """Returns a new partial result, since Dask may use a task's inputs again."""
     if request.is_extreme:
         results, counts = zip(*parts, strict=True)
-        return run(request.operation, np.stack(results), 0, False, *[None] * 4, False, None, None, None), sum(
-            counts
-        )
+        return getattr(_extremes, request.operation)(np.stack(results), axis=0), sum(counts)
     first = parts[0].total
     total = ExactSum(first.dtype, first.kind, shape=first.shape)
     for part in parts:

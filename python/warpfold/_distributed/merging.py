@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._exact import ExactSum
+from .._exact import ExactSum, Kind
 from .._extremes import minmax
 from .._types import Array
 from .ranks import Intent, Ranks
@@ -30,6 +30,13 @@ def checked_accumulators(given: Any) -> list[ExactSum]:
     if len(set(map(id, accumulators))) < len(accumulators):
         raise ValueError("an accumulator is in the list twice; give each once")
     return accumulators
+
+
+def empty_beside(array: Array, dtype: str, kind: Kind, shape: tuple[int, ...] = ()) -> ExactSum:
+    """An empty accumulator with the framework and the device of `array`."""
+    total = ExactSum(dtype, kind, shape=shape)
+    total._state = total._state_on_device_of(array)
+    return total
 
 
 def never_waits(ranks: Ranks, accumulators: Sequence[ExactSum]) -> bool:
@@ -97,7 +104,7 @@ def _replace(accumulator: ExactSum, total: ExactSum) -> None:
 class _Single:
     def __init__(self, accumulator: ExactSum) -> None:
         self._accumulator, self._total = accumulator, ExactSum.from_bytes(accumulator.to_bytes())
-        # The halves of the count cannot wrap as the count can.
+        # The sum of the counts could wrap, so the two halves of the count are summed too.
         self.summary = np.concatenate([divmod(self._total.count, 2**32), self._total.words])
 
     def planes_to_add(self) -> list[Array]:
@@ -117,9 +124,10 @@ class _Field:
     def __init__(self, ranks: Ranks, accumulator: ExactSum) -> None:
         self._accumulator = self._total = accumulator
         if not accumulator._state.is_placed:
-            # A rank that has added nothing works on a copy, and so keeps the choice of framework and device.
-            self._total = ExactSum(accumulator.dtype, accumulator.kind, shape=accumulator.shape)
-            self._total._state = self._total._state_on_device_of(ranks.usual_array())
+            # An accumulator that has had no array yet may still take any device, so a copy is used.
+            self._total = empty_beside(
+                ranks.usual_array(), accumulator.dtype, accumulator.kind, accumulator.shape
+            )
             self._total.merge(accumulator)
         words = self._total.words
         if getattr(words, "is_cpu", False):

@@ -37,7 +37,7 @@ class Ranks:
     def agree(self, intent: Intent, number: int = 0) -> int:
         """Raises on every rank unless all have this intent. Returns the greatest of their numbers.
 
-        Messages of different lengths would hang or abort the job, so this one always has the same.
+        Messages of different lengths would hang or abort the job, so this one has a fixed length.
         """
         digest = int.from_bytes(blake2b(repr(intent).encode(), digest_size=7).digest(), "little")
         has_failure, most, least, number = self._greatest(0, digest, -digest, number)

@@ -35,7 +35,10 @@ class Request:
         return self.operation in ("min", "max")
 
     def result_shape(self, shape: tuple[Any, ...], reduced: Any = 1, groups: Any = None) -> tuple[Any, ...]:
-        """Of any items: `reduced` stands for each reduced axis, and `groups` for the axis of the groups."""
+        """The result's shape, or its chunks or a chunk's index if `shape` holds those of the input.
+
+        With keepdims, each reduced axis gets `reduced`. The axis of the groups gets `groups`, or their count.
+        """
         axes = range(len(shape)) if self.axes is None else self.axes
         result = []
         for axis, extent in enumerate(shape):
@@ -47,9 +50,14 @@ class Request:
                 result.append(reduced)
         return tuple(result)
 
-    def dtype_of_listed_weights(self, dtype: str) -> str:
-        """Python's integers have no width, so they take the type that suits values of `dtype`."""
-        return "float64" if "float" in dtype or self.operation == "mean" else dtype
+    def weights_as_array(self, weights: Array, dtype: str) -> Array:
+        """Python's integers have no width, so a list of them takes the type that suits values of `dtype`."""
+        if not isinstance(weights, list | tuple | int):
+            return weights
+        from .._frameworks.numpy_ import with_integers_as
+
+        is_real = "float" in dtype or self.operation == "mean"
+        return with_integers_as(weights, "weights", "float64" if is_real else dtype)
 
     def accumulate(self, arrays: dict[str, Array]) -> "Partial":
         arrays = plain_arguments({"where": None, **arrays})
@@ -62,10 +70,7 @@ class Request:
         types = ""
         if weights is not None:
             kind = "weighted" if self.operation == "mean" else "products"
-            if isinstance(weights, list | tuple | int):
-                from .._frameworks.numpy_ import with_integers_as
-
-                weights = with_integers_as(weights, "weights", self.dtype_of_listed_weights(held))
+            weights = self.weights_as_array(weights, held)
             other = _core.dtype_of(weights)
             types = f" from {held} values with {other} weights"
             if other != held:
@@ -86,7 +91,7 @@ class Request:
         return partial.total.result(operation, dtype=partial.dtype, correction=self.correction)
 
     def extreme(self, arrays: dict[str, Array]) -> Array:
-        """The min or max of one shard, which is the identity where that has no values."""
+        """The min or max of one shard. A result that has no values gets the identity."""
         arrays = plain_arguments({"where": None, **arrays})
         x, dtype = arrays["x"], _core.dtype_of(arrays["x"])
         least, most = _range_of(dtype)
@@ -110,12 +115,12 @@ class Request:
 class Partial:
     total: ExactSum
     dtype: DType | None
-    """That of the result, if it is not the accumulator's usual one."""
+    """The result's type, if it is not the accumulator's usual one."""
     types: str = ""
-    """Those of the arrays, in words, if the accumulator's does not show them."""
+    """Names the types of the values and the weights, for the ranks to compare. Empty without weights."""
 
     def __sizeof__(self) -> int:
-        """Dask plans its memory by this. Only the planes in use take any."""
+        """Dask calls this to plan its memory. Only the planes that are in use take memory."""
         words = self.total._state.words
         if not self.total.shape:
             return int(words.nbytes)
@@ -136,10 +141,8 @@ def reduced_axes(axis: Any, x: Array, by: Array | None) -> tuple[int, ...] | Non
 
     if axis is None:
         return None if by is None else tuple(range(len(shape_of(by))))
-    rank, given = (
-        len(shape_of(x)),
-        [index(each) for each in (axis if isinstance(axis, tuple | list) else [axis])],
-    )
+    rank = len(shape_of(x))
+    given = [index(each) for each in (axis if isinstance(axis, tuple | list) else [axis])]
     for each in given:
         if not -rank <= each < rank:
             raise AxisError(each, rank)

@@ -7,10 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from .. import _core
-from .._exact import ExactSum
 from .._extremes import max as greatest
 from .._types import Array
-from .merging import merge
+from .merging import empty_beside, merge
 from .ranks import Intent, Ranks
 from .request import Request, shape_of
 
@@ -34,8 +33,7 @@ def reduce(ranks: Ranks, prepare: Callable[[], tuple[Request, dict[str, Array]]]
         partial = request.accumulate(arrays)
         # A trial without cells refuses a bad `dtype` or `correction` while the other ranks can still be told.
         if is_checked:
-            empty = ExactSum(partial.total.dtype, partial.total.kind, shape=0)
-            empty._state = empty._state_on_device_of(partial.total._state.words)
+            empty = empty_beside(partial.total._state.words, partial.total.dtype, partial.total.kind, (0,))
             request.result(replace(partial, total=empty))
     merge(ranks, [partial.total], call, types=partial.types)
     return request.result(partial)
@@ -68,8 +66,7 @@ def _extreme(ranks: Ranks, request: Request, arrays: dict[str, Array], call: str
 
 
 def total_norm(ranks: Ranks, arrays: tuple[Array, ...]) -> Array:
-    total = ExactSum("float64", "products")
     with nullcontext() if ranks.reduces_on_gpu(arrays[0]) else ranks.sharing_errors():
-        total._state = total._state_on_device_of(arrays[0])
+        total = empty_beside(arrays[0], "float64", "products")
         has_float64 = total._state.add_squares(arrays)
     return total.result("norm", dtype="float64" if merge(ranks, [total], number=has_float64) else "float32")

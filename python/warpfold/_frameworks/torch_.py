@@ -91,9 +91,8 @@ class PyTorch(Framework):
         return None
 
     def validate(self, array: Array, role: str, writes: bool) -> Array:
-        if (
-            array.is_neg() or array.is_conj()
-        ):  # A view that stores the opposite or the conjugate of its values.
+        # Such a view stores the opposite or the conjugate of its values.
+        if array.is_neg() or array.is_conj():
             if writes:
                 kind = "negated" if array.is_neg() else "conjugated"
                 raise ValueError(f"{role} is a {kind} view; pass a plain tensor, or leave it out")

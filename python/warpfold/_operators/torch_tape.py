@@ -25,6 +25,7 @@ class _Step(NamedTuple):
     inputs: list[tuple[int, int]]
     """The position of each tensor among the arguments, and its number."""
     frees: list[int]
+    """The numbers of the tensors that no later step reads."""
 
 
 class Tape:
