@@ -4,6 +4,7 @@
 #include <iostream>
 #include <thread>
 
+#include "hardening/calls/draw.hpp"
 #include "support/any_call.hpp"
 #include "support/fixture.hpp"
 #include "support/setting.hpp"
@@ -39,8 +40,9 @@ testing::AssertionResult all_agree(const Call& work, stage& on, stage& cpu) try 
   return failure(work, thrown.what());
 }
 
-void agree_from_eight_threads(device_id device, any_call (*draw)(uint64_t seed, int64_t most), uint64_t first,
-                              uint64_t cases) {
+// `draw(seed, most)` gives a variant of calls.
+template <class Draw>
+void agree_from_eight_threads(device_id device, const Draw& draw, uint64_t first, uint64_t cases) {
   std::atomic<uint64_t> next = first;
   std::atomic<uint64_t> agreed = 0;
   const auto take_cases = [&] {
@@ -72,6 +74,18 @@ TEST_P(Differential, RowsFromEightThreads) {
 
 TEST_P(Differential, GroupsFromEightThreads) {
   agree_from_eight_threads(device(), arbitrary_call_with_groups, first_seed(random()), case_count(2000));
+}
+
+TEST_P(Differential, ComplexValuesAndNormsFromEightThreads) {
+  agree_from_eight_threads(device(), arbitrary_complex_call, first_seed(random()), case_count(2000));
+}
+
+TEST_P(Differential, AccumulatorsAndTotalNormsFromEightThreads) {
+  agree_from_eight_threads(device(), arbitrary_exact_total, first_seed(random()), case_count(1000));
+}
+
+TEST_P(Differential, RecurrencesFormulasAndQueriesFromEightThreads) {
+  agree_from_eight_threads(device(), arbitrary_other_call, first_seed(random()), case_count(2000));
 }
 
 }  // namespace

@@ -138,6 +138,7 @@ std::string to_string(const call& work) {
   if (work.exact) text << ", exact";
   if (work.skip_nan) text << ", skip_nan";
   if (work.correction != 0) text << ", correction " << work.correction;
+  if (work.ord != 2) text << ", ord " << work.ord;
   if (work.empty) text << ", empty " << *work.empty;
   text << operand_line("input", work.input);
   if (work.partner) text << operand_line(work.op == reduction::dot ? "partner" : "weights", *work.partner);

@@ -74,6 +74,7 @@ struct call {
   std::optional<prepared_groups> groups = std::nullopt;
   std::optional<window_bounds> windows = std::nullopt;
   std::optional<number> empty = std::nullopt;  // A float64 holds it, if the result is a float.
+  double ord = 2;
 
   [[nodiscard]] extents shape() const;  // Of the input and its partner, broadcast together.
   [[nodiscard]] std::optional<division> divided() const;

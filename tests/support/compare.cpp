@@ -1,7 +1,5 @@
 #include "support/compare.hpp"
 
-#include <algorithm>
-
 #include "support/bounds.hpp"
 #include "support/exact_reference.hpp"
 #include "support/group_reference.hpp"
@@ -32,11 +30,6 @@ uint64_t run_on_cpu(call flat) {
   return result.get(0);
 }
 
-uint64_t expected_bits(const call& work, reduction op, dtype result, const sample& from) {
-  if (work.empty && from.count == 0) return encode(result, *work.empty);
-  return work.exact ? exact_bits(op, result, from, work.correction) : reference_bits(op, result, from);
-}
-
 // Each of these says what `got` should have been, or nothing if it is right.
 std::string judge_bits(const call& work, reduction op, dtype result, const sample& from, uint64_t got) {
   const uint64_t expected = expected_bits(work, op, result, from);
@@ -52,17 +45,6 @@ std::string judge_bound(const call& work, dtype result, const sample& from, uint
 std::string judge_flat(const call& work, dtype result, const sample& from, uint64_t got) {
   const uint64_t alone = run_on_cpu(as_flat_call(work, from));
   return got == alone ? "" : "its values as a flat array give " + show(result, alone);
-}
-
-template <class Call>
-testing::AssertionResult have_bits(const Call& work, dtype type, const std::vector<uint64_t>& got,
-                                   const std::vector<uint64_t>& expected) {
-  if (got.size() != expected.size())
-    return failure(work, "there are " + std::to_string(got.size()) + " results");
-  const auto [wrong, right] = std::ranges::mismatch(got, expected);
-  if (wrong == got.end()) return testing::AssertionSuccess();
-  return failure(work, "index " + std::to_string(wrong - got.begin()) + " is " + show(type, *wrong) +
-                           ", not " + show(type, *right));
 }
 
 template <class Call>
@@ -87,6 +69,12 @@ testing::AssertionResult gives_values(const Call& work, const std::vector<number
 
 }  // namespace
 
+uint64_t expected_bits(const call& work, reduction op, dtype result, const sample& from) {
+  if (work.empty && from.count == 0) return encode(result, *work.empty);
+  if (work.ord != 2) return norm_bits(work.ord, result, from);
+  return work.exact ? exact_bits(op, result, from, work.correction) : reference_bits(op, result, from);
+}
+
 testing::AssertionResult are_right(const call& work, const std::vector<std::vector<uint64_t>>& results) {
   const dtype result = work.result_type();
   const std::size_t outputs = results[0].size();
@@ -102,7 +90,8 @@ testing::AssertionResult are_right(const call& work, const std::vector<std::vect
       const uint64_t got = results[side].at(index);
       const reduction op =
           work.op != reduction::minmax ? work.op : std::array{reduction::min, reduction::max}[side];
-      const bool bounded = has_error_bound(op) && !work.exact && (from.count > 0 || !work.empty);
+      const bool bounded =
+          has_error_bound(op) && work.ord == 2 && !work.exact && (from.count > 0 || !work.empty);
       std::string verdict =
           bounded ? judge_bound(work, result, from, got) : judge_bits(work, op, result, from, got);
       if (verdict.empty() && bounded && (index % flat_step == 0 || index + 1 == outputs)) {

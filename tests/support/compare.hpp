@@ -3,9 +3,11 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <exception>
 #include <string>
 
+#include "support/reference.hpp"
 #include "support/stage.hpp"
 
 namespace warpfold::test {
@@ -14,6 +16,20 @@ template <class Call>
 testing::AssertionResult failure(const Call& work, const std::string& reason) {
   return testing::AssertionFailure() << to_string(work) << "\n  " << reason;
 }
+
+template <class Call>
+testing::AssertionResult have_bits(const Call& work, dtype type, const std::vector<uint64_t>& got,
+                                   const std::vector<uint64_t>& expected) {
+  if (got.size() != expected.size())
+    return failure(work, "there are " + std::to_string(got.size()) + " results");
+  const auto [wrong, right] = std::ranges::mismatch(got, expected);
+  if (wrong == got.end()) return testing::AssertionSuccess();
+  return failure(work, "index " + std::to_string(wrong - got.begin()) + " is " + show(type, *wrong) +
+                           ", not " + show(type, *right));
+}
+
+// The bits of one output, for a call whose steps the contract fixes.
+uint64_t expected_bits(const call& work, reduction op, dtype result, const sample& from);
 
 // Whether `results` have the reference's bits. Where the contract gives a bound instead, whether they lie
 // within it and have the bits that their values give as a flat array on the CPU.

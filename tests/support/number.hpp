@@ -22,6 +22,16 @@ inline constexpr number nan = std::numeric_limits<number>::quiet_NaN();
 
 inline constexpr std::array float_dtypes = {dtype::float16, dtype::bfloat16, dtype::float32, dtype::float64};
 
+// Its product is the contract's. That of std::complex treats infinities otherwise.
+struct plain_complex {
+  double real;
+  double imaginary;
+
+  friend plain_complex operator*(plain_complex x, plain_complex y) {
+    return {x.real * y.real - x.imaginary * y.imaginary, x.real * y.imaginary + x.imaginary * y.real};
+  }
+};
+
 struct float_format {
   int exponent_bits;
   int fraction_bits;

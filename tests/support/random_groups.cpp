@@ -46,27 +46,6 @@ void leave_out_usual_axes(geometry& shape) {
   shape.axes = axis_list::all();
 }
 
-geometry random_divided_geometry(part_kind parts, int64_t most, random_source& random) {
-  geometry shape = random.chance(parts == part_kind::none || parts == part_kind::segments ? 0.2 : 0.6)
-                       ? random_rows(most, random)
-                       : random_axes_to_divide(parts, most, random);
-  const extents reduced = shape.reduced_shape();
-  const int64_t length = dense(reduced).size();
-  const int64_t most_per_column = most / std::max<int64_t>(dense(shape.output_shape()).size(), 1) + 2;
-  if (parts == part_kind::segments) {
-    shape.segments = random_lengths(length, random);
-    shape.offset_type = random.pick({dtype::int32, dtype::int64});
-    shape.offset_stride = random.pick({1, 1, 2, -1});
-  }
-  if (parts == part_kind::windows) shape.windows = arbitrary_windows(length, most_per_column, random);
-  if (parts == part_kind::labels || parts == part_kind::groups)
-    shape.by = arbitrary_labels(reduced, most_per_column, random);
-  if (parts == part_kind::groups) shape = with_prepared_groups(shape, random);
-  if (parts != part_kind::none && random.chance(0.5)) leave_out_usual_axes(shape);
-  if (random.chance(0.3)) shape = with_scrambled_operands(shape, random);
-  return random.chance(0.35) ? with_values_left_out(shape, random) : shape;
-}
-
 call arbitrary_pair_call(geometry shape, bool exact, random_source& random) {
   static const std::array signatures = {pair_signatures(false), pair_signatures(true)};
   // Most signatures have an integer, and most real calls have none.
@@ -127,6 +106,27 @@ geometry with_prepared_groups(geometry shape, random_source& random) {
   shape.groups = prepare(by, random);
   shape.by.reset();
   return shape;
+}
+
+geometry random_divided_geometry(part_kind parts, int64_t most, random_source& random) {
+  geometry shape = random.chance(parts == part_kind::none || parts == part_kind::segments ? 0.2 : 0.6)
+                       ? random_rows(most, random)
+                       : random_axes_to_divide(parts, most, random);
+  const extents reduced = shape.reduced_shape();
+  const int64_t length = dense(reduced).size();
+  const int64_t most_per_column = most / std::max<int64_t>(dense(shape.output_shape()).size(), 1) + 2;
+  if (parts == part_kind::segments) {
+    shape.segments = random_lengths(length, random);
+    shape.offset_type = random.pick({dtype::int32, dtype::int64});
+    shape.offset_stride = random.pick({1, 1, 2, -1});
+  }
+  if (parts == part_kind::windows) shape.windows = arbitrary_windows(length, most_per_column, random);
+  if (parts == part_kind::labels || parts == part_kind::groups)
+    shape.by = arbitrary_labels(reduced, most_per_column, random);
+  if (parts == part_kind::groups) shape = with_prepared_groups(shape, random);
+  if (parts != part_kind::none && random.chance(0.5)) leave_out_usual_axes(shape);
+  if (random.chance(0.3)) shape = with_scrambled_operands(shape, random);
+  return random.chance(0.35) ? with_values_left_out(shape, random) : shape;
 }
 
 std::vector<pair_signature> pair_signatures(bool exact) {

@@ -14,21 +14,6 @@ int64_t longest_scan(const scan_geometry& shape) {
   return shape.input.shape[(shape.axis + shape.input.rank()) % shape.input.rank()];
 }
 
-scan_geometry random_scan_geometry(int64_t most, random_source& random) {
-  extents shape = random_shape(most, random);
-  if (shape.empty()) shape.push_back(random_extent(most, random));
-  scan_geometry result{.input = random_layout(shape, random), .scrambles_output = random.chance(0.4)};
-  if (random.chance(0.6)) {
-    result.axis = random.below(2 * shape.size()) - shape.size();
-    return result;
-  }
-  result.segments = random_lengths(shape[0], random);
-  result.by_keys = random.chance(0.5);
-  result.cut_type = result.by_keys ? random.pick(all_dtypes) : random.pick({dtype::int32, dtype::int64});
-  result.cut_stride = random.pick({1, 1, 2, -1});
-  return result;
-}
-
 // One axis that has room for `most` results, or often for fewer.
 layout random_room(int64_t most, random_source& random) {
   const extents shape = {random.chance(0.7) ? most : random.below(most + 1)};
@@ -58,6 +43,21 @@ array random_keys(dtype type, const std::vector<int64_t>& lengths, int64_t strid
       keys.set(place, is_bool ? key * (1 + random.below(255U)) : key);
   }
   return keys;
+}
+
+scan_geometry random_scan_geometry(int64_t most, random_source& random) {
+  extents shape = random_shape(most, random);
+  if (shape.empty()) shape.push_back(random_extent(most, random));
+  scan_geometry result{.input = random_layout(shape, random), .scrambles_output = random.chance(0.4)};
+  if (random.chance(0.6)) {
+    result.axis = random.below(2 * shape.size()) - shape.size();
+    return result;
+  }
+  result.segments = random_lengths(shape[0], random);
+  result.by_keys = random.chance(0.5);
+  result.cut_type = result.by_keys ? random.pick(all_dtypes) : random.pick({dtype::int32, dtype::int64});
+  result.cut_stride = random.pick({1, 1, 2, -1});
+  return result;
 }
 
 signature random_scan_signature(random_source& random) {

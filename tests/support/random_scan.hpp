@@ -30,6 +30,9 @@ scan_geometry cut_by_keys(const std::vector<int64_t>& lengths, const extents& fe
 // Runs of these lengths. Neighbouring runs differ in one bit, so a comparison that misses a bit joins them.
 array random_keys(dtype type, const std::vector<int64_t>& lengths, int64_t stride, random_source& random);
 
+// Any axis, strides and segments, over at most about `most` values.
+scan_geometry random_scan_geometry(int64_t most, random_source& random);
+
 signature random_scan_signature(random_source& random);
 
 // Segments turn `include_initial` into `exclusive`. Types or strides that rule out `in_place` drop it.

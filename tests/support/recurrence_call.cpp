@@ -1,22 +1,17 @@
 #include "support/recurrence_call.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <sstream>
 #include <utility>
 
+#include "support/compare.hpp"
 #include "support/random_call.hpp"
+#include "support/random_scan.hpp"
+#include "support/random_values.hpp"
 
 namespace warpfold::test {
 namespace {
-
-enum recurrence_array : std::uint8_t {
-  a_array,
-  b_array,
-  initial_array,
-  offsets_array,
-  output_array,
-  array_count
-};
 
 // The gaps are NaNs, which spoil any result that they reach.
 template <class Draw>
@@ -76,6 +71,91 @@ std::vector<Real> reals_of(const array& values, const extents& shape) {
   return reals;
 }
 
+template <class Real>
+std::vector<uint64_t> recurrence_bits(const recurrence_call& work) {
+  const recurrence_case& form = work.form;
+  std::vector<uint64_t> wanted(form.b.size());
+  const extents& shape = form.b.shape;
+  if (form.b.size() == 0) return wanted;
+  const std::vector<Real> b = reals_of<Real>(work.b, shape);
+  const std::vector<Real> a =
+      work.a ? reals_of<Real>(*work.a, shape) : std::vector(b.size(), static_cast<Real>(work.a_number));
+  const std::vector<Real> initial =
+      work.initial ? reals_of<Real>(*work.initial, form.initial_shape()) : std::vector<Real>();
+  int64_t inner = 1;
+  for (int axis = form.axis + 1; axis < shape.size(); ++axis) inner *= shape[axis];
+
+  // In row-major order the sequences of one column follow each other, whether offsets or outer axes part
+  // them.
+  const int64_t length = shape[form.axis];
+  const std::vector<int64_t> lengths =
+      form.segments.value_or(std::vector<int64_t>(std::ssize(b) / inner / length, length));
+  for (int64_t column = 0; column < inner; ++column) {
+    int64_t start = 0;
+    for (int64_t sequence = 0; sequence < std::ssize(lengths); start += lengths[sequence++]) {
+      const int64_t count = lengths[sequence];
+      if (count == 0) continue;
+      const auto index = [&](int64_t i) {
+        return (start + (form.reverse ? count - 1 - i : i)) * inner + column;
+      };
+      std::vector<plain_map<Real>> maps(count);
+      for (int64_t i = 0; i < count; ++i) maps[i] = {a[index(i)], b[index(i)]};
+      if (work.initial) maps[0].b = std::fma(maps[0].a, initial[sequence * inner + column], maps[0].b);
+      if (form.initial_number)
+        maps[0].b = std::fma(maps[0].a, static_cast<Real>(*form.initial_number), maps[0].b);
+      const std::vector<Real> results = tree_recurrence(maps);
+      for (int64_t i = 0; i < count; ++i) wanted[index(i)] = encode(form.result_type(), results[i]);
+    }
+  }
+  return wanted;
+}
+
+// The output takes the place of `a` or `b`, if that has its shape and size of element and repeats no value.
+void put_in_place(recurrence_case& form, written_over wanted) {
+  const std::optional<layout> below = wanted == written_over::a ? form.a : form.b;
+  const dtype type = wanted == written_over::a ? form.a_type.value_or(form.type) : form.type;
+  if (below && below->shape == form.b.shape && type == form.result_type() &&
+      std::ranges::count(below->strides, 0) == 0)
+    form.in_place = wanted;
+}
+
+// A plain one has whole aligned rows of one type, for which a GPU has a kernel of its own.
+recurrence_case random_recurrence_case(int64_t most, random_source& random) {
+  const bool is_plain = random.chance(0.35);
+  const scan_geometry shape = random_scan_geometry(most, random);
+  recurrence_case form = {.b = shape.input,
+                          .axis = (shape.axis + shape.input.rank()) % shape.input.rank(),
+                          .type = random.pick(float_dtypes),
+                          .segments = shape.segments,
+                          .reverse = random.chance(0.5)};
+  if (is_plain) {
+    const int64_t length = 8 * (1 + random.below(random_extent(most / 8 + 1, random)));
+    form.b = dense({random_extent(most / length + 1, random), length});
+    form.axis = 1;
+    form.segments.reset();
+  }
+  const extents& whole = form.b.shape;
+  const auto any_layout = [&](const extents& of) { return is_plain ? dense(of) : random_layout(of, random); };
+  const auto any_type = [&] {
+    return is_plain || random.chance(0.5) ? form.type : random.pick(float_dtypes);
+  };
+  if (random.chance(0.75)) {
+    form.a = any_layout(random.chance(0.6) ? whole : random_broadcast_shape(whole, random));
+    form.a_type = any_type();
+  }
+  if (random.chance(0.4)) {
+    form.initial = any_layout(random_broadcast_shape(form.initial_shape(), random));
+    form.initial_type = random.pick(float_dtypes);
+  } else if (random.chance(0.3)) {
+    form.initial_number = random.pick({0.1, -0.0, -3.0});
+  }
+  const dtype wider = form.a_type == dtype::float64 ? dtype::float64 : any_type();
+  if (size_of(wider) > size_of(form.type)) form.result = wider;
+  form.output = is_plain || !shape.scrambles_output ? dense(whole) : scrambled(whole, random);
+  if (random.chance(0.3)) put_in_place(form, random.pick({written_over::a, written_over::b}));
+  return form;
+}
+
 }  // namespace
 
 extents recurrence_case::initial_shape() const {
@@ -90,8 +170,8 @@ extents recurrence_case::initial_shape() const {
 
 std::string to_string(const recurrence_case& work) {
   std::ostringstream text;
-  text << "linear_recurrence of " << name(work.type) << " into " << name(work.result.value_or(work.type))
-       << " along axis " << work.axis << (work.reverse ? ", reverse" : "")
+  text << "linear_recurrence of " << name(work.type) << " into " << name(work.result_type()) << " along axis "
+       << work.axis << (work.reverse ? ", reverse" : "")
        << (work.in_place != written_over::nothing ? ", in place" : "") << "\n  b       " << to_string(work.b);
   if (work.a) text << "\n  a       " << to_string(*work.a) << ", " << name(work.a_type.value_or(work.type));
   if (work.initial) text << "\n  initial " << to_string(*work.initial);
@@ -101,43 +181,65 @@ std::string to_string(const recurrence_case& work) {
   return text.str();
 }
 
+std::string to_string(const recurrence_call& work) { return to_string(work.form); }
+
+array recurrence_call::output() const {
+  if (form.in_place == written_over::nothing)
+    return guarded_output(form.result_type(), form.output.value_or(form.b));
+  return guarded_copy(form.in_place == written_over::a ? a.value() : b);
+}
+
+void recurrence_call::load_onto(stage& on) const {
+  recurrence_options options = {.axis = form.axis, .reverse = form.reverse};
+  if (offsets) options.offsets = on.upload(*offsets);
+  if (initial) options.initial = input_view(on.upload(*initial));
+  if (form.initial_number) options.initial = *form.initial_number;
+  const array_or_number factors = a ? array_or_number(input_view(on.upload(*a))) : a_number;
+  on.prepare({output()}, [factors, terms = on.upload(b), options, in_place = form.in_place](
+                             const std::vector<output_view>& results, const launch_options& launch) {
+    const output_view& place = results[0];
+    linear_recurrence(in_place == written_over::a ? array_or_number(input_view(place)) : factors,
+                      in_place == written_over::b ? place : terms, place, with_launch(options, launch));
+  });
+}
+
+testing::AssertionResult are_right(const recurrence_call& work,
+                                   const std::vector<std::vector<uint64_t>>& results) {
+  const dtype result = work.form.result_type();
+  return have_bits(work, result, results[0],
+                   result == dtype::float64 ? recurrence_bits<double>(work) : recurrence_bits<float>(work));
+}
+
+recurrence_call random_recurrence(const recurrence_case& form, random_source& random) {
+  const int64_t length = form.b.shape[form.axis];
+  recurrence_call work = {form, 1 - random.fraction() / static_cast<double>(length + 1),
+                          random_terms(form.type, form.b, random)};
+  if (form.a) work.a = random_factors(form.a_type.value_or(form.type), *form.a, length, random);
+  if (form.initial) work.initial = random_terms(form.initial_type.value_or(form.type), *form.initial, random);
+  if (form.segments)
+    work.offsets = offsets_of(*form.segments, random.pick({dtype::int32, dtype::int64}), random.pick({1, 2}));
+  return work;
+}
+
+recurrence_call arbitrary_recurrence(uint64_t seed, int64_t most) {
+  random_source random(seed);
+  recurrence_call work = random_recurrence(random_recurrence_case(most, random), random);
+  if (random.chance(0.2)) {
+    const double share = 1 / static_cast<double>(work.form.b.shape[work.form.axis] + 1);
+    sprinkle_special_values(work.b, share, random);
+    if (work.a) sprinkle_special_values(*work.a, share, random);
+  }
+  return work;
+}
+
 recurrence_stage::recurrence_stage(const recurrence_case& work, device_id device, random_source& random)
-    : work_(work),
-      a_number_(1 - random.fraction() / static_cast<double>(work.b.shape[work.axis] + 1)),
-      b_(random_terms(work.type, work.b, random)),
-      output_(work.result.value_or(work.type), work.output.value_or(work.b).shifted(64), poison),
-      views_(array_count) {
-  output_.bytes().resize(output_.bytes().size() + 512, poison);
-  if (work.a) a_ = random_factors(work.a_type.value_or(work.type), *work.a, work.b.shape[work.axis], random);
-  if (work.initial) initial_ = random_terms(work.initial_type.value_or(work.type), *work.initial, random);
-  if (work.segments)
-    offsets_ = offsets_of(*work.segments, random.pick({dtype::int32, dtype::int64}), random.pick({1, 2}));
-  for (int i = 0; i < array_count; ++i) memory_.emplace_back(device);
+    : work_(random_recurrence(work, random)), stage_(device) {
   upload();
 }
 
 void recurrence_stage::upload() {
-  if (a_) views_[a_array] = memory_[a_array].upload(*a_);
-  views_[b_array] = memory_[b_array].upload(b_);
-  if (initial_) views_[initial_array] = memory_[initial_array].upload(*initial_);
-  if (offsets_) views_[offsets_array] = memory_[offsets_array].upload(*offsets_);
-  views_[output_array] = work_.in_place == written_over::nothing ? memory_[output_array].upload(output_)
-                         : work_.in_place == written_over::a     ? views_[a_array]
-                                                                 : views_[b_array];
-  synchronize(views_[b_array].value().device());
-}
-
-void recurrence_stage::launch(const launch_options& where) const {
-  recurrence_options options = {.axis = work_.axis,
-                                .reverse = work_.reverse,
-                                .stream = where.stream,
-                                .workspace = where.workspace,
-                                .dry_run = where.dry_run};
-  if (offsets_) options.offsets = views_[offsets_array].value();
-  if (initial_) options.initial = input_view(views_[initial_array].value());
-  if (work_.initial_number) options.initial = *work_.initial_number;
-  linear_recurrence(a_ ? array_or_number(input_view(views_[a_array].value())) : a_number_,
-                    views_[b_array].value(), views_[output_array].value(), options);
+  stage_.load(work_);
+  synchronize(stage_.device());
 }
 
 std::string recurrence_stage::plan() const {
@@ -146,81 +248,17 @@ std::string recurrence_stage::plan() const {
   return found.text;
 }
 
-const array& recurrence_stage::written() const {
-  if (work_.in_place == written_over::nothing) return output_;
-  return work_.in_place == written_over::a ? a_.value() : b_;
+testing::AssertionResult recurrence_stage::is_right() const try {
+  return are_right(work_, stage_.collect()) << "\n  " << plan();
+} catch (const std::exception& thrown) {
+  return failure(work_, thrown.what());
 }
 
-array recurrence_stage::download() const {
-  array got = written();
-  const recurrence_array which = work_.in_place == written_over::nothing ? output_array
-                                 : work_.in_place == written_over::a     ? a_array
-                                                                         : b_array;
-  memory_[which].download(got);
-  synchronize(views_[b_array].value().device());
-  return got;
-}
-
-template <class Real>
-array recurrence_stage::expected() const {
-  array wanted = written();
-  const extents& shape = work_.b.shape;
-  if (work_.b.size() == 0) return wanted;
-  const std::vector<Real> b = reals_of<Real>(b_, shape);
-  const std::vector<Real> a =
-      a_ ? reals_of<Real>(*a_, shape) : std::vector(b.size(), static_cast<Real>(a_number_));
-  const std::vector<Real> initial =
-      initial_ ? reals_of<Real>(*initial_, work_.initial_shape()) : std::vector<Real>();
-  const std::vector<int64_t> places = wanted.where().places();
-  int64_t inner = 1;
-  for (int axis = work_.axis + 1; axis < shape.size(); ++axis) inner *= shape[axis];
-
-  // In row-major order the sequences of one column follow each other, whether offsets or outer axes part
-  // them.
-  const int64_t length = shape[work_.axis];
-  const std::vector<int64_t> lengths =
-      work_.segments.value_or(std::vector<int64_t>(std::ssize(b) / inner / length, length));
-  for (int64_t column = 0; column < inner; ++column) {
-    int64_t start = 0;
-    for (int64_t sequence = 0; sequence < std::ssize(lengths); start += lengths[sequence++]) {
-      const int64_t count = lengths[sequence];
-      if (count == 0) continue;
-      const auto index = [&](int64_t i) {
-        return (start + (work_.reverse ? count - 1 - i : i)) * inner + column;
-      };
-      std::vector<plain_map<Real>> maps(count);
-      for (int64_t i = 0; i < count; ++i) maps[i] = {a[index(i)], b[index(i)]};
-      if (initial_) maps[0].b = std::fma(maps[0].a, initial[sequence * inner + column], maps[0].b);
-      if (work_.initial_number)
-        maps[0].b = std::fma(maps[0].a, static_cast<Real>(*work_.initial_number), maps[0].b);
-      const std::vector<Real> results = tree_recurrence(maps);
-      for (int64_t i = 0; i < count; ++i) wanted.set(places[index(i)], encode(wanted.type(), results[i]));
-    }
-  }
-  return wanted;
-}
-
-testing::AssertionResult recurrence_stage::is_right() const {
-  const array got = download();
-  const array wanted = got.type() == dtype::float64 ? expected<double>() : expected<float>();
-  if (got.bytes() == wanted.bytes()) return testing::AssertionSuccess();
-  testing::AssertionResult verdict = testing::AssertionFailure()
-                                     << to_string(work_) << "\n  " << plan() << "\n  ";
-  const std::vector<int64_t> places = got.where().places();
-  for (std::size_t i = 0; i < places.size(); ++i) {
-    if (got.get(places[i]) != wanted.get(places[i])) {
-      return verdict << "element " << i << " is " << show(got.type(), got.get(places[i])) << ", not "
-                     << show(got.type(), wanted.get(places[i]));
-    }
-  }
-  return verdict << "a byte outside the output has changed";
-}
-
-testing::AssertionResult recurrence_stage::keeps_its_guards() const {
-  array got = download();
-  for (const int64_t place : got.where().places()) got.set(place, written().get(place));
-  if (got.bytes() == written().bytes()) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << to_string(work_) << "\n  a byte outside the output has changed";
+testing::AssertionResult recurrence_stage::keeps_its_guards() const try {
+  static_cast<void>(stage_.collect());
+  return testing::AssertionSuccess();
+} catch (const std::exception& thrown) {
+  return failure(work_, thrown.what());
 }
 
 }  // namespace warpfold::test

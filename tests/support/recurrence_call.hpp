@@ -30,23 +30,49 @@ struct recurrence_case {
   bool reverse = false;
   written_over in_place = written_over::nothing;
 
+  [[nodiscard]] dtype result_type() const { return result.value_or(type); }
+
   // The shape that `initial` broadcasts to.
   [[nodiscard]] extents initial_shape() const;
 };
 
 std::string to_string(const recurrence_case& work);
 
+// A recurrence with its data.
+struct recurrence_call {
+  recurrence_case form;
+  double a_number;  // Used where there is no array `a`.
+  array b;
+  std::optional<array> a = std::nullopt;
+  std::optional<array> initial = std::nullopt;
+  std::optional<array> offsets = std::nullopt;
+
+  // What the output holds before the call, guards included.
+  [[nodiscard]] array output() const;
+  void load_onto(stage& on) const;
+};
+
+std::string to_string(const recurrence_call& work);
+testing::AssertionResult are_right(const recurrence_call& work,
+                                   const std::vector<std::vector<uint64_t>>& results);
+
+recurrence_call random_recurrence(const recurrence_case& form, random_source& random);
+
+// A call in which everything is drawn from the seed, over at most about `most` values.
+recurrence_call arbitrary_recurrence(uint64_t seed, int64_t most);
+
+// A call with random data, on a stage of its own.
 class recurrence_stage {
  public:
   recurrence_stage(const recurrence_case& work, device_id device, random_source& random);
 
   // For tests that change the data. `upload` must follow.
-  array& a() { return a_.value(); }
-  array& b() { return b_; }
-  array& offsets() { return offsets_.value(); }
+  array& a() { return work_.a.value(); }
+  array& b() { return work_.b; }
+  array& offsets() { return work_.offsets.value(); }
 
   void upload();
-  void launch(const launch_options& where = {}) const;
+  void launch(const launch_options& where = {}) const { stage_.launch_with(where); }
   [[nodiscard]] std::string plan() const;
 
   // Whether the output has the reference's bits, and every byte around it is as it was.
@@ -54,20 +80,8 @@ class recurrence_stage {
   [[nodiscard]] testing::AssertionResult keeps_its_guards() const;
 
  private:
-  [[nodiscard]] const array& written() const;
-  [[nodiscard]] array download() const;
-  template <class Real>
-  [[nodiscard]] array expected() const;
-
-  recurrence_case work_;
-  double a_number_;
-  std::optional<array> a_;
-  array b_;
-  std::optional<array> initial_;
-  std::optional<array> offsets_;
-  array output_;
-  std::vector<device_array> memory_;
-  std::vector<std::optional<output_view>> views_;
+  recurrence_call work_;
+  stage stage_;
 };
 
 }  // namespace warpfold::test

@@ -192,4 +192,16 @@ uint64_t reference_bits(reduction op, dtype result, const sample& from) {
   }
 }
 
+uint64_t norm_bits(double ord, dtype result, const sample& from) {
+  std::vector<std::optional<double>> sizes(from.values.size());
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    if (from.kept[i] != 0) sizes[i] = std::abs(decode<double>(from.type, from.values[i]));
+  }
+  const auto combine = [&](double left, double right) {
+    if (ord == 1) return left + right;
+    return std::isnan(left) || left > right ? left : right;
+  };
+  return encode(result, tree(std::move(sizes), combine).value_or(0));
+}
+
 }  // namespace warpfold::test

@@ -55,4 +55,7 @@ bool has_error_bound(reduction op);
 // The bits of any other operation. For `minmax`, ask for `min` and `max`.
 uint64_t reference_bits(reduction op, dtype result, const sample& from);
 
+// The bits of `norm` with an `ord` of 1 or infinity.
+uint64_t norm_bits(double ord, dtype result, const sample& from);
+
 }  // namespace warpfold::test

@@ -13,11 +13,11 @@ namespace {
 // Turns each value into the tree over it and all before it. Once that holds within blocks of `half`, the last
 // of a block is its total, and the left sibling of every prefix in the block that follows.
 template <class A, class Combine>
-void scan_by_the_tree(std::vector<A>& values, Combine combine) {
+void scan_by_the_tree(std::span<A> values, Combine combine) {
   for (std::size_t half = 1; half < values.size(); half *= 2) {
     for (std::size_t start = half; start < values.size(); start += 2 * half) {
       const A left = values[start - 1];
-      for (A& right : std::span(values).subspan(start, std::min(half, values.size() - start)))
+      for (A& right : values.subspan(start, std::min(half, values.size() - start)))
         right = combine(left, right);
     }
   }
@@ -28,8 +28,8 @@ void scan_arithmetic(signature types, std::span<uint64_t> bits) {
   std::vector<A> values(bits.size());
   std::ranges::transform(bits, values.begin(),
                          [&](uint64_t each) { return to_accumulator<A>(types.input, each); });
-  types.op == reduction::sum ? scan_by_the_tree(values, std::plus{})
-                             : scan_by_the_tree(values, std::multiplies{});
+  types.op == reduction::sum ? scan_by_the_tree<A>(values, std::plus{})
+                             : scan_by_the_tree<A>(values, std::multiplies{});
   std::ranges::transform(values, bits.begin(), [&](A each) { return encode(types.result, each); });
 }
 
@@ -42,30 +42,23 @@ void scan_extremes(signature types, std::span<uint64_t> bits) {
   }
 }
 
-// The bits of one segment's values become those of its results.
-void scan_segment(signature types, scan_mode mode, uint64_t identity, std::span<uint64_t> bits) {
-  if (bits.empty()) return;
-  if (mode.reverse) std::ranges::reverse(bits);
-  if (needs_a_value(types.op)) {
-    scan_extremes(types, bits);
-  } else if (!is_float(types.result)) {
-    scan_arithmetic<uint64_t>(types, bits);
-  } else {
-    types.result == dtype::float64 ? scan_arithmetic<double>(types, bits)
-                                   : scan_arithmetic<float>(types, bits);
-  }
+// One segment's values become its results. `scan` is the plain inclusive scan.
+template <class T, class Scan>
+void scan_segment(scan_mode mode, T identity, std::span<T> values, const Scan& scan) {
+  if (values.empty()) return;
+  if (mode.reverse) std::ranges::reverse(values);
+  scan(values);
   if (mode.exclusive) {
-    std::shift_right(bits.begin(), bits.end(), 1);
-    bits[0] = identity;
+    std::shift_right(values.begin(), values.end(), 1);
+    values[0] = identity;
   }
-  if (mode.reverse) std::ranges::reverse(bits);
+  if (mode.reverse) std::ranges::reverse(values);
 }
 
-}  // namespace
-
-std::vector<uint64_t> reference_bits(const scan_call& work) {
-  const signature types = {reduction_of(work.op), work.input.type(), work.result_type()};
-  const uint64_t identity = reference_bits(types.op, types.result, {types.input, {}, {}, {}});
+// The call's results for these values of its input. Both are in row-major order.
+template <class T, class Scan>
+std::vector<T> scan_every_segment(const scan_call& work, const std::vector<T>& values, T identity,
+                                  const Scan& scan) {
   const extents& shape = work.input.where().shape;
   const int axis = work.axis_from_0();
   const int64_t length = shape[axis];
@@ -78,19 +71,39 @@ std::vector<uint64_t> reference_bits(const scan_call& work) {
   const int64_t inner = dense(std::span(shape.begin() + axis + 1, shape.end())).size();
   const int64_t result_length = length + (work.mode.include_initial ? 1 : 0);
   const int64_t first = work.mode.reverse ? 0 : result_length - length;
-  const std::vector<uint64_t> values = work.input.elements();
-  std::vector<uint64_t> results(outer * result_length * inner, identity);
-  std::vector<uint64_t> line(length);
+  std::vector<T> results(outer * result_length * inner, identity);
+  std::vector<T> line(length);
   for (int64_t block = 0; block < outer; ++block) {
     for (int64_t column = 0; column < inner; ++column) {
       for (int64_t i = 0; i < length; ++i) line[i] = values[(block * length + i) * inner + column];
       for (std::size_t cut = 1; cut < cuts.size(); ++cut)
-        scan_segment(types, work.mode, identity, {line.data() + cuts[cut - 1], line.data() + cuts[cut]});
+        scan_segment(work.mode, identity, std::span(line.data() + cuts[cut - 1], line.data() + cuts[cut]),
+                     scan);
       for (int64_t i = 0; i < length; ++i)
         results[(block * result_length + first + i) * inner + column] = line[i];
     }
   }
   return results;
+}
+
+}  // namespace
+
+std::vector<uint64_t> reference_bits(const scan_call& work) {
+  const signature types = {reduction_of(work.op), work.input.type(), work.result_type()};
+  const uint64_t identity = reference_bits(types.op, types.result, {types.input, {}, {}, {}});
+  return scan_every_segment(work, work.input.elements(), identity, [&](std::span<uint64_t> bits) {
+    if (needs_a_value(types.op)) return scan_extremes(types, bits);
+    if (!is_float(types.result)) return scan_arithmetic<uint64_t>(types, bits);
+    types.result == dtype::float64 ? scan_arithmetic<double>(types, bits)
+                                   : scan_arithmetic<float>(types, bits);
+  });
+}
+
+std::vector<plain_complex> cumulative_products(const scan_call& work,
+                                               const std::vector<plain_complex>& values) {
+  return scan_every_segment(work, values, plain_complex{1, 0}, [](std::span<plain_complex> segment) {
+    scan_by_the_tree(segment, std::multiplies{});
+  });
 }
 
 std::vector<uint64_t> selected_values(const array& input, const array& mask) {

@@ -24,20 +24,8 @@ enum operand : std::uint8_t {
 };
 constexpr int outputs_per_copy = 3;
 
-array guarded_output(dtype type, const layout& where) {
-  array result(type, where.shifted(guard_elements), poison);
-  result.bytes().resize(result.bytes().size() + guard_elements * size_of(type), poison);
-  return result;
-}
-
 std::vector<array> guarded_with_count(dtype type, const layout& where) {
   return {guarded_output(type, where), guarded_output(dtype::int64, dense({}))};
-}
-
-array guarded_copy(const array& values) {
-  array result = guarded_output(values.type(), values.where());
-  std::ranges::copy(values.bytes(), result.bytes().begin() + guard_elements * size_of(values.type()));
-  return result;
 }
 
 scalar scalar_for(dtype result, number value) {
@@ -46,15 +34,45 @@ scalar scalar_for(dtype result, number value) {
   return static_cast<uint64_t>(value);
 }
 
-template <class Options>
-Options with_launch(Options options, const launch_options& where) {
-  options.stream = where.stream;
-  options.workspace = where.workspace;
-  options.dry_run = where.dry_run;
-  return options;
+// `upload(operand, array)` puts an array on the device.
+template <class Upload>
+reduce_operands operands_of(const call& work, const Upload& upload) {
+  std::vector<input_view> inputs = {upload(input, work.input)};
+  reduce_options options = {
+      .axes = work.axes, .skip_nan = work.skip_nan, .exact = work.exact, .correction = work.correction};
+  options.ord = work.ord;
+  if (work.partner && work.op == reduction::dot) inputs.emplace_back(upload(partner, *work.partner));
+  if (work.partner && work.op != reduction::dot) options.weights = upload(partner, *work.partner);
+  if (work.where) options.where = upload(mask, *work.where);
+  if (work.offsets) options.offsets = upload(offsets, *work.offsets);
+  if (work.by) {
+    options.by = upload(keys, work.by->labels);
+    options.group_count = work.by->group_count;
+  }
+  if (work.groups) {
+    options.groups = {upload(group_order, work.groups->order), upload(offsets, work.groups->offsets)};
+  }
+  if (work.windows) {
+    options.begins = upload(offsets, work.windows->begins);
+    options.ends = upload(window_ends, work.windows->ends);
+  }
+  if (work.empty) options.empty = scalar_for(work.result_type(), *work.empty);
+  return {inputs, options};
 }
 
 }  // namespace
+
+array guarded_output(dtype type, const layout& where) {
+  array result(type, where.shifted(guard_elements), poison);
+  result.bytes().resize(result.bytes().size() + guard_elements * size_of(type), poison);
+  return result;
+}
+
+array guarded_copy(const array& values) {
+  array result = guarded_output(values.type(), values.where());
+  std::ranges::copy(values.bytes(), result.bytes().begin() + guard_elements * size_of(values.type()));
+  return result;
+}
 
 void copy_bytes(device_id to, void* destination, device_id from, const void* source, std::size_t bytes,
                 void* stream) {
@@ -89,28 +107,32 @@ void stage::load_outputs(std::vector<array> outputs) {
   }
 }
 
-void stage::load(const call& work) {
-  std::vector<input_view> inputs = {memory_[input].upload(work.input)};
-  reduce_options options = {
-      .axes = work.axes, .skip_nan = work.skip_nan, .exact = work.exact, .correction = work.correction};
-  if (work.partner && work.op == reduction::dot) inputs.emplace_back(memory_[partner].upload(*work.partner));
-  if (work.partner && work.op != reduction::dot) options.weights = memory_[partner].upload(*work.partner);
-  if (work.where) options.where = memory_[mask].upload(*work.where);
-  if (work.offsets) options.offsets = memory_[offsets].upload(*work.offsets);
-  if (work.by) {
-    options.by = memory_[keys].upload(work.by->labels);
-    options.group_count = work.by->group_count;
-  }
-  if (work.groups) {
-    options.groups = {memory_[group_order].upload(work.groups->order),
-                      memory_[offsets].upload(work.groups->offsets)};
-  }
-  if (work.windows) {
-    options.begins = memory_[offsets].upload(work.windows->begins);
-    options.ends = memory_[window_ends].upload(work.windows->ends);
-  }
-  if (work.empty) options.empty = scalar_for(work.result_type(), *work.empty);
+output_view stage::upload(const array& values) {
+  if (extra_in_use_ == extra_memory_.size()) extra_memory_.emplace_back(device_, stream_);
+  return extra_memory_[extra_in_use_++].upload(values);
+}
 
+reduce_operands stage::upload_operands(const call& work) {
+  return operands_of(work, [&](operand /*which*/, const array& values) { return upload(values); });
+}
+
+scan_options stage::upload_options(const scan_call& work) {
+  const auto [exclusive, reverse, include_initial, in_place] = work.mode;
+  scan_options options = {
+      .axis = work.axis, .exclusive = exclusive, .reverse = reverse, .include_initial = include_initial};
+  if (work.offsets) options.offsets = memory_[offsets].upload(*work.offsets);
+  if (work.keys) options.keys = memory_[keys].upload(*work.keys);
+  return options;
+}
+
+void stage::prepare(std::vector<array> outputs, launcher launch) {
+  load_outputs(std::move(outputs));
+  launch_ = std::move(launch);
+}
+
+void stage::load(const call& work) {
+  const reduce_operands given =
+      operands_of(work, [&](operand which, const array& values) { return memory_[which].upload(values); });
   const layout where = work.output_layout();
   std::vector<array> outputs = {guarded_output(work.result_type(), where)};
   if (work.op == reduction::minmax) {
@@ -118,18 +140,14 @@ void stage::load(const call& work) {
     outputs.push_back(guarded_output(work.result_type(), work.output ? dense(where.shape) : where));
   }
   load_outputs(std::move(outputs));
-  launch_ = [op = work.op, inputs, options](const auto& results, const launch_options& launch) {
-    reduce(op, inputs, results, with_launch(options, launch));
+  launch_ = [op = work.op, given](const auto& results, const launch_options& launch) {
+    reduce(op, given.inputs, results, with_launch(given.options, launch));
   };
 }
 
 void stage::load(const scan_call& work) {
-  const auto [exclusive, reverse, include_initial, in_place] = work.mode;
-  scan_options options = {
-      .axis = work.axis, .exclusive = exclusive, .reverse = reverse, .include_initial = include_initial};
-  if (work.offsets) options.offsets = memory_[offsets].upload(*work.offsets);
-  if (work.keys) options.keys = memory_[keys].upload(*work.keys);
-
+  const scan_options options = upload_options(work);
+  const bool in_place = work.mode.in_place;
   load_outputs(
       {in_place ? guarded_copy(work.input) : guarded_output(work.result_type(), work.output_layout())});
   std::optional<input_view> values;
