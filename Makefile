@@ -96,8 +96,8 @@ test-asan test-tsan: test-%:
 test-compute-sanitizer:
 	@$(setup) compiler tests
 	$(call configure,TESTS)
-	$(compile) --target warpfold_tests warpfold_exact_tests warpfold_kernel_tests
-	tests/hardening/compute_sanitizer.sh $(BUILD)/bin $(ARGS)
+	$(compile) --target warpfold_tests $(foreach part,hardening exact group row matmul kernel,warpfold_$(part)_tests)
+	JOBS=$(JOBS) tests/hardening/compute_sanitizer.sh $(BUILD)/bin $(ARGS)
 
 test-arm: arm = $(BUILD)-arm
 test-arm:

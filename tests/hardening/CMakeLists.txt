@@ -6,7 +6,7 @@ target_compile_options(warpfold_hardening_calls PRIVATE -O1)
 set_target_properties(warpfold_hardening_calls PROPERTIES WARPFOLD_UNSANITIZED ON UNITY_BUILD ON)
 
 warpfold_test_program(warpfold_hardening_tests
-  cpu_memory_test.cpp differential_test.cpp float_modes_test.cpp shared_work_test.cpp)
+  cpu_memory_test.cpp differential_test.cpp float_modes_test.cpp kernel_tour_test.cpp shared_work_test.cpp)
 target_link_libraries(warpfold_hardening_tests PRIVATE warpfold_hardening_calls)
 if(WARPFOLD_HAS_CUDA)
   target_compile_definitions(warpfold_hardening_tests PRIVATE WARPFOLD_TEST_STREAMS)
