@@ -99,7 +99,8 @@ query_call arbitrary_query(uint64_t seed, int64_t most) {
   const int64_t place = random.pick(changed.where().places());
   const number old = decode(changed.type(), changed.get(place));
   const number stray = is_float(changed.type()) ? nan : highest_of(changed.type());
-  changed.set(place, encode(changed.type(), random.pick<number>({old - 1, old + 1, -1, stray})));
+  changed.set(place,
+              encode(changed.type(), random.pick<number>({old - 1, old + 1, -1, length + 1.0L, stray})));
   return work;
 }
 
