@@ -1,17 +1,25 @@
 # What a sanitized build runs, under the label `sanitized`: every path once, without the long sweeps.
 add_custom_target(warpfold_sanitized_tests)
 
+# A fourth argument gives the number of random cases.
 function(warpfold_sanitized_run name program filter)
+  set(cases 2000)
+  if(ARGC GREATER 3)
+    set(cases ${ARGV3})
+  endif()
   add_dependencies(warpfold_sanitized_tests ${program})
   # Tests ask for more memory than there is, and expect the command's own exit statuses.
   set(options allocator_may_return_null=1:exitcode=99)
   warpfold_test_run(sanitized.${name} ${program} "${filter}" LABELS sanitized)
-  set_property(TEST sanitized.${name} PROPERTY ENVIRONMENT WARPFOLD_NUM_THREADS=4 WARPFOLD_TEST_CASES=2000
+  set_property(TEST sanitized.${name} PROPERTY ENVIRONMENT WARPFOLD_NUM_THREADS=4 WARPFOLD_TEST_CASES=${cases}
     ASAN_OPTIONS=${options} TSAN_OPTIONS=${options}:halt_on_error=1
     UBSAN_OPTIONS=${options}:print_stacktrace=1)
 endfunction()
 
-warpfold_sanitized_run(differential warpfold_hardening_tests "Differential.*/cpu:SharedWork.*/cpu")
+# These kinds of call are slow without optimisation, so they get fewer cases.
+set(slow_calls "Differential.Complex*/cpu:Differential.Accumulators*/cpu:Differential.Recurrences*/cpu")
+warpfold_sanitized_run(differential warpfold_hardening_tests "Differential.*/cpu:SharedWork.*/cpu-${slow_calls}")
+warpfold_sanitized_run(slow_calls warpfold_hardening_tests "${slow_calls}" 150)
 if(WARPFOLD_SANITIZE MATCHES thread)
   warpfold_sanitized_run(internals warpfold_cpu_tests "Pool.*:ThreadCount.*:Compaction.*")
   return()
