@@ -29,6 +29,9 @@ WARPFOLD_INLINE To convert_one(From value) {
     return bfloat16::from_bits(static_cast<std::uint16_t>((word + 0x7fff + ((word >> 16) & 1)) >> 16));
   } else if constexpr (std::integral<From> && sizeof(From) == 8 && std::same_as<To, double>) {
     return to_double(value);
+  } else if constexpr (std::same_as<From, stored_bool> && std::floating_point<To>) {
+    // GCC would convert a comparison's result by a branch.
+    return static_cast<To>(std::int32_t{lesser(value.byte, std::uint8_t{1})});
   } else {
     return convert<To>(value);
   }
