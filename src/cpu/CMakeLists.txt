@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 
 warpfold_part(warpfold_cpu
   runtime/default_threads.cpp runtime/scratch.cpp runtime/targets.cpp runtime/threads.cpp
-  copy/gather.cpp copy/reader.cpp copy/scatter.cpp copy/subarrays.cpp
+  copy/blocks.cpp copy/gather.cpp copy/reader.cpp copy/scatter.cpp copy/subarrays.cpp
   reduce/axes.cpp reduce/chunks.cpp reduce/reduce.cpp reduce/segments.cpp reduce/skewed.cpp reduce/tiling.cpp
   reduce/writer.cpp
   groups/count.cpp groups/groups.cpp groups/labels.cpp groups/payload.cpp groups/sort.cpp

@@ -189,6 +189,30 @@ struct copy_axis {
 
 using copy_function = void(const void* from, void* to, const copy_axis& outer, const copy_axis& inner);
 
+// A transposition whose rows lie anywhere. Item j of the array's row i becomes item i of the buffer's row j.
+// An item is an element, or a few that are neighbours in both. Every offset is in bytes.
+struct listed_block {
+  const std::byte* from;
+  std::byte* to;
+  std::int64_t item_bytes;
+  const std::int64_t* rows;  // The offset of each of the array's `height` rows.
+  std::int64_t height;
+  const std::int64_t* columns;  // The same for the buffer's `width` rows.
+  std::int64_t width;
+  copy_axis layers;           // They repeat the transposition.
+  const std::int64_t* lines;  // An offset in each cache line that the block reads.
+  std::int64_t line_count;
+  std::uintptr_t ahead;  // Those lines are prefetched this much further on.
+};
+using block_function = void(const listed_block&);
+
+inline constexpr int max_item_bytes = 32;
+
+// The shortest side of a block that vectors can transpose, or 0 if none is long enough.
+constexpr int min_transposed_side(std::int64_t item_bytes) {
+  return item_bytes <= 2 ? 4 : item_bytes == 4 || item_bytes == 8 ? 2 : 0;
+}
+
 // Which side of a copy is the caller's array. The other is a buffer in cache.
 enum class array_side : std::uint8_t { source, destination };
 
@@ -241,6 +265,8 @@ struct target {
   key_function* compare_keys;
   // Copies elements as they are, with any strides.
   copy_function* (*mover)(int element_bytes, array_side array);
+  // Copies blocks whose items have this size, which is at most `max_item_bytes`.
+  block_function* (*block_mover)(std::int64_t item_bytes);
   // Converts contiguous rows from a stored type to a value type.
   copy_function* (*loader)(dtype from, dtype to);
   // Converts contiguous rows from a value type to a narrower result type of its kind.

@@ -17,6 +17,15 @@ inline constexpr std::int64_t small_sum_tile_bytes = 16 << 10;
 inline constexpr std::int64_t transposed_length = 256;
 // This many rows repay the call that copies them.
 inline constexpr std::int64_t min_copied_rows = 16;
+// A transposition of three or more axes goes in blocks of this size, each of which prefetches the next. Where
+// its axes allow, a block's height is at least the second number of items. No side exceeds the third.
+inline constexpr std::int64_t block_bytes = 4 << 10;
+inline constexpr std::int64_t min_block_side = 32;
+inline constexpr std::int64_t max_block_side = 256;
+// A block of registers with only 16 bytes needs this many layers to repay its setup.
+inline constexpr std::int64_t min_small_block_layers = 8;
+// This many items repay a loop that copies them one at a time.
+inline constexpr std::int64_t min_gathered_items = 64;
 // For the second-level cache. Inputs that need no copy use these once they fill many.
 inline constexpr std::int64_t large_tile_bytes = 256 << 10;
 inline constexpr std::int64_t large_input_bytes = 32 * large_tile_bytes;
@@ -66,22 +75,32 @@ inline constexpr std::int64_t max_banded_length = 256;
 inline constexpr std::int64_t skewed_runs = 1024;
 inline constexpr std::int64_t min_skewed_length = 8192;
 // A skewed tile's rows that are shorter than this take in the axes that continue them in memory. That costs
-// time for each run, so unless the rows are too short for a vector, a run needs this many values for each of
-// their bytes.
+// time for each run, so a run needs this many values for each of their bytes. If the rows are shorter than
+// two vectors, the third number of values will do.
 inline constexpr std::int64_t joined_skewed_row_bytes = 512;
 inline constexpr std::int64_t joined_values_per_byte = 2;
+inline constexpr std::int64_t min_joined_period = 32;
 // Rows a multiple of the first apart would evict each other from one set of the first-level cache. A skewed
 // kernel of 16-bit floats, which comes back to each line most often, reads copies of them, the second at a
 // time.
 inline constexpr std::int64_t competing_row_bytes = 4 << 10;
 inline constexpr std::int64_t staged_row_bytes = 512;
 
-// Runs of values that share cache lines are transposed whole while they are shorter than this. Longer ones go
-// a window at a time, of a few chunks. One chunk of each window is transposed twice.
-inline constexpr std::int64_t min_windowed_period = 4096;
+// A tile that is copied into the order of the tree reads pieces of memory of the first size, or shorter ones
+// if it would exceed the second. Such a tile is chosen wherever plain rows would read less than the third.
+inline constexpr std::int64_t piece_bytes = 256;
+inline constexpr std::int64_t permuted_tile_bytes = 128 << 10;
+inline constexpr std::int64_t short_piece_bytes = 128;
+// Runs of values that share cache lines are transposed whole unless they have this many bytes and chunks,
+// since a chunk that crosses the end of a run is slow to read. Longer ones go a window at a time, of a few
+// chunks. One chunk of each window is transposed twice.
+inline constexpr std::int64_t min_windowed_run_bytes = 32 << 10;
+inline constexpr std::int64_t min_chunks_in_run = 4;
 inline constexpr std::int64_t interleaved_tile_length = 512;
 inline constexpr std::int64_t chunks_in_window = 6;
 inline constexpr std::int64_t max_windowed_chunk_length = 4096;
+// The values of a chunk take this many times the bytes of its partial, so that merging costs little.
+inline constexpr std::int64_t chunk_to_partial_ratio = 32;
 
 // A scan along rows reads a tile, then writes it. With small tiles, the reads and writes overlap in memory.
 inline constexpr std::int64_t scan_tile_bytes = 8 << 10;

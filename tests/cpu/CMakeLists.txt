@@ -1,5 +1,6 @@
 warpfold_test_program(warpfold_cpu_tests
-  kernels_test.cpp paths_test.cpp scan_test.cpp scratch_test.cpp subarrays_test.cpp threads_test.cpp)
+  blocks_test.cpp kernels_test.cpp paths_test.cpp scan_test.cpp scratch_test.cpp subarrays_test.cpp
+  threads_test.cpp)
 target_link_libraries(warpfold_cpu_tests PRIVATE warpfold_cpu warpfold_plan)
 warpfold_test_run(cpu.internals warpfold_cpu_tests "*")
 

@@ -35,6 +35,9 @@ std::vector<signature> associative_signatures() {
   return all;
 }
 
+// The shortest run of float32 that a sum reads in windows.
+constexpr int64_t windowed_period = tuning::min_windowed_run_bytes / 4;
+
 layout transposed(int64_t runs, int64_t period) { return dense({runs, period}).stored_as({1, 0}); }
 
 TEST_P(CpuPaths, RowsAroundAVectorAndABlockOfThem) {
@@ -187,7 +190,7 @@ TEST_P(CpuPaths, SkewedTilesWhoseRunsComeFromSeveralAxes) {
     for (const reduction op : {sum, prod, dot, norm}) {
       const signature types = with_default_result(op, type);
       for (const extents& shape :
-           {extents{2, 5, 2 * 401}, {3, 171, 16}, {2, 513, 17}, {4, 70, 33}, {17, 3, 301}})
+           {extents{2, 5, 2 * 401}, {3, 171, 31}, {3, 171, 32}, {2, 513, 33}, {17, 3, 301}, {31, 9, 47}})
         check(types, {.input = dense(shape).stored_as({2, 1, 0}).shifted(1)});
     }
     const layout whole = dense({3, 5, 2, 29, 37});
@@ -214,11 +217,51 @@ TEST_P(CpuPaths, SkewedRowsThatCompeteForTheCache) {
 TEST_P(CpuPaths, WindowsOfRunsFromSeveralAxes) {
   for (const signature types :
        {float32_sum, with_default_result(var, dtype::float64), with_default_result(argmax, dtype::int8)}) {
-    const layout whole = dense({3, 2, 5, tuning::min_windowed_period + 3});
+    const layout whole = dense({3, 2, 5, windowed_period + 3});
     for (const layout& input :
          {whole.stored_as({3, 2, 1, 0}), whole.stored_as({1, 3, 2, 0}), whole.stored_as({2, 3, 1, 0})})
       check_on_any_threads(random_call(types, {.input = input.shifted(1)}, random()));
   }
+}
+
+TEST_P(CpuPaths, WindowsOfRunsFromSeveralOutputs) {
+  const layout whole = dense({3, 5, 2, windowed_period + 3});
+  for (const signature types :
+       {float32_sum, with_default_result(dot, dtype::float64), with_default_result(var, dtype::float32),
+        with_default_result(argmax, dtype::int64)}) {
+    for (const layout& input : {whole.stored_as({3, 2, 1, 0}), whole.stored_as({3, 1, 0, 2}).flipped(1),
+                                whole.stored_as({2, 3, 0, 1}).broadcast(2)}) {
+      for (const std::vector<int>& axes : {std::vector{1, 2, 3}, {0, 2, 3}, {0, 1, 3}})
+        check_on_any_threads(random_call(types, {.input = input.shifted(1), .axes = axes}, random()));
+    }
+  }
+}
+
+// The last axis is the fastest, and the first continues it in memory.
+TEST_P(CpuPaths, TotalsOfShortRowsThatLieInAnotherOrder) {
+  for (const int64_t row : {2, 3, 8, 9, 31, 32}) {
+    for (const int64_t rows : {int64_t{50}, windowed_period / row + 1})
+      sweep({.input = dense({13, rows, row}).stored_as({1, 0, 2}).shifted(1)}, 4);
+  }
+}
+
+TEST_P(CpuPaths, EveryOrderOfFourShortAxes) {
+  constexpr int64_t lengths[] = {2, 3, 4, 5, 7, 8, 9, 16, 17, 33};
+  std::vector order{0, 1, 2, 3};
+  while (std::ranges::next_permutation(order).found) {
+    const layout input = dense({random().pick(lengths), random().pick(lengths), random().pick(lengths),
+                                random().pick(lengths)})
+                             .stored_as(order)
+                             .shifted(1);
+    sweep({.input = input}, 3);
+    sweep({.input = input, .axes = {0, 2, 3}}, 3);
+    sweep({.input = input.flipped(1), .axes = {1, 3}}, 3);
+  }
+}
+
+TEST_P(CpuPaths, ShortOutputsWhoseColumnsLieApart) {
+  for (const int64_t outer : {2, 4, 5})
+    sweep({.input = dense({16, 700, outer}).stored_as({2, 1, 0}).shifted(1), .axes = {0, 2}}, 6);
 }
 
 TEST_P(CpuPaths, OutputsThatLieBetweenTwoReducedAxes) {
@@ -227,7 +270,7 @@ TEST_P(CpuPaths, OutputsThatLieBetweenTwoReducedAxes) {
 }
 
 TEST_P(CpuPaths, WindowsOfLongInterleavedRuns) {
-  for (const int64_t period : {tuning::min_windowed_period - 1, tuning::min_windowed_period, int64_t{9001}}) {
+  for (const int64_t period : {windowed_period - 1, windowed_period, 2 * windowed_period + 9}) {
     for (const signature types :
          {with_default_result(var, dtype::float32), with_default_result(argmax, dtype::int8),
           with_default_result(var, dtype::int64)})
@@ -238,7 +281,7 @@ TEST_P(CpuPaths, WindowsOfLongInterleavedRuns) {
 
 TEST_P(CpuPaths, TotalsWhoseFastestAxisIsVeryShort) {
   for (const int64_t extent : {int64_t{2}, tuning::few_columns, tuning::few_columns + 1}) {
-    for (const extents& shape : {extents{extent, 300, 70}, {extent, 9, tuning::min_windowed_period + 3}})
+    for (const extents& shape : {extents{extent, 300, 70}, {extent, 9, windowed_period + 3}})
       sweep({.input = dense(shape).stored_as({2, 1, 0}).shifted(1)}, 3);
   }
 }

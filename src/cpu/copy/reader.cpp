@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "cpu/copy/blocks.hpp"
 #include "cpu/tuning.hpp"
 
 namespace warpfold::detail::cpu {
@@ -88,6 +89,7 @@ reader::source reader::make_source(const void* data, dtype type, dtype type_in_t
           .element_bytes = size_of(type),
           .safe_end = end_if_gapless(shape, array),
           .move = simd.mover(size_of(type), array_side::source),
+          .simd = &simd,
           .convert = has_same_bits(type, type_in_tile) ? nullptr : simd.loader(type, type_in_tile)};
 }
 
@@ -162,19 +164,25 @@ std::optional<plane> reader::in_place(const source& from, const window& wanted, 
                distance_to_prefetch(wanted, pitch, from.element_bytes)};
 }
 
+// Copies the elements as they are.
+void reader::move(const source& from, const window& wanted, std::int64_t pitch, std::byte* to) {
+  const int size = from.element_bytes;
+  const auto copy = [&](std::int64_t at, std::int64_t place, const copy_axis& outer, const copy_axis& inner) {
+    from.move(from.data + at * size, to + place * size, outer, inner);
+  };
+  if (wanted.rows.is_straight() && wanted.columns.is_straight())
+    return for_each_copy(wanted.origin, wanted.rows, wanted.columns, from.array, pitch, copy);
+  for_each_subarray(wanted.origin, wanted.rows, wanted.columns, from.array, pitch, [&](const subarray& part) {
+    if (!copy_in_blocks(*from.simd, part, size, from.data, to)) for_each_copy(part, copy);
+  });
+}
+
 // Long contiguous rows are converted as they are read. Any others are first gathered as they are.
 plane reader::copy(const source& from, const window& wanted, std::byte* to, std::byte* staging) const {
   const std::int64_t pitch = pitch_in_buffer(wanted, from.element_bytes);
-  const auto copy_with = [&](copy_function* function, std::byte* destination, int destination_bytes) {
-    for_each_copy(wanted.origin, wanted.rows, wanted.columns, from.array, pitch,
-                  [&](std::int64_t at, std::int64_t place, const copy_axis& outer, const copy_axis& inner) {
-                    function(from.data + at * from.element_bytes, destination + place * destination_bytes,
-                             outer, inner);
-                  });
-  };
   const bool is_ordered = order_.positions.exists();
   const auto move_to = [&](std::byte* destination) {
-    if (!is_ordered) return copy_with(from.move, destination, from.element_bytes);
+    if (!is_ordered) return move(from, wanted, pitch, destination);
     const bool by_rows = wanted.orientation == direction::rows;
     const index_range& values = by_rows ? wanted.columns : wanted.rows;
     gather(order_,
@@ -191,7 +199,11 @@ plane reader::copy(const source& from, const window& wanted, std::byte* to, std:
   if (from.convert == nullptr) {
     move_to(to);
   } else if (!is_ordered && has_convertible_rows(wanted.rows, wanted.columns, from.array, pitch)) {
-    copy_with(from.convert, to, value_bytes_);
+    for_each_copy(wanted.origin, wanted.rows, wanted.columns, from.array, pitch,
+                  [&](std::int64_t at, std::int64_t place, const copy_axis& outer, const copy_axis& inner) {
+                    from.convert(from.data + at * from.element_bytes, to + place * value_bytes_, outer,
+                                 inner);
+                  });
   } else {
     move_to(staging);
     from.convert(staging, to, {1, 0, 0},

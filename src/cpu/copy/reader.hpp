@@ -60,6 +60,7 @@ class reader {
     int element_bytes = 0;
     std::int64_t safe_end = 0;  // A kernel may read past a row's end as far as this offset.
     copy_function* move = nullptr;
+    const target* simd = nullptr;
     copy_function* convert = nullptr;  // Null if the kernel reads the stored bits.
   };
 
@@ -69,6 +70,7 @@ class reader {
   [[nodiscard]] std::optional<plane> in_place(const source& from, const window& wanted,
                                               bool& stops_at_ends) const;
   [[nodiscard]] tile list_rows(const window& wanted, std::byte* buffer) const;
+  static void move(const source& from, const window& wanted, std::int64_t pitch, std::byte* to);
   [[nodiscard]] plane copy(const source& from, const window& wanted, std::byte* to, std::byte* staging) const;
 
   bool segmented_;

@@ -109,8 +109,26 @@ struct copy_plan {
   explicit copy_plan(const subarray& whole);
 };
 
-// Calls `visit(at, place, outer, inner)` for each copy of two axes that a matrix takes. `at` is its offset in
-// the array and `place` that in the buffer, whose rows start `pitch` apart.
+// Calls `visit(at, place, outer, inner)` for each copy of two axes that a subarray takes. `at` is its offset
+// in the array and `place` that in the buffer.
+template <class Visit>
+void for_each_copy(const subarray& whole, const Visit& visit) {
+  const copy_plan plan(whole);
+  for_each_offset({plan.rest.begin(), plan.rest.end()}, whole.from, whole.to,
+                  [&](std::int64_t at, std::int64_t place) { visit(at, place, plan.outer, plan.inner); });
+}
+
+// Calls `visit(subarray)` for each subarray of a matrix, whose rows start `pitch` apart in the buffer.
+template <class Visit>
+void for_each_subarray(const offset_set& origin, const index_range& rows, const index_range& columns,
+                       array_choice array, std::int64_t pitch, const Visit& visit) {
+  subarray slab;
+  slab.from = origin.*array;
+  for_each_subarray(rows, array, pitch, slab,
+                    [&] { for_each_subarray(columns, array, 1, slab, [&] { visit(slab); }); });
+}
+
+// The copies of two axes that such a matrix takes.
 template <class Visit>
 void for_each_copy(const offset_set& origin, const index_range& rows, const index_range& columns,
                    array_choice array, std::int64_t pitch, const Visit& visit) {
@@ -122,15 +140,8 @@ void for_each_copy(const offset_set& origin, const index_range& rows, const inde
     return one_row ? visit(at, 0, {1, 0, 0}, {outer.extent * inner.extent, inner.from, 1})
                    : visit(at, 0, outer, inner);
   }
-  subarray slab;
-  slab.from = origin.*array;
-  const auto copy_subarray = [&] {
-    const copy_plan plan(slab);
-    for_each_offset({plan.rest.begin(), plan.rest.end()}, slab.from, slab.to,
-                    [&](std::int64_t at, std::int64_t place) { visit(at, place, plan.outer, plan.inner); });
-  };
-  for_each_subarray(rows, array, pitch, slab,
-                    [&] { for_each_subarray(columns, array, 1, slab, copy_subarray); });
+  for_each_subarray(origin, rows, columns, array, pitch,
+                    [&](const subarray& slab) { for_each_copy(slab, visit); });
 }
 
 // Whether all those copies have contiguous rows that are long enough for a conversion.

@@ -46,25 +46,23 @@ axes_reduction::axes_reduction(const job& call, const region& work, int threads)
   states_bytes_ = call.kernels.bytes_for(packs);
 
   const std::int64_t tasks = threads * tuning::tasks_per_thread;
-  const bool interleaved = tiles_.windowed_runs != 0;
-  if ((interleaved || (threads > 1 && panels_ < tasks)) && work.length > tiles_.length) {
+  if (tiles_.windowed_runs != 0) {
+    chunk_length_ = tiles_.chunk;
+  } else if (threads > 1 && panels_ < tasks && work.length > tiles_.length) {
     // The chunks' partials must take little memory, and little time to merge.
-    const std::int64_t room = partials_budget_for(work.outputs * work.length * call.element_bytes);
-    const std::int64_t fitting = std::max<std::int64_t>(room / (panels_ * states_bytes_), 1);
-    const std::int64_t wanted = interleaved ? fitting : std::min(fitting, 2 * ceil_div(tasks, panels_));
-    const std::int64_t least = 32 * states_bytes_ / (tiles_.outputs * call.element_bytes);
+    const std::int64_t wanted =
+        std::min(affordable_chunks(call, work, panels_ * states_bytes_), 2 * ceil_div(tasks, panels_));
+    const std::int64_t least =
+        tuning::chunk_to_partial_ratio * states_bytes_ / (tiles_.outputs * call.element_bytes);
     chunk_length_ = ceil_power(std::max({ceil_div(work.length, wanted), tiles_.length, least}));
+  }
+  if (chunk_length_ < work.length) {
     chunks_ = ceil_div(work.length, chunk_length_);
-    if (chunks_ > 1) shared_bytes_ = panels_ * chunks_ * states_bytes_;
+    shared_bytes_ = panels_ * chunks_ * states_bytes_;
   }
 
   const int depth = stack_depth(call, chunk_length_ / tiles_.length);
-  if (interleaved && chunk_length_ <= tuning::max_windowed_chunk_length) {
-    window_length_ =
-        std::max(tuning::chunks_in_window * chunk_length_,
-                 floor_power(tuning::large_tile_bytes / call.value_bytes / tiles_.windowed_runs));
-  }
-  const std::int64_t copied = std::max(tiles_.outputs * tiles_.length, tiles_.windowed_runs * window_length_);
+  const std::int64_t copied = std::max(tiles_.outputs * tiles_.length, tiles_.windowed_runs * tiles_.window);
   tile_bytes_ = tiles_.skewed ? skewed_tile::buffer_bytes(call, tiles_)
                               : call.input.buffer_bytes(tiles_.needs_buffer ? copied : 0);
   results_bytes_ = call.output.buffer_bytes(tiles_.band * column_packs);

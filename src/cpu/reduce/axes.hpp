@@ -60,8 +60,7 @@ class axes_reduction {
   std::int64_t panels_;        // A panel is all the tiles of one range of outputs.
   std::int64_t chunk_length_;  // A chunk is the tiles of a panel that one task reduces.
   std::int64_t chunks_ = 1;
-  std::int64_t window_length_ = 0;  // The values of each interleaved run that are transposed at once.
-  std::int64_t states_bytes_;       // Of one tile.
+  std::int64_t states_bytes_;  // Of one tile.
   std::int64_t tile_bytes_;
   std::int64_t results_bytes_;
   std::int64_t thread_bytes_;

@@ -65,17 +65,20 @@ class tiler {
     const axis& outputs = work_.kept_in_inputs.back();
     const axis& values = work_.reduced.back();
     const axis* fastest = &*std::ranges::min_element(work_.reduced, {}, input_stride);
-    // Columns would be gathered one by one if a tile could not span the reduced axis that lies between them.
-    const bool columns_are_apart = input_stride(*fastest) < input_stride(outputs) &&
-                                   fastest->extent > tuning::few_columns &&
-                                   length_ > tuning::max_column_tile_height;
-    if (adjacent_outputs(work_) > tuning::few_columns && !columns_are_apart) return column_tiles();
-    if (length_ <= short_row() && group_ > tuning::few_columns) return short_rows();
+    // Columns would be gathered one by one if a tile did not span the reduced axis that lies between them.
+    const bool columns_are_apart =
+        input_stride(*fastest) < input_stride(outputs) && fastest->extent > tuning::few_columns;
+    if (adjacent_outputs(work_) > tuning::few_columns) {
+      if (!columns_are_apart) return column_tiles();
+      if (length_ <= tuning::max_column_tile_height) return short_rows(tuning::tile_bytes);
+    }
+    if (length_ <= short_row() && group_ > tuning::few_columns) return short_rows(tuning::small_tile_bytes);
     if (length_ > values.extent && values.extent <= tuning::short_run &&
         input_stride(values) < input_stride(outputs) && input_stride(outputs) <= values.extent &&
         outputs.extent >= call_.kernels.lanes)
       return short_runs();
-    if (input_stride(*fastest) < std::min(input_stride(values), input_stride(outputs))) {
+    if (input_stride(*fastest) < std::min(input_stride(values), input_stride(outputs)) ||
+        reads_short_pieces()) {
       tiling tiles = against_memory_order(fastest);
       tiles.against_memory_order = true;
       return tiles;
@@ -145,10 +148,9 @@ class tiler {
   }
 
   // Short rows are transposed, and reduced as columns.
-  [[nodiscard]] tiling short_rows() const {
-    const int64_t width = std::min(
-        group_, round_up<int64_t>(values_in(tuning::small_tile_bytes) / std::max<int64_t>(length_, 2),
-                                  std::max(call_.kernels.lanes, 16)));
+  [[nodiscard]] tiling short_rows(int64_t bytes) const {
+    const int64_t width = std::min(group_, round_up<int64_t>(values_in(bytes) / std::max<int64_t>(length_, 2),
+                                                             std::max(call_.kernels.lanes, 16)));
     return {direction::columns, width, length_, group_};
   }
 
@@ -200,6 +202,18 @@ class tiler {
     return {direction::rows, std::min(count, group_), length, group_};
   }
 
+  // Whether a reduced axis lies close in memory, but comes before a slower one in the tree.
+  [[nodiscard]] bool reads_short_pieces() const {
+    if (call_.kernels.order != value_order::tree) return false;
+    int64_t slowest = 0;
+    for (const axis& each : work_.reduced | std::views::reverse) {
+      if (input_stride(each) < std::min(slowest, tuning::short_piece_bytes / call_.element_bytes))
+        return true;
+      slowest = std::max(slowest, std::abs(each.stride.input));
+    }
+    return false;
+  }
+
   // Runs of `period` values, which the first `axes` reduced axes number. Blocks of `together` of them lie
   // interleaved in memory.
   struct interleaving {
@@ -243,29 +257,89 @@ class tiler {
   // tree.
   [[nodiscard]] tiling against_memory_order(const axis* fastest) const {
     if (const std::optional<tiling> tiles = permuted_tiles(fastest)) return *tiles;
-    interleaving runs = runs_of(fastest);
-    if (const int64_t length = skewed_length(*fastest, runs.period); length != 0) {
-      tiling tiles = tiles_of(runs, length);
-      tiles.skewed = true;
-      return tiles;
-    }
+    const interleaving runs = runs_of(fastest);
+    const int64_t length = skewed_length(*fastest, runs.period);
+    if (length == 0) return transposed_tiles();
+    tiling tiles = tiles_of(runs, length);
+    tiles.skewed = true;
+    return tiles;
+  }
 
-    const int64_t in_cache_line =
+  // Tiles that are copied into the order of the tree. They read the longest pieces of memory with which they
+  // fit the cache, and divide an output into as few runs as they can. If none fit, the last are the smallest.
+  [[nodiscard]] tiling transposed_tiles() const {
+    const int64_t capacity =
+        std::max(std::min(values_in(tuning::permuted_tile_bytes) / call_.input.planes(), largest_capacity_),
+                 capacity_);
+    const int64_t shortest =
         std::min<int64_t>(cache_line_bytes / call_.element_bytes, values_in(2 * cache_line_bytes));
-    runs = joined_runs(fastest, in_cache_line, tuning::min_windowed_period);
-    // A very short axis fills little of a cache line. The next one in memory does better, if it is later in
-    // the tree.
-    if (runs.together <= tuning::few_columns && &work_.reduced.back() - fastest > 1 &&
-        input_stride(*fastest) == 1 && input_stride(fastest[1]) == fastest->extent)
-      runs = runs_of(++fastest);
-    const int64_t sharing = cache_line_bytes / call_.element_bytes / input_stride(*fastest);
-    const int64_t interleaved_runs = std::clamp<int64_t>(std::min(sharing, in_cache_line), 1, runs.together);
-    if (runs.period < tuning::min_windowed_period || interleaved_runs == 1) {
-      const int64_t wanted = std::min(4 * runs.period * interleaved_runs, largest_capacity_);
-      return rows(std::max(capacity_, wanted), 1);
+    const int64_t chunk = windowed_chunk();
+    const int64_t min_period =
+        std::max(values_in(tuning::min_windowed_run_bytes),
+                 tuning::min_chunks_in_run * std::min(chunk, tuning::max_windowed_chunk_length));
+    tiling tiles{};
+    for (int64_t piece = tuning::piece_bytes / call_.element_bytes; piece >= shortest; piece /= 2) {
+      tiles = whole_runs(span_of(piece, 0));
+      if (tiles.outputs * tiles.length <= capacity) return tiles;
+      for (std::size_t axes = 1; extent_of(work_.reduced.subspan(axes)) >= min_period; ++axes) {
+        const tile_span span = span_of(piece, axes);
+        tiles = windows(span, axes, chunk);
+        if (span.runs * std::max(span.length, tuning::chunks_in_window * chunk) <= capacity) return tiles;
+      }
     }
-    tiling tiles = tiles_of(runs, tuning::interleaved_tile_length);
-    tiles.windowed_runs = interleaved_runs;
+    return tiles;
+  }
+
+  struct tile_span {
+    int64_t runs;
+    int64_t length;  // Of each run.
+  };
+
+  // What a tile must span to read `piece` neighbouring elements of memory, if the outputs and the first
+  // `axes` reduced axes number its runs. The length is doubled, since a tile may start anywhere among the
+  // axes.
+  [[nodiscard]] tile_span span_of(int64_t piece, std::size_t axes) const {
+    const auto in_piece = [&](const axis& each) {
+      return input_stride(each) < piece ? std::min(each.extent, ceil_div(piece, input_stride(each))) : 1;
+    };
+    tile_span span{1, 1};
+    for (const axis_span numbering : {work_.kept_in_inputs, work_.reduced.first(axes)}) {
+      for (const axis& each : numbering) span.runs = std::min(span.runs * in_piece(each), 2 * piece);
+    }
+    int64_t step = 1;
+    for (const axis& each : work_.reduced.subspan(axes) | std::views::reverse) {
+      if (in_piece(each) > 1) span.length = 2 * in_piece(each) * step;
+      step *= each.extent;
+    }
+    return span;
+  }
+
+  // Here each run is an output.
+  [[nodiscard]] tiling whole_runs(const tile_span& span) const {
+    const int64_t outputs = std::min({span.runs, group_, tuning::max_tile_rows});
+    const int64_t wanted = outputs * ceil_power(std::min(span.length, length_));
+    return rows(std::max(std::min(wanted, largest_capacity_), capacity_), outputs);
+  }
+
+  // The chunks' partials must take little memory, and little time to merge.
+  [[nodiscard]] int64_t windowed_chunk() const {
+    const int64_t bytes = call_.kernels.bytes_for(1);
+    return ceil_power(std::max({ceil_div(length_, affordable_chunks(call_, work_, work_.outputs * bytes)),
+                                tuning::chunk_to_partial_ratio * bytes / call_.element_bytes,
+                                tuning::interleaved_tile_length}));
+  }
+
+  // Very long chunks have no window, and are each read by themselves.
+  [[nodiscard]] tiling windows(const tile_span& span, std::size_t axes, int64_t chunk) const {
+    tiling tiles = tiles_of(runs_of(&work_.reduced[axes - 1]), tuning::interleaved_tile_length);
+    tiles.chunk = chunk;
+    tiles.windowed_runs = span.runs;
+    if (chunk > tuning::max_windowed_chunk_length) return tiles;
+    tiles.window =
+        std::max({tuning::chunks_in_window * chunk, std::min(span.length, largest_capacity_ / span.runs),
+                  power_at_most(values_in(tuning::large_tile_bytes) / span.runs)});
+    // At least one thread's window must fit the scratch.
+    tiles.windowed_runs = std::clamp<int64_t>(largest_capacity_ * threads_ / tiles.window, 1, span.runs);
     return tiles;
   }
 
@@ -274,8 +348,8 @@ class tiler {
   [[nodiscard]] std::optional<tiling> permuted_tiles(const axis* fastest) const {
     if (!can_skew(*fastest) || length_ < tuning::min_skewed_length || work_.outputs < 2 * threads_ - 1)
       return std::nullopt;
-    const int64_t min_period = fastest->extent <= call_.kernels.lanes
-                                   ? skewed_rows
+    const int64_t min_period = fastest->extent < 2 * call_.kernels.lanes
+                                   ? tuning::min_joined_period
                                    : tuning::joined_values_per_byte * fastest->extent * call_.value_bytes;
     const interleaving runs = joined_runs(fastest, values_in(tuning::joined_skewed_row_bytes), min_period);
     // In the order of memory, no other axis of the runs may come among those of a block.
@@ -344,6 +418,10 @@ std::size_t banded_axes(axis_span kept, int64_t length, int element_bytes) {
   const bool in_one_tile =
       continues(fastest) && kept.back().stride.input == 1 && group * element_bytes < tuning::min_banded_bytes;
   return group >= tuning::min_banded_extent && !in_one_tile ? axes : 0;
+}
+
+int64_t affordable_chunks(const job& call, const region& work, int64_t bytes) {
+  return std::max<int64_t>(partials_budget_for(work.outputs * work.length * call.element_bytes) / bytes, 1);
 }
 
 tiling choose_tiling(const job& call, const region& work, int threads) {

@@ -14,11 +14,14 @@ struct tiling {
   std::int64_t group;    // No tile crosses a multiple of this many outputs.
   bool against_memory_order = false;
   // If `period` is not 0, runs of that many values lie interleaved in memory, and the first `run_axes`
-  // reduced axes number them. Either tiles are skewed, or `windowed_runs` runs are transposed together.
+  // reduced axes number them. Either tiles are skewed, or `window` values of each of `windowed_runs` runs are
+  // transposed together, and reduced a `chunk` at a time. Those runs may belong to several outputs.
   std::int64_t period = 0;
   std::size_t run_axes = 0;
   bool skewed = false;
   std::int64_t windowed_runs = 0;
+  std::int64_t window = 0;
+  std::int64_t chunk = 0;
   // If not 0, a skewed tile is a whole output. Blocks of this many of its runs are contiguous in memory, but
   // in another order than the tree's.
   std::int64_t permuted_runs = 0;
@@ -35,6 +38,9 @@ struct tiling {
 // innermost kept axes that make a group. Otherwise 0. The other kept axes should be in the output's order, so
 // that a band of panels fills whole cache lines.
 std::size_t banded_axes(axis_span kept, std::int64_t length, int element_bytes);
+
+// The most chunks whose partials fit the scratch, if those of one chunk of every panel take this many bytes.
+std::int64_t affordable_chunks(const job& call, const region& work, std::int64_t bytes);
 
 tiling choose_tiling(const job& call, const region& work, int threads);
 

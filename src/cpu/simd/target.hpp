@@ -75,6 +75,7 @@ recurrence_function* find_recurrence(dtype type);
 key_function compare_keys;
 copy_function* find_loader(dtype from, dtype to);
 copy_function* find_mover(int element_bytes, array_side array);
+block_function* find_block_mover(std::int64_t item_bytes);
 copy_function* find_storer(dtype from, dtype to);
 exact_function* find_exact(dtype value_type);
 row_kernels find_row_kernels(dtype real);

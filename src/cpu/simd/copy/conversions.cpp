@@ -120,10 +120,10 @@ copy_function* find_storer(dtype from, dtype to) {
 }
 
 extern const target entry;
-const target entry = {WARPFOLD_TARGET_NAME, find_kernels, find_plain_norm,  find_scan,
-                      find_recurrence,      compare_keys, find_mover,       find_loader,
-                      find_storer,          find_exact,   find_row_kernels, find_elementwise,
-                      find_matmul_kernels};
+const target entry = {WARPFOLD_TARGET_NAME, find_kernels,       find_plain_norm, find_scan,
+                      find_recurrence,      compare_keys,       find_mover,      find_block_mover,
+                      find_loader,          find_storer,        find_exact,      find_row_kernels,
+                      find_elementwise,     find_matmul_kernels};
 
 }  // namespace warpfold::detail::cpu::WARPFOLD_TARGET
 WARPFOLD_TARGET_END

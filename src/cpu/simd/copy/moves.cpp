@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <iterator>
 #include <utility>
 
 #include "cpu/simd/copy/transpose.hpp"
@@ -20,6 +21,13 @@ struct byte_rows {
   array_side array;
 };
 
+template <int Bytes>
+WARPFOLD_INLINE void copy_bytes(const std::byte* from, std::byte* to) {
+  constexpr int part = lesser(Bytes, vector_bytes);
+  WARPFOLD_UNROLL
+  for (int k = 0; k < Bytes; k += part) write_vector(to + k, read_vector<char, part>(from + k));
+}
+
 // Rows of at least `Step` bytes. The last step of each overlaps the one before.
 template <int Step>
 void copy_rows(const byte_rows work) {
@@ -31,16 +39,12 @@ void copy_rows(const byte_rows work) {
     const std::byte* from = work.from + row * work.outer.from;
     std::byte* to = work.to + row * work.outer.to;
     const std::uintptr_t in_array = address_of(reads ? from : to);
-    constexpr int part = lesser(Step, vector_bytes);
     for (std::int64_t i = 0; i < (Step == cache_line_bytes ? last : 1); i += Step) {
       prefetch(in_array, ahead + i);
-      WARPFOLD_UNROLL
-      for (int k = 0; k < Step; k += part) write_vector(to + i + k, read_vector<char, part>(from + i + k));
+      copy_bytes<Step>(from + i, to + i);
     }
     if constexpr (Step == cache_line_bytes) prefetch(in_array, ahead + last);
-    WARPFOLD_UNROLL
-    for (int k = 0; k < Step; k += part)
-      write_vector(to + last + k, read_vector<char, part>(from + last + k));
+    copy_bytes<Step>(from + last, to + last);
   }
 }
 
@@ -142,7 +146,96 @@ template <array_side Array>
 constexpr copy_function* movers[] = {move_as<std::uint8_t, Array>, move_as<std::uint16_t, Array>,
                                      move_as<std::uint32_t, Array>, move_as<std::uint64_t, Array>};
 
+// Spreads a block's prefetches over the turns of a loop.
+class block_prefetcher {
+ public:
+  WARPFOLD_INLINE block_prefetcher(const listed_block& work, std::int64_t turns)
+      : next_(work.lines),
+        end_(work.lines + work.line_count),
+        per_turn_(ceil_div(work.line_count, turns)),
+        start_(address_of(work.from) + work.ahead) {}
+
+  WARPFOLD_INLINE void take_turn() {
+    for (const std::int64_t* end = next_ + lesser<std::int64_t>(per_turn_, end_ - next_); next_ != end;
+         ++next_)
+      prefetch(start_, *next_);
+  }
+
+ private:
+  const std::int64_t* next_;
+  const std::int64_t* end_;
+  std::int64_t per_turn_;
+  std::uintptr_t start_;
+};
+
+// Copies an item at a time. Each has `Step` bytes or, unless `Exact`, up to twice as many.
+template <int Step, bool Exact = false>
+void move_items(const listed_block& shared) {
+  const listed_block work = shared;  // Stores cannot alias a local copy.
+  const std::int64_t size = Exact ? Step : work.item_bytes;
+  block_prefetcher ahead(work, work.layers.extent * work.width);
+  for (std::int64_t layer = 0; layer < work.layers.extent; ++layer) {
+    for (std::int64_t j = 0; j < work.width; ++j) {
+      ahead.take_turn();
+      const std::byte* from = work.from + layer * work.layers.from + j * size;
+      std::byte* to = work.to + layer * work.layers.to + work.columns[j];
+#pragma GCC unroll 8
+      for (std::int64_t i = 0; i < work.height; ++i) {
+        const std::byte* item = from + work.rows[i];
+        copy_bytes<Step>(item, to + i * size);
+        if constexpr (!Exact) copy_bytes<Step>(item + size - Step, to + (i + 1) * size - Step);
+      }
+    }
+  }
+}
+
+// Blocks of registers at the edges overlap their neighbours.
+template <class T, int Width, int Height>
+[[gnu::noinline]] void transpose_listed(const listed_block work) {
+  constexpr std::int64_t size = sizeof(T);
+  block_prefetcher ahead(work, ceil_div<std::int64_t>(work.height, Height));
+  for (std::int64_t next_row = 0; next_row < work.height; next_row += Height) {
+    ahead.take_turn();
+    const std::int64_t i = lesser(next_row, work.height - Height);
+    for (std::int64_t next = 0; next < work.width; next += Width) {
+      const std::int64_t j = lesser(next, work.width - Width);
+      const std::byte* from = work.from + j * size;
+      std::byte* to = work.to + i * size;
+      for (std::int64_t layer = 0; layer < work.layers.extent;
+           ++layer, from += work.layers.from, to += work.layers.to)
+        register_block<T, Width, Height>::transpose(from, work.rows + i, to, work.columns + j);
+    }
+  }
+}
+
+// Takes the largest block of registers that fits.
+template <class T, int Width = transposer<T>::block_width, int Height = transposer<T>::block_height>
+void move_block(const listed_block& work) {
+  const bool repays = Width * Height * sizeof(T) > 16 || work.layers.extent >= tuning::min_small_block_layers;
+  if (work.width >= Width && work.height >= Height && repays) return transpose_listed<T, Width, Height>(work);
+  if constexpr (Height > Width) {
+    move_block<T, Width, Width>(work);
+  } else if constexpr (Width > min_transposed_side(sizeof(T))) {
+    move_block<T, Width / 2, Width / 2>(work);
+  } else {
+    move_items<sizeof(T), true>(work);
+  }
+}
+
+// By the logarithm of the items' size, rounded up. The first list is for powers of two.
+constexpr block_function* exact_movers[] = {move_block<std::uint8_t>,  move_block<std::uint16_t>,
+                                            move_block<std::uint32_t>, move_block<std::uint64_t>,
+                                            move_items<16, true>,      move_items<32, true>};
+constexpr block_function* inexact_movers[] = {nullptr,       nullptr,       move_items<2>,
+                                              move_items<4>, move_items<8>, move_items<16>};
+static_assert(max_item_bytes == 1 << (std::size(exact_movers) - 1));
+
 }  // namespace
+
+block_function* find_block_mover(std::int64_t item_bytes) {
+  const std::int64_t power = ceil_power(item_bytes);
+  return (power == item_bytes ? exact_movers : inexact_movers)[log2_of(power)];
+}
 
 copy_function* find_mover(int element_bytes, array_side array) {
   return (array == array_side::source ? movers<array_side::source>

@@ -22,9 +22,65 @@ struct transposition {
   std::int64_t to_pitch;
 };
 
+// A square of `Width` elements, or two of them, one above the other.
+template <class T, int Width, int Height>
+class register_block {
+ public:
+  // `rows` gives the offset from `from` of each row of the source, and `columns` that from `to` of each row
+  // of the destination. Only the first `width` of those are written.
+  template <class Unit, class Offsets>
+  WARPFOLD_INLINE static void transpose(const Unit* from, Offsets rows, Unit* to, Offsets columns,
+                                        int width = Width) {
+    row held[Width];
+    WARPFOLD_UNROLL
+    for (int i = 0; i < Width; ++i) {
+      held[i] = read_rows(from + rows[i], from + rows[i + Height - Width],
+                          std::make_integer_sequence<int, Height>{});
+    }
+    WARPFOLD_UNROLL
+    for (int round = 0; round < rounds; ++round) {
+      row zipped[Width];
+      WARPFOLD_UNROLL
+      for (int i = 0; i < Width / 2; ++i) {
+        zipped[2 * i] = shuffle<zip<0>>(held[i], held[Width / 2 + i]);
+        zipped[2 * i + 1] = shuffle<zip<1>>(held[i], held[Width / 2 + i]);
+      }
+      WARPFOLD_UNROLL
+      for (int i = 0; i < Width; ++i) held[i] = zipped[i];
+    }
+    WARPFOLD_UNROLL
+    for (int i = 0; i < Width; ++i) {
+      if (i < width) write_vector(to + columns[i], held[i]);
+    }
+  }
+
+ private:
+  static constexpr int rounds = log2_of(Width);
+  using row = vector<T, Height * sizeof(T)>;
+
+  // Takes lanes in turn from two vectors, out of the first or the second half of each square's row.
+  template <int Half>
+  struct zip {
+    static constexpr int source(int lane, int lanes) {
+      return lane % 2 * lanes + lane / Width * Width + (Half * Width + lane % Width) / 2;
+    }
+  };
+
+  template <int... Lane>
+  WARPFOLD_INLINE static row read_rows(const void* upper, const void* lower,
+                                       std::integer_sequence<int, Lane...> /*lanes*/) {
+    constexpr int bytes = Width * sizeof(T);
+    return __builtin_shufflevector(read_vector<T, bytes>(upper), read_vector<T, bytes>(lower), Lane...);
+  }
+};
+
 template <class T>
 class transposer {
  public:
+  // Shuffles are cheapest within 16 bytes, so a wide vector holds two squares of that side.
+  static constexpr int block_width = 16 / sizeof(T);
+  static constexpr int block_height = lesser(vector_bytes, 32) / sizeof(T);
+
   // Transposes all that vectors can, and returns the rest. It touches no gap between rows.
   static transposition<T> run(transposition<T> work, array_side array) {
     const bool packed_source = work.from_pitch == work.width;
@@ -63,54 +119,21 @@ class transposer {
   }
 
  private:
-  // Shuffles are cheapest within 16 bytes, so a wide vector holds two squares of that side.
-  static constexpr int bytes = lesser(vector_bytes, 32);
-  static constexpr int block_width = 16 / sizeof(T);
-  static constexpr int block_height = bytes / sizeof(T);
-  static constexpr int rounds = log2_of(block_width);
   static constexpr int line = cache_line_bytes / sizeof(T);
-  using row = vector<T, bytes>;
 
-  // Takes lanes in turn from two vectors, out of the first or the second half of each 16 bytes.
-  template <int Half>
-  struct zip {
-    static constexpr int source(int lane, int lanes) {
-      return lane % 2 * lanes + lane / block_width * block_width +
-             (Half * block_width + lane % block_width) / 2;
-    }
+  // The offsets of rows, where the last stands in for any after it.
+  struct pitched_rows {
+    std::int64_t pitch;
+    int count;
+
+    WARPFOLD_INLINE std::int64_t operator[](int row) const { return lesser(row, count - 1) * pitch; }
   };
-
-  template <int... Lane>
-  WARPFOLD_INLINE static row read_rows(const T* upper, const T* lower,
-                                       std::integer_sequence<int, Lane...> /*lanes*/) {
-    return __builtin_shufflevector(read_vector<T, 16>(upper), read_vector<T, 16>(lower), Lane...);
-  }
 
   // Reads the first `height` rows of a block, and writes the first `width`.
   WARPFOLD_INLINE static void block(const T* from, std::int64_t from_pitch, T* to, std::int64_t to_pitch,
                                     int height = block_height, int width = block_width) {
-    row rows[block_width];
-    WARPFOLD_UNROLL
-    for (int i = 0; i < block_width; ++i) {
-      rows[i] = read_rows(from + lesser(i, height - 1) * from_pitch,
-                          from + lesser(i + block_width, height - 1) * from_pitch,
-                          std::make_integer_sequence<int, block_height>{});
-    }
-    WARPFOLD_UNROLL
-    for (int round = 0; round < rounds; ++round) {
-      row zipped[block_width];
-      WARPFOLD_UNROLL
-      for (int i = 0; i < block_width / 2; ++i) {
-        zipped[2 * i] = shuffle<zip<0>>(rows[i], rows[block_width / 2 + i]);
-        zipped[2 * i + 1] = shuffle<zip<1>>(rows[i], rows[block_width / 2 + i]);
-      }
-      WARPFOLD_UNROLL
-      for (int i = 0; i < block_width; ++i) rows[i] = zipped[i];
-    }
-    WARPFOLD_UNROLL
-    for (int i = 0; i < block_width; ++i) {
-      if (i < width) write_vector(to + i * to_pitch, rows[i]);
-    }
+    register_block<T, block_width, block_height>::transpose(from, pitched_rows{from_pitch, height}, to,
+                                                            pitched_rows{to_pitch, block_width}, width);
   }
 
   [[gnu::noinline]] static void partial_block(const transposition<T>& work, std::int64_t height,
