@@ -237,6 +237,15 @@ TEST_P(CpuPaths, WindowsOfRunsFromSeveralOutputs) {
   }
 }
 
+// The partials of these kernels are so large that their chunks have no window.
+TEST_P(CpuPaths, LongRunsOfNarrowValuesInAnotherOrder) {
+  const layout whole = dense({2, 2000, 12, 48});
+  for (const dtype type : {dtype::uint8, dtype::int16}) {
+    for (const layout& input : {whole.stored_as({3, 1, 0, 2}), whole.stored_as({3, 2, 1, 0})})
+      check_on_any_threads(random_call(with_default_result(argmax, type), {.input = input}, random()));
+  }
+}
+
 // The last axis is the fastest, and the first continues it in memory.
 TEST_P(CpuPaths, TotalsOfShortRowsThatLieInAnotherOrder) {
   for (const int64_t row : {2, 3, 8, 9, 31, 32}) {

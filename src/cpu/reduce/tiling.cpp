@@ -266,7 +266,8 @@ class tiler {
   }
 
   // Tiles that are copied into the order of the tree. They read the longest pieces of memory with which they
-  // fit the cache, and divide an output into as few runs as they can. If none fit, the last are the smallest.
+  // fit the cache, and divide an output into as few runs as they can. Pieces of a cache line may take larger
+  // tiles. Shorter pieces are tried only if the scratch cannot hold those.
   [[nodiscard]] tiling transposed_tiles() const {
     const int64_t capacity =
         std::max(std::min(values_in(tuning::permuted_tile_bytes) / call_.input.planes(), largest_capacity_),
@@ -277,17 +278,21 @@ class tiler {
     const int64_t min_period =
         std::max(values_in(tuning::min_windowed_run_bytes),
                  tuning::min_chunks_in_run * std::min(chunk, tuning::max_windowed_chunk_length));
-    tiling tiles{};
-    for (int64_t piece = tuning::piece_bytes / call_.element_bytes; piece >= shortest; piece /= 2) {
-      tiles = whole_runs(span_of(piece, 0));
+    for (int64_t piece = tuning::piece_bytes / call_.element_bytes;; piece /= 2) {
+      const tile_span whole = span_of(piece, 0);
+      tiling tiles = whole_runs(whole);
       if (tiles.outputs * tiles.length <= capacity) return tiles;
+      bool spans_piece = tiles.length >= std::min(whole.length, length_) / 2;
       for (std::size_t axes = 1; extent_of(work_.reduced.subspan(axes)) >= min_period; ++axes) {
         const tile_span span = span_of(piece, axes);
+        // Without a window, only neighbouring runs can share what they read.
+        if (chunk > tuning::max_windowed_chunk_length && span.length > 1) continue;
         tiles = windows(span, axes, chunk);
         if (span.runs * std::max(span.length, tuning::chunks_in_window * chunk) <= capacity) return tiles;
+        spans_piece = true;
       }
+      if (piece <= shortest && spans_piece) return tiles;
     }
-    return tiles;
   }
 
   struct tile_span {
