@@ -276,6 +276,8 @@ TEST_P(CpuPaths, ShortOutputsWhoseColumnsLieApart) {
 TEST_P(CpuPaths, OutputsThatLieBetweenTwoReducedAxes) {
   for (const int64_t extent : {tuning::few_columns, tuning::few_columns + 1, int64_t{33}})
     sweep({.input = dense({extent, 9, 300}).stored_as({2, 1, 0}).shifted(1), .axes = {0, 2}}, 6);
+  for (const int64_t extent : {2, 3})
+    sweep({.input = dense({2, 9, extent, 300}).stored_as({3, 1, 2, 0}).shifted(1), .axes = {0, 2, 3}}, 6);
 }
 
 TEST_P(CpuPaths, WindowsOfLongInterleavedRuns) {

@@ -39,6 +39,14 @@ int64_t adjacent_outputs(const region& work) {
   return count;
 }
 
+// The number of values along the reduced axes that have smaller strides than the innermost kept axis.
+int64_t values_between_outputs(const region& work) {
+  int64_t count = 1;
+  for (const axis& each : work.reduced)
+    count *= input_stride(each) < input_stride(work.kept_in_inputs.back()) ? each.extent : 1;
+  return count;
+}
+
 // Whether the innermost kept axis alone has too few columns, and the next ones supply more.
 bool spans_short_axis(const region& work) {
   return work.kept_in_inputs.back().extent <= tuning::few_columns &&
@@ -65,11 +73,9 @@ class tiler {
     const axis& outputs = work_.kept_in_inputs.back();
     const axis& values = work_.reduced.back();
     const axis* fastest = &*std::ranges::min_element(work_.reduced, {}, input_stride);
-    // Columns would be gathered one by one if a tile did not span the reduced axis that lies between them.
-    const bool columns_are_apart =
-        input_stride(*fastest) < input_stride(outputs) && fastest->extent > tuning::few_columns;
     if (adjacent_outputs(work_) > tuning::few_columns) {
-      if (!columns_are_apart) return column_tiles();
+      if (values_between_outputs(work_) <= tuning::few_columns) return column_tiles();
+      // Columns would be gathered one by one if a tile did not span the reduced axes that lie between them.
       if (length_ <= tuning::max_column_tile_height) return short_rows(tuning::tile_bytes);
     }
     if (length_ <= short_row() && group_ > tuning::few_columns) return short_rows(tuning::small_tile_bytes);
@@ -184,9 +190,7 @@ class tiler {
               .group = group_,
               .needs_buffer = false};
     }
-    int64_t run_length = 1;
-    for (const axis& each : work_.reduced)
-      run_length *= input_stride(each) < input_stride(work_.kept_in_inputs.back()) ? each.extent : 1;
+    const int64_t run_length = values_between_outputs(work_);
     if (run_length >= work_.length) return rows(capacity_along(work_.reduced.back()), 1);
     const int64_t together = std::min(
         {ceil_div(values_in(tuning::contiguous_read_bytes), run_length), group_, tuning::max_tile_rows});
