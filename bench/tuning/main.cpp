@@ -233,9 +233,9 @@ void vary_reductions(workbench& bench) {
   vary(bench, matrices({300, 400, 600, 900, 4096, 50'257, 256 * mega}, rows),
        {NUMBER(min_row_bytes), NUMBER(row_tiles_per_block), NUMBER(row_min_blocks_per_sm),
         NUMBER(row_max_blocks_per_sm)});
-  vary(bench, matrices({40, 100, 1025, 16'384, 24'000, 48'000, 1'400'000, 3'000'000}, columns),
+  vary(bench, matrices({20, 40, 100, 1025, 16'384, 24'000, 48'000, 1'400'000, 3'000'000}, columns),
        {NUMBER(min_columns), NUMBER(min_column_length), NUMBER(columns_per_block),
-        NUMBER(column_blocks_per_sm)});
+        NUMBER(column_blocks_per_sm), NUMBER(column_bytes_per_partial_byte)});
 
   workloads tiled = matrices({3, 24, 100, 384}, rows);
   std::ranges::copy(matrices({7, 33, 16'384}, columns), std::back_inserter(tiled));
@@ -246,16 +246,16 @@ void vary_reductions(workbench& bench) {
         NUMBER(input_bytes_per_partial_byte), NUMBER(negligible_partial_bytes)});
 
   workloads reordered;
-  for (const std::int64_t length : {2, 3, 8, 16, 24})
+  for (const std::int64_t length : {2, 3, 8, 16, 24, 40})
     reordered.push_back(bench.reduction_of({1440, 64 * mega / 1440 / length, length}, {.axes = {2}}, true));
   vary(bench, reordered, {NUMBER(max_transposing_output_bytes), NUMBER(transposing_run_bytes)});
 
   workloads transposed;
-  for (const std::int64_t height : {40, 100, 1000, 16'384, 50'257})
+  for (const std::int64_t height : {20, 40, 100, 1000, 16'384, 50'257})
     transposed.push_back(bench.reduction_of({height, 64 * mega / height}, {}, true));
   vary(bench, transposed,
        {NUMBER(transposed_threads_per_sm), NUMBER(min_transposed_row),
-        NUMBER(transposed_bytes_per_partial_byte)});
+        NUMBER(transposed_bytes_per_partial_byte), NUMBER(transposed_subtrees_per_thread)});
 
   workloads segments;
   for (const std::int64_t width : {1, 12, 24}) {

@@ -18,33 +18,68 @@ void run_compaction(const Call& call, const layout& shape, std::int64_t length, 
   run_plan(plan, shape, context, [&](const bound_workspace& memory) { launch(plan, call, memory); });
 }
 
+scan_entry find_any_scan_kernels(const scan_plan& call) {
+  if (is_complex(call.input_type)) return find_complex_scan_kernels(call);
+  scan_entry entry{};
+  visit_scan_family(call.results.op, [&]<class Family>(Family) {
+    // Minima use the kernels of maxima.
+    entry = find_scan_kernels<std::conditional_t<std::same_as<Family, min_family>, max_family, Family>>(call);
+  });
+  return entry;
+}
+
+// A cumulative minimum or maximum down the columns of a narrow type, as a scan of words. That needs both
+// arrays' rows to be whole aligned words.
+std::optional<scan_plan> in_words(const scan_plan& call) {
+  const int per_word = 4 / size_of(call.input_type);
+  const bool is_extreme = call.results.op == reduction::min || call.results.op == reduction::max;
+  if (!is_extreme || per_word < 2 || call.segments || call.keys.exists() || call.shape.kept.empty())
+    return std::nullopt;
+  const axis& row = call.shape.kept.back();
+  const auto addresses =
+      reinterpret_cast<std::uintptr_t>(call.input) | reinterpret_cast<std::uintptr_t>(call.results.output);
+  if (row.stride.input != 1 || row.stride.output != 1 || row.extent <= per_word || addresses % 4 != 0)
+    return std::nullopt;
+
+  scan_plan words = call;
+  std::int64_t remainders = 0;
+  const auto divide = [&](std::int64_t& elements) {
+    remainders |= elements % per_word;
+    elements /= per_word;
+  };
+  for (per_axis<axis>* axes : {&words.shape.kept, &words.shape.reduced}) {
+    for (axis& each : *axes) {
+      if (&each == &words.shape.kept.back()) {
+        divide(each.extent);
+      } else {
+        divide(each.stride.input);
+        divide(each.stride.output);
+      }
+    }
+  }
+  if (remainders != 0) return std::nullopt;
+  return words;
+}
+
 }  // namespace
 
 void scan(const scan_plan& call, const tuning_table& tuning) {
   const device_scope scope(call.device.index);
-  const launch_context context = context_of(call.launch);
+  const std::optional<scan_plan> words = in_words(call);
+  const scan_plan& scanned = words ? *words : call;
   const operand_array input =
-      describe_operand(call.input, size_of(call.input_type), operand::input, call.shape);
-  scan_entry entry{};
-  if (is_complex(call.input_type)) {
-    entry = find_complex_scan_kernels(call);
-  } else {
-    visit_scan_family(call.results.op, [&]<class Family>(Family) {
-      // Minima use the kernels of maxima.
-      entry =
-          find_scan_kernels<std::conditional_t<std::same_as<Family, min_family>, max_family, Family>>(call);
-    });
-  }
+      describe_operand(call.input, words ? 4 : size_of(call.input_type), operand::input, scanned.shape);
+  const scan_entry entry = words ? find_packed_scan_kernels(call) : find_any_scan_kernels(call);
   const gpu_scan_plan plan =
-      plan_gpu_scan({.shape = call.shape,
+      plan_gpu_scan({.shape = scanned.shape,
                      .input = input,
-                     .output = describe_output(call.results.output, size_of(call.results.type)),
+                     .output = describe_output(call.results.output, words ? 4 : size_of(call.results.type)),
                      .segments = segments_of(call),
                      .has_keys = call.keys.exists(),
                      .kernels = entry.kernels},
                     gpu_to_plan_for(tuning));
-  run_plan(plan, call.shape, context,
-           [&](const bound_workspace& memory) { entry.launch(plan, call, input, memory); });
+  run_plan(plan, call.shape, context_of(call.launch),
+           [&](const bound_workspace& memory) { entry.launch(plan, scanned, input, memory); });
 }
 
 void linear_recurrence(const recurrence_plan& call) {

@@ -51,6 +51,11 @@ scan_entry find_scan_kernels(const scan_plan& call);
 // Kernels that can write `empty` to the outputs that a mask leaves no values, whatever the reduction is.
 reduce_entry find_empty_kernels();
 
+// See packed_extremes.cu. The scan's layout counts words.
+scan_entry find_packed_scan_kernels(const scan_plan& call);
+void launch_column_extremes(const gpu_reduce_plan& plan, const reduction_plan& call, const operands& arrays,
+                            const bound_workspace& memory);
+
 // See complex.cu.
 reduce_entry find_complex_kernels(const reduction_plan& call);
 scan_entry find_complex_scan_kernels(const scan_plan& call);

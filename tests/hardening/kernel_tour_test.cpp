@@ -62,6 +62,12 @@ TEST_P(KernelTour, Reductions) {
   visit("reduce_transposed", sum_of({.input = dense({20, 60'001}).stored_as({1, 0})}));
   visit("reduce_vectors", random_call({reduction::max, dtype::uint8, dtype::uint8},
                                       {.input = dense({12'000, 100}), .axes = {1}}, random()));
+  visit("reduce_column_extremes", random_call({reduction::minmax, dtype::float16, dtype::float16},
+                                              {.input = dense({7, 150'001}), .axes = {0}}, random()));
+  // These tiles are gathered, in vectors and in the order of memory.
+  visit("reduce_tiles", random_call({reduction::sum, dtype::bfloat16, dtype::bfloat16},
+                                    {.input = padded(460'000, 37, 2)}, random()));
+  visit("reduce_tiles", sum_of({.input = dense({1'700'001, 5}).stored_as({1, 0})}));
 }
 
 TEST_P(KernelTour, SegmentsAndGroups) {
@@ -86,6 +92,8 @@ TEST_P(KernelTour, Scans) {
   visit("scan_staged", scan_of({.input = dense({300, 16}), .axis = 1}));
   visit("scan_staged", scan_of({.input = dense({3, 400'001}).stored_as({1, 0}), .axis = 1}));
   visit("scan_strided", scan_of({.input = dense({3000, 33})}));
+  visit("scan_staged",
+        random_scan({reduction::min, dtype::int8, dtype::int8}, {}, {.input = dense({70, 44})}, random()));
   visit("scan_by_offsets", scan_of(cut_by_offsets({0, 5, 40'001, 0, 256, 1})));
   visit("scan_by_keys", scan_of(cut_by_keys({5, 40'001, 256, 1})));
   visit("select", random_select(dtype::float32, dense({40'001}), 0.5, random()));

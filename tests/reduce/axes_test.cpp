@@ -1,8 +1,10 @@
 // Reductions along the axes of strided arrays.
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "support/fixture.hpp"
+#include "support/random_values.hpp"
 
 namespace warpfold::test {
 namespace {
@@ -128,6 +130,39 @@ TEST_P(Axes, AFewPackedColumnsAtEveryTileEdgeAndShift) {
 TEST_P(Axes, WideColumns) {
   for (const extents& shape : {extents{2, 300'001}, {3, 131'072}, {33, 20'000}, {129, 4099}, {1025, 2048}}) {
     sweep({.input = dense(shape), .axes = {0}}, 2);
+  }
+}
+
+// A GPU compares these types several to a register, and stores their results as vectors.
+TEST_P(Axes, ExtremesOfNarrowTypesDownColumns) {
+  using enum reduction;
+  const layout rows = dense({3, 6, 37});
+  for (const signature types : default_signatures()) {
+    if (size_of(types.input) > 2 || std::ranges::count(std::array{min, max, minmax, all, any}, types.op) == 0)
+      continue;
+    for (const geometry& shape :
+         std::vector<geometry>{{.input = dense({2, 16}), .axes = {0}},
+                               {.input = dense({5, 2051}).shifted(1), .axes = {0}},
+                               {.input = padded(3001, 64, 16).flipped(0), .axes = {0}},
+                               {.input = rows, .axes = {1}},
+                               {.input = dense({4, 3, 30, 49}), .axes = {0, 2}},
+                               {.input = dense({37, 130, 3}).stored_as({2, 1, 0}), .axes = {1}}}) {
+      call work = random_call(types, shape, random());
+      check(work);
+      if (!is_float(types.input)) continue;
+      sprinkle_special_values(work.input, 1.0 / static_cast<double>(shape.values_per_output()), random());
+      check(work);
+    }
+  }
+}
+
+// No run of these is a multiple of 16 bytes, so subtrees and vectors start in one run and end in the next.
+TEST_P(Axes, TotalsOfSlicesWithRunsOfAnyLength) {
+  for (const int64_t run : {2, 9, 37, 365, 9001, 40'003}) {
+    for (const dtype type : {dtype::bfloat16, dtype::float32, dtype::float64}) {
+      check({reduction::sum, type, type}, {.input = padded(100'000 / run, run, 3)});
+      check({reduction::var, type, type}, {.input = dense({20'000 / run + 2, 11, run}), .axes = {0, 2}});
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "support/random_values.hpp"
 #include "support/scan_fixture.hpp"
 
 namespace warpfold::test {
@@ -96,6 +97,20 @@ TEST_P(ScanAxes, EveryAxisOfEveryPermutationSlicedReversedAndBroadcast) {
 TEST_P(ScanAxes, EverySignatureAlongRowsAndColumns) {
   for (const signature types : with_scans(all_signatures())) {
     for (const int axis : {0, 1}) check_scan(types, random_mode(), {.input = dense({70, 45}), .axis = axis});
+  }
+}
+
+// Where the rows are whole aligned words, a GPU takes a word of columns as one value.
+TEST_P(ScanAxes, ExtremesOfNarrowTypesDownColumnsOfWholeWords) {
+  for (const signature types : with_scans(all_signatures())) {
+    if (size_of(types.input) > 2 || (types.op != reduction::min && types.op != reduction::max)) continue;
+    for (const scan_mode mode : all_modes()) {
+      for (const layout& input : {dense({5, 8}), padded(70, 44, 4), dense({9001, 12})}) {
+        scan_call work = random_scan(types, mode, {.input = input}, random());
+        if (is_float(types.input)) sprinkle_special_values(work.input, 0.02, random());
+        expect(runs_right(work, on_device()));
+      }
+    }
   }
 }
 

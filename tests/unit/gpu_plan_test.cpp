@@ -73,6 +73,31 @@ void expect_covered(const direct_work& work, const gpu_reduce_plan& plan, const 
   EXPECT_LT(work.items_per_thread / direct_value_batch, 1 << direct_stack_depth);
 }
 
+// Neighbouring vectors may overlap, but leave no column out, and the last ends with the row.
+void expect_covered(const column_extremes_work& work, const gpu_reduce_plan& /*plan*/,
+                    const reduce_problem& problem) {
+  EXPECT_GE(std::int64_t{work.output_blocks.value()} * work.width.value(), work.outputs);
+  EXPECT_GE(std::int64_t{work.splits} * work.split_items(), problem.length());
+  const column_vectors& vectors = work.vectors;
+  const indexer index(problem.shape);
+  const std::int64_t width = problem.shape.kept.back().extent;
+  const int per_row = vectors.per_row.value();
+  const std::int64_t rows = problem.outputs() / width;
+  ASSERT_EQ(work.outputs, rows * per_row);
+  for (const std::int64_t row : {rows / 3, rows - 1}) {
+    const auto column_of = [&](int vector) {
+      const offset_set first = vectors.first_of(static_cast<int>(row * per_row + vector));
+      const std::int64_t column = first.input - index.output(row * width).input;
+      EXPECT_EQ(first.output, index.output(row * width + column).output);
+      return column;
+    };
+    EXPECT_EQ(column_of(0), 0);
+    EXPECT_EQ(column_of(per_row - 1) + vectors.columns, width);
+    for (const int vector : {0, per_row / 2, per_row - 1})
+      EXPECT_LE(column_of(vector) - column_of(greater(vector - 1, 0)), vectors.columns);
+  }
+}
+
 void expect_covered(const tile_work& work, const gpu_reduce_plan& plan, const reduce_problem& problem) {
   EXPECT_GE(work.splits.value() * work.split_length * work.inner, problem.length());
   EXPECT_LT(work.split_length / work.tile.positions, 1 << tile_stack_depth);
@@ -122,6 +147,9 @@ kernel_set kinds_for(const random_problem& random) {
   return widening | kernels_of<reduce_rows, reduce_transposed> |
          (is_built_in ? kernels_of<reduce_values> : 0) |
          (is_built_in && random.state_bytes % 8 == 0 ? kernels_of<reduce_vectors> : 0) |
+         (random.element_bytes <= 2 && random.state_bytes == 16 && !random.arrays[operand::partner].exists()
+              ? kernels_of<reduce_column_extremes>
+              : 0) |
          (fits_column_kernel(random.element_bytes, random.state_bytes) ? kernels_of<reduce_columns> : 0) |
          (is_float32_sum ? kernels_of<reduce_packed_columns, sum_segment_vectors> : 0);
 }
@@ -139,9 +167,9 @@ TEST(GpuPlan, Reductions) {
     expect_launchable(plan, random);
     std::visit([&](const auto& work) { expect_covered(work, plan, problem); }, plan.work);
   }
-  EXPECT_EQ(reached, (std::set{reduce_rows, reduce_columns, reduce_packed_columns, reduce_values,
-                               reduce_vectors, reduce_tiles, reduce_transposed, reduce_segment_tiles,
-                               reduce_segment_columns, sum_segment_vectors}));
+  EXPECT_EQ(reached, (std::set{reduce_rows, reduce_columns, reduce_packed_columns, reduce_column_extremes,
+                               reduce_values, reduce_vectors, reduce_tiles, reduce_transposed,
+                               reduce_segment_tiles, reduce_segment_columns, sum_segment_vectors}));
 }
 
 TEST(GpuPlan, Scans) {

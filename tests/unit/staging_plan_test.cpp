@@ -38,7 +38,7 @@ class staged_tile {
   // Whether the kernel reads each element's own bytes, and with the alignment that its vectorised loads need.
   [[nodiscard]] bool is_read_right(operand which) const {
     const staging& plan = work_.staged[which];
-    return for_each_element(1, [&](int row, int position, int column) {
+    return for_each_element([&](int row, int position, int column) {
       for (int inner = 0; inner < work_.inner; ++inner) {
         const int at = shared_offset(which, row, position, column) + inner * plan.inner_step;
         const bool starts_chunk = position % (1 << tile_.extents.chunk_shift) == 0;
@@ -55,10 +55,10 @@ class staged_tile {
 
  private:
   template <class Holds>
-  [[nodiscard]] bool for_each_element(int step, const Holds& holds) const {
+  [[nodiscard]] bool for_each_element(const Holds& holds) const {
     const tile_extents& extents = tile_.extents;
     for (int row = 0; row < extents.rows; ++row) {
-      for (int i = 0; i < extents.positions * extents.columns; i += step) {
+      for (int i = 0; i < extents.positions * extents.columns; ++i) {
         if (!holds(row, i / extents.columns, i % extents.columns)) return false;
       }
     }
@@ -108,31 +108,44 @@ class staged_tile {
     return true;
   }
 
+  // Visits the units of a gather as the threads do.
+  template <class Holds>
+  [[nodiscard]] bool for_each_unit(operand which, const gather_order& order, const Holds& holds) const {
+    const staging& plan = work_.staged[which];
+    const tile_extents& extents = tile_.extents;
+    const int first_line =
+        plan.has_position_map ? order.first_line(static_cast<int>(tile_.first_position)) : 0;
+    for (int unit = 0; unit < order.count() * gather_batch; ++unit) {
+      const gather_place first = order.place(unit / gather_batch, first_line);
+      const int position = first.position + unit % gather_batch * order.step();
+      const int column = first.across * plan.gather_columns;
+      if (position < 0 || position >= extents.positions || column >= extents.columns) continue;
+      for (int row = first.row; row < extents.rows; row += order.row_groups()) {
+        if (!holds(shared_offset(which, row, position, column), address(which, row, position, column)))
+          return false;
+      }
+    }
+    return true;
+  }
+
   bool gather_elements(operand which) {
     const staging& plan = work_.staged[which];
-    return for_each_element(plan.gather_width, [&](int row, int position, int column) {
-      const std::intptr_t from = address(which, row, position, column);
-      const int to = shared_offset(which, row, position, column);
-      return (from | to) % plan.gather_load_bytes == 0 &&
-             copy(to, from, plan.gather_width * arrays_[which].element_bytes);
+    return for_each_unit(which, plan.orders[0], [&](int to, std::intptr_t from) {
+      return (from | to) % plan.gather_load_bytes == 0 && copy(to, from, plan.gather_bytes);
     });
   }
 
   // Each vector is filled from the run that it starts in, and the runs that start later then mend theirs.
   bool gather_vectors(operand which) {
     const staging& plan = work_.staged[which];
-    const int bytes = arrays_[which].element_bytes;
-    int starts = 0;
-    return for_each_element(1, [&](int row, int position, int column) {
-      const int to = shared_offset(which, row, position, column);
-      const std::intptr_t from = address(which, row, position, column);
-      if (position == 0) starts = 0;
-      if (to % 16 == 0) return copy(to, from, 16);
-      if (column > 0 || (tile_.first_position + position) % plan.run_length.value() != 0)
-        return origins_[to + bytes - 1] != 0;
+    const auto fill = [&](int to, std::intptr_t from) { return to % 16 == 0 && copy(to, from, 16); };
+    const auto mend = [&](int to, std::intptr_t from) {
+      if (to % 16 == 0) return true;
       std::fill_n(&origins_[to], 16 - to % 16, 0);
-      return ++starts <= plan.moves_per_row[1].value() && copy(to, from, 16 - to % 16);
-    });
+      return copy(to, from, 16 - to % 16);
+    };
+    return for_each_unit(which, plan.orders[0], fill) &&
+           (plan.orders[1].count() == 0 || for_each_unit(which, plan.orders[1], mend));
   }
 
   const operands& arrays_;
@@ -147,6 +160,7 @@ TEST(StagingPlan, EveryReadFindsItsValueInWhatWasStaged) {
   std::set<copy_method> reached;
   int with_inner_axes = 0;
   int with_groups = 0;
+  int transposed = 0;
   for (int seed = 0; seed < 6000; ++seed) {
     random_problem random(seed, 24);
     if (random.segments) continue;
@@ -155,6 +169,7 @@ TEST(StagingPlan, EveryReadFindsItsValueInWhatWasStaged) {
     const indexer index(random.shape);
     with_inner_axes += work.inner > 1 ? 1 : 0;
     with_groups += work.staged[operand::input].groups.count(work.tile) > 1 ? 1 : 0;
+    transposed += work.staged[operand::input].chunk_padding % 16 != 0 ? 1 : 0;
 
     // Half of the time this is the very last tile, which is cut short along every axis.
     const bool is_last = random.chance(2);
@@ -178,6 +193,7 @@ TEST(StagingPlan, EveryReadFindsItsValueInWhatWasStaged) {
   EXPECT_EQ(reached.size(), 5);
   EXPECT_GT(with_inner_axes, 0);
   EXPECT_GT(with_groups, 0);
+  EXPECT_GT(transposed, 0);
 }
 
 TEST(StagingPlan, TheBlocksWriteEachResultOnce) {

@@ -99,13 +99,12 @@ class right_edge {
       bool waits = false;
       WARPFOLD_UNROLL
       for (int level = 0; level < levels; ++level) {
-        if (waits || (index | ((2 << level) - 1)) >= batches) continue;
+        if ((index | ((2 << level) - 1)) >= batches) break;
         waits = ((index >> level) & 1) != 0;
-        if (waits) {
-          right_child[level].state = subtree;
-        } else {
-          subtree = op_.combine(subtree, right_child[level].state);
-        }
+        if (!waits) subtree = op_.combine(subtree, right_child[level].state);
+        // Only one that waits is read again. But nvcc would merge conditional stores into one, to memory.
+        right_child[level].state = subtree;
+        if (waits) break;
       }
       if (!waits) prepend(subtree);
     }

@@ -1,9 +1,8 @@
 // The kernels that are compiled for each family of built-in reductions.
 //
 // Kernels take most of the build's time, so types and operators share them where that costs little speed:
-//  - Only long rows, long columns and sums of segments of float rows get a kernel for each input type. The
-//  others
-//    widen what they read.
+//  - Only long rows, long columns and sums of segments of float rows get a kernel for each input type.
+//    The others widen what they read.
 //  - An operator has separate kernels for masks only if no value can stand in for those that are left out.
 //  - The widening kernels take a sum of squares as the dot product of an array with itself.
 //  - A weighted mean has only the kernels for masks.
@@ -137,7 +136,12 @@ constexpr kernel_set typed_kinds() {
   constexpr bool is_usual = makes<Family, Op, T, narrow_accumulator<T>> ||
                             (std::same_as<Family, sum_family> && std::same_as<T, float>) ||
                             (stored_integer<T> && one_of<Family, sum_family, var_family, squares_family>);
-  constexpr bool has_columns = std::floating_point<T> && fits_column_kernel(sizeof(T), sizeof(state_of<Op>));
+  // The columns of the other types and families gain too little over reduce_tiles.
+  constexpr bool gains_by_columns =
+      std::floating_point<T> ||
+      (sizeof(T) <= 4 && !order_free<Op> && !one_of<Family, dot_family, prod_family>) ||
+      (sizeof(T) <= 4 && one_of<Family, sum_family, squares_family>);
+  constexpr bool has_columns = gains_by_columns && fits_column_kernel(sizeof(T), sizeof(state_of<Op>));
   constexpr bool has_packed_columns = std::same_as<Op, ops::sum<float>> && std::same_as<T, float>;
   // These sums fit in a float64 at any likely length, and so are added as integers.
   constexpr bool is_rare = (std::same_as<Op, ops::sum<double>> && integer_of_16_bits_or_fewer<T>) ||
@@ -152,6 +156,13 @@ template <class Op>
 bool writes_vectors(const reduction_plan& call) {
   return std::same_as<Op, ops::sum<float>> && call.results.type == call.input_type &&
          reinterpret_cast<std::uintptr_t>(call.results.output) % 16 == 0;
+}
+
+// Whether reduce_column_extremes can find a call's results.
+template <class Family, class T>
+bool needs_only_extremes(const reduction_plan& call) {
+  return sizeof(T) <= 2 && one_of<Family, minmax_family, count_family> &&
+         call.results.op != reduction::count_nonzero;
 }
 
 template <class Family, class T>
@@ -170,6 +181,8 @@ void launch_family(const gpu_reduce_plan& plan, const reduction_plan& call, cons
   const Op op = make_operator<Family, Op, T>(call.results.op, call.correction);
   if (call.leaves_values_out())
     return widening_kernels<Family, Op, true>::launch(plan, call, arrays, op, memory);
+  if (plan.kind == kernel_kind::reduce_column_extremes)
+    return launch_column_extremes(plan, call, arrays, memory);
   if constexpr (std::same_as<Op, ops::sum<float>>) {
     if (plan.kind == kernel_kind::sum_segment_vectors) {
       return launch_sum_segment_vectors(
@@ -208,8 +221,10 @@ reduce_entry entry_of(const reduction_plan& call) {
     return masked_entry<Family, Op>();
   } else {
     using with_mask = widening_kernels<Family, Op, true>;
-    const kernel_set typed = (call.partner_type == call.input_type ? typed_kinds<Family, Op, T>() : 0) |
-                             (writes_vectors<Op>(call) ? kernels_of<kernel_kind::sum_segment_vectors> : 0);
+    const kernel_set typed =
+        (call.partner_type == call.input_type ? typed_kinds<Family, Op, T>() : 0) |
+        (writes_vectors<Op>(call) ? kernels_of<kernel_kind::sum_segment_vectors> : 0) |
+        (needs_only_extremes<Family, T>(call) ? kernels_of<kernel_kind::reduce_column_extremes> : 0);
     return {call.leaves_values_out() ? with_mask::described()
                                      : widening_kernels<Family, Op, false>::described(typed),
             launch_family<Family, Op, T>, with_mask::method == masking::by_state};

@@ -24,7 +24,7 @@ template <class Op>
 __device__ __noinline__ state_of<Op> fold_strided(const Op& op, const state_of<Op>* partials,
                                                   std::int64_t stride, int count,
                                                   optional_state<state_of<Op>> suffix) {
-  constexpr int loads_in_flight = sizeof(state_of<Op>) <= 8 ? 8 : sizeof(state_of<Op>) <= 16 ? 4 : 2;
+  constexpr int loads_in_flight = sizeof(state_of<Op>) <= 8 ? 8 : sizeof(state_of<Op>) <= 32 ? 4 : 2;
   right_edge<Op> edge(op);
   if (suffix.exists) edge.prepend(suffix.state);
   edge.template prepend_few_states<loads_in_flight, 64>(count, [&](int i) { return partials[i * stride]; });
@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(partials_threads<state_of<Op>>)
                          const state_of<Op>* partials, state_of<Op>* next_round) {
   using state = state_of<Op>;
   state* const totals = shared_array<state, partials_threads<state>, Op>();
-  const int block_splits = partials_threads<state> / round.width.value() * partials_per_thread;
+  const int block_splits = partials_threads<state> / round.width.value() * round.per_thread;
   const division<int> block = round.output_blocks.divide(static_cast<int>(blockIdx.x));
   const division<int> thread = round.width.divide(static_cast<int>(threadIdx.x));
   const std::int64_t first_output = std::int64_t{block.remainder} * round.width.value();
@@ -58,11 +58,11 @@ __global__ void __launch_bounds__(partials_threads<state_of<Op>>)
   ptx::follow_previous_kernel();
 
   // A thread past the last output folds that one again.
-  const int begin = thread.quotient * partials_per_thread;
+  const int begin = thread.quotient * round.per_thread;
   const std::int64_t output = lesser(first_output + thread.remainder, index.outputs() - 1);
   totals[threadIdx.x] = fold_strided(op, partials + (first_split + begin) * index.outputs() + output,
-                                     index.outputs(), clamp(count - begin, 0, +partials_per_thread));
-  fold_columns(op, totals, ceil_div(count, +partials_per_thread), round.width,
+                                     index.outputs(), clamp(count - begin, 0, round.per_thread));
+  fold_columns(op, totals, ceil_div(count, round.per_thread), round.width,
                [&](int column, const state& total) {
                  if (first_output + column >= index.outputs()) return;
                  if (next_round != nullptr) {

@@ -114,8 +114,18 @@ class any_elements {
       bits[j] = sizeof(element) == 1 ? lesser<std::uint32_t>(element, max_byte_) : element;
     });
     WARPFOLD_UNROLL
-    for (int j = 0; j < Runs * N; ++j)
-      values[j] = convert<Value>(std::int64_t{bits[j] ^ sign_bit_} - sign_bit_);
+    for (int j = 0; j < Runs * N; ++j) {
+      if constexpr (std::same_as<Value, double>) {
+        // The GPU converts a 64-bit integer slowly. As the low word of a double, an integer is added to 2^52.
+        values[j] = subtract(above_2_to_the_52(bits[j] ^ sign_bit_), above_2_to_the_52(sign_bit_));
+      } else {
+        values[j] = convert<Value>(std::int64_t{bits[j] ^ sign_bit_} - sign_bit_);
+      }
+    }
+  }
+
+  WARPFOLD_DEVICE static double above_2_to_the_52(std::uint32_t integer) {
+    return bit_cast<double>(0x4330'0000'0000'0000ULL | integer);
   }
 
   // The three types of 64 bits share their loads.

@@ -12,7 +12,10 @@ namespace warpfold::detail {
 // Copies as much of an aligned vector as belongs to the array.
 WARPFOLD_DEVICE void copy_within(const operand_array& array, unsigned char* to, const unsigned char* vector) {
   if (vector >= array.begin && vector + 16 <= array.end) return ptx::start_copy<16>(to, vector);
-  copy_bytes_within(array, to, vector, 16);
+  WARPFOLD_ROLLED
+  for (int byte = 0; byte < 16; ++byte) {
+    if (vector + byte >= array.begin && vector + byte < array.end) to[byte] = vector[byte];
+  }
 }
 
 // Starts copying runs from `first` on to `destination`, of `run_bytes` each and `total_bytes` in all. A
@@ -84,8 +87,8 @@ WARPFOLD_DEVICE void copy_runs(const staging& plan, const operand_array& array, 
 
 // Starts bringing a tile into shared memory, and returns where each operand's first element will be. Every
 // thread of the block must call. The data is there after ptx::finish_copies and a barrier. A kernel whose
-// plans never gather vectors is spared that code.
-template <bool MayGatherVectors, class Source>
+// plans never have a map of the positions is spared that code.
+template <bool MayHaveMap, class Source>
 WARPFOLD_DEVICE per_operand<int> start_staging(const Source& from, const per_operand<staging>& plans,
                                                const indexer& index, const placed_tile& tile) {
   const auto first_output = [&](operand which) {
@@ -100,11 +103,11 @@ WARPFOLD_DEVICE per_operand<int> start_staging(const Source& from, const per_ope
     const staging& plan = plans[which];
     if (!plan.is_gathered()) {
       copy_runs(plan, array, first_byte(which), tile.extents);
-    } else if (MayGatherVectors && plan.method == copy_method::gather_vectors) {
-      gather_vectors(plan, array, tile.extents, first_output(which), static_cast<int>(tile.first_position));
+    } else if (MayHaveMap && plan.has_position_map) {
+      gather_by_map(plan, array, tile.extents, first_output(which), static_cast<int>(tile.first_position));
     } else {
-      gather_elements(plan, array.element_bytes, which, index, tile.extents, first_output(which),
-                      tile.first_position);
+      gather_by_indexer(plan, array.element_bytes, which, index, tile.extents, first_output(which),
+                        tile.first_position);
     }
   });
   per_operand<int> starts;

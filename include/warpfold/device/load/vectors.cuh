@@ -10,6 +10,9 @@
 
 namespace warpfold::detail {
 
+// 16 bytes of any type.
+using word_vector = raw_vector<std::uint32_t, 4>;
+
 // A vector that starts `skew` bytes into a word ends in one more word. This reads that word and shifts the
 // vector into place. If Bounded, it reads no byte past the vector.
 template <bool Bounded, class T, int N, int Loads, class AddressOf>
@@ -78,25 +81,58 @@ WARPFOLD_DEVICE void load_vectors(raw_vector<T, N> (&vectors)[Loads], const T* f
   }
 }
 
-// As much of an aligned vector as lies between `begin` and `end`. Only the array's two ends need this.
-__device__ __noinline__ inline raw_vector<std::uint32_t, 4> load_within(const unsigned char* vector,
-                                                                        const unsigned char* begin,
-                                                                        const unsigned char* end) {
-  if (vector >= begin && vector + 16 <= end)
-    return bit_cast<raw_vector<std::uint32_t, 4>>(*reinterpret_cast<const uint4*>(vector));
-  raw_vector<std::uint32_t, 4> loaded{};
-  WARPFOLD_UNROLL
-  for (int byte = 0; byte < 16; ++byte) {
-    if (vector + byte >= begin && vector + byte < end)
-      loaded.words[byte / 4] |= std::uint32_t{vector[byte]} << (byte % 4 * 8);
+// As much of a vector as lies between `begin` and `end`. Only the array's two ends need this.
+WARPFOLD_DEVICE word_vector load_bytes(const unsigned char* vector, const unsigned char* begin,
+                                       const unsigned char* end) {
+  word_vector loaded{};
+  WARPFOLD_ROLLED
+  for (const unsigned char* byte = vector; byte < vector + 16; ++byte) {
+    const std::uint32_t next = byte >= begin && byte < end ? *byte : 0;
+    WARPFOLD_UNROLL
+    for (int i = 0; i < 4; ++i)
+      loaded.words[i] = __funnelshift_r(loaded.words[i], i < 3 ? loaded.words[lesser(i + 1, 3)] : next, 8);
   }
   return loaded;
 }
 
+// The same for an aligned vector.
+__device__ __noinline__ inline word_vector load_within(const unsigned char* vector,
+                                                       const unsigned char* begin, const unsigned char* end) {
+  if (vector >= begin && vector + 16 <= end)
+    return bit_cast<word_vector>(*reinterpret_cast<const uint4*>(vector));
+  return load_bytes(vector, begin, end);
+}
+
+// Loads vectors that may each start anywhere, by cutting them out of the five aligned words that cover them.
+// It reads nothing before `begin` or from `end` on.
+template <int N>
+WARPFOLD_DEVICE void load_unaligned(word_vector (&vectors)[N], const unsigned char* const (&addresses)[N],
+                                    const unsigned char* begin, const unsigned char* end) {
+  const unsigned char* covers[N];
+  bool overhangs = false;
+  WARPFOLD_UNROLL
+  for (int i = 0; i < N; ++i) {
+    covers[i] = addresses[i] - misalignment(addresses[i]) % 4;
+    overhangs |= (covers[i] < begin) | (covers[i] > end - 20);
+  }
+  if (overhangs) {
+    WARPFOLD_UNROLL
+    for (int i = 0; i < N; ++i) vectors[i] = load_bytes(addresses[i], begin, end);
+    return;
+  }
+  std::uint32_t words[N][5];
+  WARPFOLD_UNROLL
+  for (int i = 0; i < 5 * N; ++i) words[i / 5][i % 5] = ptx::load_word(covers[i / 5] + i % 5 * 4);
+  WARPFOLD_UNROLL
+  for (int i = 0; i < 4 * N; ++i) {
+    const std::uint32_t* const from = &words[i / 4][i % 4];
+    vectors[i / 4].words[i % 4] = __funnelshift_r(from[0], from[1], 8 * misalignment(addresses[i / 4]));
+  }
+}
+
 // Keeps the bytes from `begin` to `end`, which may lie outside the vector, and takes the others from
 // `filler`.
-WARPFOLD_DEVICE void keep_bytes(raw_vector<std::uint32_t, 4>& vector, int begin, int end,
-                                const raw_vector<std::uint32_t, 4>& filler) {
+WARPFOLD_DEVICE void keep_bytes(word_vector& vector, int begin, int end, const word_vector& filler) {
   const int low = 8 * greater(begin, 0);
   const int high = 8 * lesser(end, 16);
   const auto from_bit = [](int bit) { return __funnelshift_lc(0, ~0U, greater(bit, 0)); };

@@ -19,6 +19,7 @@ enum class kernel_kind : std::uint8_t {
   reduce_rows,
   reduce_columns,
   reduce_packed_columns,
+  reduce_column_extremes,
   reduce_values,
   reduce_vectors,
   reduce_tiles,
@@ -52,6 +53,7 @@ constexpr std::string_view kernel_name(kernel_kind kind) {
     case kernel_kind::reduce_rows: return "reduce_rows";
     case kernel_kind::reduce_columns: return "reduce_columns";
     case kernel_kind::reduce_packed_columns: return "reduce_packed_columns";
+    case kernel_kind::reduce_column_extremes: return "reduce_column_extremes";
     case kernel_kind::reduce_values: return "reduce_values";
     case kernel_kind::reduce_vectors: return "reduce_vectors";
     case kernel_kind::reduce_tiles: return "reduce_tiles";

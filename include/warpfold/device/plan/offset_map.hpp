@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "warpfold/core/divider.hpp"
 #include "warpfold/core/layout.hpp"
@@ -10,8 +11,11 @@
 namespace warpfold::detail {
 
 // The offset is the index times the innermost stride, plus a correction for each time that an axis wraps
-// round.
-class offset_map {
+// round. The terms may overflow an Offset, as long as their sum does not.
+template <class Offset>
+class basic_offset_map {
+  using word = std::make_unsigned_t<Offset>;
+
  public:
   static constexpr int max_axes = 4;
 
@@ -19,46 +23,52 @@ class offset_map {
     return axes.size() <= max_axes && index_count(axes) <= INT32_MAX;
   }
 
-  offset_map() = default;
+  basic_offset_map() = default;
 
   template <class StrideOf>
-  offset_map(const per_axis<axis>& axes, const StrideOf& stride_of)
-      : wraps_(greater(axes.size() - 1, 0)), step_(axes.empty() ? 0 : stride_of(axes.back())) {
+  basic_offset_map(const per_axis<axis>& axes, const StrideOf& stride_of)
+      : wraps_(greater(axes.size() - 1, 0)),
+        step_(static_cast<word>(axes.empty() ? 0 : stride_of(axes.back()))) {
     std::int64_t period = 1;
     for (int i = 0; i < wraps_; ++i) {
       const axis& inner = axes[wraps_ - i];
       period *= inner.extent;
       periods_[i] = divider<int>(static_cast<int>(period));
-      jumps_[i] = stride_of(axes[wraps_ - i - 1]) - inner.extent * stride_of(inner);
+      jumps_[i] = static_cast<word>(stride_of(axes[wraps_ - i - 1]) - inner.extent * stride_of(inner));
     }
   }
 
   // Locates N indices at once, so that they share the loop over the axes.
   template <int N>
-  WARPFOLD_INLINE void locate(const int (&indices)[N], std::int64_t origin,
-                              std::int64_t (&offsets)[N]) const {
+  WARPFOLD_INLINE void locate(const int (&indices)[N], Offset origin, Offset (&offsets)[N]) const {
     WARPFOLD_UNROLL
-    for (int j = 0; j < N; ++j) offsets[j] = origin + static_cast<std::uint32_t>(indices[j]) * step_;
+    for (int j = 0; j < N; ++j) offsets[j] = advanced(origin, indices[j], step_);
     WARPFOLD_ROLLED
     for (int i = 0; i < wraps_; ++i) {
       WARPFOLD_UNROLL
       for (int j = 0; j < N; ++j)
-        offsets[j] += static_cast<std::uint32_t>(periods_[i].divide(indices[j]).quotient) * jumps_[i];
+        offsets[j] = advanced(offsets[j], periods_[i].divide(indices[j]).quotient, jumps_[i]);
     }
   }
 
-  [[nodiscard]] WARPFOLD_INLINE std::int64_t operator()(int index) const {
+  [[nodiscard]] WARPFOLD_INLINE Offset operator()(int index) const {
     const int indices[1] = {index};
-    std::int64_t offsets[1];
+    Offset offsets[1];
     locate(indices, 0, offsets);
     return offsets[0];
   }
 
  private:
+  WARPFOLD_INLINE static Offset advanced(Offset offset, int count, word step) {
+    return static_cast<Offset>(static_cast<word>(offset) + static_cast<std::uint32_t>(count) * step);
+  }
+
   int wraps_;
-  std::int64_t step_;
+  word step_;
   divider<int> periods_[max_axes - 1];
-  std::int64_t jumps_[max_axes - 1];
+  word jumps_[max_axes - 1];
 };
+
+using offset_map = basic_offset_map<std::int64_t>;
 
 }  // namespace warpfold::detail

@@ -8,7 +8,10 @@
 
 namespace warpfold::detail {
 
-inline constexpr int partials_per_thread = 16;
+inline constexpr int min_partials_per_thread = 4;
+inline constexpr int max_partials_per_thread = 16;
+inline constexpr int few_partials = 1
+                                    << 19;  // More would fill a large GPU with threads that take the fewest.
 
 // A block keeps one state a thread in up to 32 KiB of shared memory.
 constexpr int partials_block_threads(int state_bytes) {
@@ -18,6 +21,7 @@ constexpr int partials_block_threads(int state_bytes) {
 // One launch. It reads `splits` partials of every output, at [split * outputs + output].
 struct partials_round {
   std::int64_t splits;
+  int per_thread;
   divider<int> width;  // The outputs of a block.
   divider<int> output_blocks;
 };
@@ -35,16 +39,25 @@ struct partials_plan {
 inline partials_plan plan_partials(std::int64_t outputs, std::int64_t splits, int state_bytes,
                                    workspace_layout& workspace) {
   const std::int64_t threads = partials_block_threads(state_bytes);
+  // A block takes enough outputs for its loads to fill their sectors.
+  const auto min_width = lesser<std::int64_t>(floor_power(outputs), floor_power(lesser(32 / state_bytes, 4)));
+  const auto rounds_with = [&](int per_thread) {
+    int rounds = 1;
+    for (std::int64_t left = splits; (left = ceil_div(left, threads / min_width * per_thread)) > 1;) ++rounds;
+    return rounds;
+  };
   partials_plan plan;
   for (bool is_last = false; !is_last; ++plan.round_count) {
-    // A block takes as many outputs as still let it finish them in this round, but at least four, so that its
-    // loads fill their sectors.
-    const std::int64_t threads_per_output = ceil_power(ceil_div<std::int64_t>(splits, partials_per_thread));
-    const std::int64_t width =
-        greater(threads / threads_per_output, lesser<std::int64_t>(floor_power(outputs), 4));
+    // Few partials are bound by latency, so a thread takes the fewest of them that cost no further round.
+    int per_thread = outputs * splits > few_partials ? max_partials_per_thread : min_partials_per_thread;
+    while (rounds_with(per_thread) > rounds_with(max_partials_per_thread)) per_thread *= 2;
+
+    // A block takes as many outputs as still let it finish them in this round.
+    const std::int64_t threads_per_output = ceil_power(ceil_div<std::int64_t>(splits, per_thread));
+    const std::int64_t width = greater(threads / threads_per_output, min_width);
     const std::int64_t output_blocks = ceil_div(outputs, width);
-    const std::int64_t splits_left = ceil_div(splits, threads / width * partials_per_thread);
-    plan.rounds[plan.round_count] = {splits, block_divider(width), block_divider(output_blocks)};
+    const std::int64_t splits_left = ceil_div(splits, threads / width * per_thread);
+    plan.rounds[plan.round_count] = {splits, per_thread, block_divider(width), block_divider(output_blocks)};
     plan.blocks[plan.round_count] = output_blocks * splits_left;
     plan.inputs[plan.round_count] = workspace.reserve(workspace_region::data, outputs * splits * state_bytes);
     splits = splits_left;

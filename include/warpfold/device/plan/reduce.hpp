@@ -1,8 +1,10 @@
 // The choice of a kernel for a reduction. Built-in operators and users' operators both come through here.
 #pragma once
 
+#include <concepts>
 #include <variant>
 
+#include "warpfold/device/plan/reduce/column_extremes.hpp"
 #include "warpfold/device/plan/reduce/columns.hpp"
 #include "warpfold/device/plan/reduce/direct.hpp"
 #include "warpfold/device/plan/reduce/rows.hpp"
@@ -13,17 +15,11 @@
 namespace warpfold::detail {
 
 struct gpu_reduce_plan : kernel_plan {
-  std::variant<row_work, column_work, direct_work, tile_work, transposed_work, segment_work> work;
+  std::variant<row_work, column_work, direct_work, column_extremes_work, tile_work, transposed_work,
+               segment_work>
+      work;
   partials_plan partials;
 };
-
-// Whether to try reduce_values before the specialised kernels. That is so for every small call. It is also so
-// for a medium transposed one, where reduce_transposed would have too few threads, unless it has under 32
-// logical rows.
-inline bool is_too_small_to_specialise(const reduce_problem& problem, const target_gpu& gpu) {
-  return is_small(problem, gpu) || (is_medium(problem, gpu) && suits_transposed(problem, gpu) &&
-                                    problem.length() >= warp_size * logical_row_length(problem.shape));
-}
 
 // Takes the first kernel that is compiled and suits the layout. The specialised ones come before the general
 // one.
@@ -43,15 +39,22 @@ inline gpu_reduce_plan plan_gpu_reduce(const reduce_problem& problem, const targ
     const auto work = planner(problem, gpu, plan);
     if (!work) return false;
     plan.work = *work;
-    add_any_partials(work->splits);
+    // The outputs of reduce_column_extremes are vectors.
+    if constexpr (std::same_as<decltype(*work), const column_extremes_work&>) {
+      if (work->splits > 1)
+        plan.partials =
+            plan_partials(work->outputs, work->splits, column_extremes_state_bytes, plan.workspace);
+    } else {
+      add_any_partials(work->splits);
+    }
     return true;
   };
   if (problem.segments != nullptr) {
     plan.work = plan_segments(problem, gpu, plan);
   } else if (takes(reduce_rows) && suits_rows(problem, gpu)) {
     plan.work = plan_rows(problem, gpu, plan);
-  } else if (tries(reduce_vectors, plan_vectors) ||
-             (is_too_small_to_specialise(problem, gpu) && tries(reduce_values, plan_values)) ||
+  } else if (tries(reduce_vectors, plan_vectors) || tries(reduce_column_extremes, plan_column_extremes) ||
+             (is_small(problem, gpu) && tries(reduce_values, plan_values)) ||
              tries(reduce_columns, plan_columns)) {
     return plan;
   } else if (takes(reduce_packed_columns) && suits_packed_columns(problem)) {

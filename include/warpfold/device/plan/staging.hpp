@@ -10,6 +10,7 @@
 #include <functional>
 
 #include "warpfold/core/divider.hpp"
+#include "warpfold/device/plan/gather.hpp"
 #include "warpfold/device/plan/offset_map.hpp"
 #include "warpfold/device/plan/reduce/tile_layout.hpp"
 
@@ -56,20 +57,16 @@ struct staging {
   int runs_at_once;
 
   // For a gather.
-  bool has_position_map;  // Otherwise the gather asks the indexer, which is slower.
-  offset_map positions;   // In bytes.
+  bool has_position_map;            // Otherwise the gather asks the indexer, which is slower.
+  basic_offset_map<int> positions;  // In elements.
 
-  // gather_elements locates a unit of `gather_width` neighbouring elements, and copies that in aligned loads.
-  int gather_width;
+  // A unit is some columns of one position, or some positions. gather_elements copies it in aligned loads.
+  // For gather_vectors it is 16 bytes, and the second order lists the runs that start within a vector.
+  int gather_bytes;
+  int gather_columns;
   int gather_load_bytes;
-
-  // gather_vectors fills shared memory 16 bytes at a time. A vector holds either some columns of one
-  // position, or 2^vector_shift positions.
-  int vector_shift;
-  divider<int> vectors_per_position;
-  divider<int> run_length;  // The positions that are contiguous.
-  // A row's vectors, and the most runs that start within one of them.
-  divider<int> moves_per_row[2];
+  int chunk_padding;  // In bytes of shared memory.
+  gather_order orders[2];
 
   [[nodiscard]] WARPFOLD_INLINE bool is_gathered() const { return method >= copy_method::gather_elements; }
 };
@@ -239,54 +236,96 @@ class staging_planner {
     return static_cast<int>(bits & -bits);
   }
 
-  int plan_gather() {
-    plan_.has_position_map = offset_map::takes(tiles_.positions);
-    if (plan_.has_position_map)
-      plan_.positions = {tiles_.positions, [&](const axis& each) { return stride(each); }};
-
-    // Several elements move at once where the tile's innermost axis is contiguous and aligned for that.
-    const bool by_columns = tiles_.axes.columns.extent > 1;
-    const axis& innermost = by_columns ? tiles_.axes.columns : tiles_.positions.back();
-    const int innermost_bytes = (by_columns ? tile_.columns : tile_.positions) * element_bytes_;
+  // Chooses the unit of gather_elements. Several elements move at once where the tile's innermost axis is
+  // contiguous and aligned for that.
+  void choose_gather_unit(const axis& innermost, int innermost_bytes) {
     const bool is_contiguous = stride(innermost) == element_bytes_;
     const std::int64_t sizes = alignment_across(innermost) | (is_contiguous ? 0 : stride(innermost));
     const auto lowest_bit = [](std::int64_t bits) { return static_cast<int>(bits & -bits); };
     const int unit_bytes = lowest_bit(sizes | innermost.extent * element_bytes_ | innermost_bytes);
-    plan_.gather_width = is_contiguous && unit_bytes % element_bytes_ == 0 ? unit_bytes / element_bytes_ : 1;
-    plan_.gather_load_bytes = lowest_bit(sizes | plan_.gather_width * element_bytes_);
+    plan_.gather_bytes = is_contiguous && unit_bytes % element_bytes_ == 0 ? unit_bytes : element_bytes_;
+    plan_.gather_load_bytes = lowest_bit(sizes | plan_.gather_bytes);
+  }
+
+  // The map counts in 32 bits, and serves units of one load.
+  void map_positions() {
+    const auto stride_of = [&](const axis& each) { return component(each.stride, which_); };
+    std::int64_t reach = 0;
+    for (const axis& each : tiles_.positions) reach += std::abs(stride_of(each)) * (each.extent - 1);
+    plan_.has_position_map = offset_map::takes(tiles_.positions) && reach <= INT32_MAX &&
+                             plan_.gather_load_bytes == plan_.gather_bytes;
+    if (plan_.has_position_map) plan_.positions = {tiles_.positions, stride_of};
+  }
+
+  int plan_gather() {
+    const bool by_columns = tiles_.axes.columns.extent > 1;
+    const axis& innermost = by_columns ? tiles_.axes.columns : tiles_.positions.back();
+    const int innermost_bytes = (by_columns ? tile_.columns : tile_.positions) * element_bytes_;
+    choose_gather_unit(innermost, innermost_bytes);
+    map_positions();
+    const int line_length = by_columns || !plan_.has_position_map ? 0 : transposed_line_length();
 
     // Shifting a vector into place costs less than locating its units, unless several rows or columns share
     // that work. Units of under 4 bytes also have no asynchronous copy.
-    const bool has_vectors = is_contiguous && plan_.has_position_map && 16 % element_bytes_ == 0 &&
+    const bool has_vectors = stride(innermost) == element_bytes_ && plan_.has_position_map &&
+                             16 % element_bytes_ == 0 &&
                              lesser<std::int64_t>(innermost.extent * element_bytes_, innermost_bytes) >= 16;
-    const bool by_vectors = has_vectors && plan_.gather_load_bytes < (tile_.rows < 4 && !by_columns ? 8 : 4);
+    const bool by_vectors =
+        has_vectors && line_length == 0 && plan_.gather_load_bytes < (tile_.rows < 4 && !by_columns ? 8 : 4);
     plan_.method = by_vectors ? copy_method::gather_vectors : copy_method::gather_elements;
+    if (by_vectors) plan_.gather_bytes = 16;
 
+    const int width = plan_.gather_bytes / element_bytes_;
+    const int unit_length = by_columns ? 1 : width;
+    plan_.gather_columns = by_columns ? width : 1;
+    plan_.orders[0] = order_of(
+        {greater(line_length, unit_length), unit_length, ceil_div(tile_.columns, plan_.gather_columns)});
+    if (by_vectors && !by_columns && tiles_.positions.size() > 1 && innermost.extent % width != 0) {
+      const auto run_length = static_cast<int>(innermost.extent);
+      plan_.orders[1] = order_of({run_length, run_length, 1});
+    }
+    return lay_out_gathered(by_vectors, line_length > 0);
+  }
+
+  [[nodiscard]] gather_order order_of(const gather_order::sizes& sizes) const {
+    return {sizes, tile_.rows, tile_.positions, threads_};
+  }
+
+  // The positions from one index to the next of a dense axis that comes before a sparser one. An axis is
+  // dense if a step along it stays within a sector. It is 0 unless the tile has several such lines.
+  [[nodiscard]] int transposed_line_length() const {
+    const per_axis<axis>& axes = tiles_.positions;
+    std::int64_t line_length = 0;
+    std::int64_t densest = sector_bytes;
+    std::int64_t sparsest = 0;
+    std::int64_t length = 1;
+    for (int i = axes.size() - 1; i >= 0; length *= axes[i--].extent) {
+      const std::int64_t bytes = std::abs(stride(axes[i]));
+      if (bytes > 0 && bytes < lesser(densest, sparsest)) {
+        densest = bytes;
+        line_length = length;
+      }
+      sparsest = greater(sparsest, bytes);
+    }
+    return 2 * line_length <= tile_.positions ? static_cast<int>(line_length) : 0;
+  }
+
+  int lay_out_gathered(bool by_vectors, bool is_transposed) {
     plan_.column_step = element_bytes_;
-    plan_.position_step = round_up(tile_.columns * element_bytes_, by_vectors && by_columns ? 16 : 1);
+    plan_.position_step = round_up(tile_.columns * element_bytes_, by_vectors && tile_.columns > 1 ? 16 : 1);
     plan_.chunk_step = plan_.position_step << tile_.chunk_shift;
     plan_.row_step = round_up(tile_.positions * plan_.position_step, by_vectors ? 16 : 1);
-    if (by_vectors) plan_vectors(by_columns, static_cast<int>(innermost.extent));
-    if (tile_.chunks() > 1 && tile_.rows == 1) {
-      plan_.chunk_step = spread_over_banks(plan_.chunk_step, plan_.position_step);
+    if (tile_.chunks() > 1 && tile_.rows < 8) {
+      // The lanes of a transposing gather write a line apart, and the least padding spreads those the most.
+      plan_.chunk_step = is_transposed ? plan_.chunk_step + greater(plan_.gather_bytes, 4)
+                                       : spread_over_banks(plan_.chunk_step, plan_.position_step);
+      plan_.chunk_padding = plan_.chunk_step - (plan_.position_step << tile_.chunk_shift);
       plan_.row_step = tile_.chunks() * plan_.chunk_step;
     }
     if (plan_.row_step >= min_run_bytes)
       plan_.row_step = spread_over_banks(plan_.row_step, plan_.position_step);
-    plan_.packed = tile_.columns == 1 && plan_.row_step % 16 == 0;
+    plan_.packed = tile_.columns == 1 && (plan_.row_step | plan_.chunk_step) % 16 == 0;
     return tile_.rows * plan_.row_step;
-  }
-
-  void plan_vectors(bool by_columns, int run_length) {
-    plan_.vector_shift = by_columns ? 0 : log2_of(16 / element_bytes_);
-    plan_.vectors_per_position = divider<int>(by_columns ? plan_.position_step / 16 : 1);
-    plan_.moves_per_row[0] = divider<int>(plan_.row_step / 16);
-    if (by_columns) return;
-    plan_.run_length = divider<int>(run_length);
-    plan_.moves_per_row[1] =
-        divider<int>(run_length * std::int64_t{element_bytes_} % 16 == 0
-                         ? 0
-                         : ceil_div(tile_.positions, lesser(run_length, tile_.positions)));
   }
 
   staging& plan_;
@@ -337,10 +376,13 @@ inline int plan_segment_staging(per_operand<staging>& plans, const operands& arr
     plan.position_stride = component(step, which) * element_bytes;
     plan.column_stride = component(columns.stride, which) * element_bytes;
     plan.within_run = {0, plan.position_step, plan.column_step};
-    plan.gather_width = 1;
-    plan.gather_load_bytes = element_bytes;  // Only the built-in types can be strided here.
     const int bytes = plan_one_run(plan, capacity * plan.position_step, threads);
-    if (!is_packed(which, step, columns)) plan.method = copy_method::gather_elements;
+    if (is_packed(which, step, columns)) return bytes;
+    plan.method = copy_method::gather_elements;
+    plan.gather_bytes = plan.gather_load_bytes =
+        element_bytes;  // Only the built-in types can be strided here.
+    plan.gather_columns = 1;
+    plan.orders[0] = {{1, 1, static_cast<int>(columns.extent)}, 1, capacity, threads};
     return bytes;
   });
 }

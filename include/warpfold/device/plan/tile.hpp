@@ -22,6 +22,17 @@ inline std::uint64_t memory_distance(const axis& along) {
   return static_cast<std::uint64_t>(std::abs(along.stride.input)) - 1;
 }
 
+// The index of the axis with the smallest stride.
+inline int densest_axis(const per_axis<axis>& axes) {
+  int densest = axes.size() - 1;
+  for (int i = densest - 1; i >= 0; --i) {
+    if (memory_distance(axes[i]) < memory_distance(axes[densest])) densest = i;
+  }
+  return densest;
+}
+
+inline const axis& densest_of(const per_axis<axis>& axes) { return axes[densest_axis(axes)]; }
+
 // Whether neighbouring outputs lie closer together than the steps along `along`.
 inline bool outputs_are_closer(const layout& shape, const axis& along) {
   return !shape.kept.empty() && shape.kept.back().stride.input != 0 &&

@@ -24,15 +24,17 @@ struct tuning_table {
 
   // == reduce_columns
   // The narrowest matrix that it takes.
-  int min_columns = 64;  // Halved 0.76-1.02, doubled 1.00-1.20.
+  int min_columns = 32;  // Halved 0.76-1.02, doubled 1.00-1.20.
   // The shortest columns that it takes.
   int min_column_length = 64;  // Halved 1.00-1.02, doubled 1.00-1.12.
   // Also the least width of a tile in reduce_tiles.
   int columns_per_block = 64;  // Halved 0.77-1.07, doubled 0.94-1.28.
   // Below this, chunks get shorter.
   int column_blocks_per_sm = 16;  // Halved 0.98-1.00, doubled 0.97-1.00.
+  // Chunks are long enough for this ratio.
+  int column_bytes_per_partial_byte = 128;  // Halved 0.00-0.00, doubled 0.00-0.00.
 
-  // == reduce_values and reduce_vectors
+  // == reduce_values, reduce_vectors and reduce_column_extremes
   // A call of up to this size is bound by latency. Scans use it too.
   int max_small_values = 1 << 20;  // Halved 0.94-1.01, doubled 0.98-1.21.
   // A call of up to this size is over before staging has paid for its start.
@@ -58,11 +60,11 @@ struct tuning_table {
   // Outputs are split until there are about this many blocks.
   int tile_blocks_per_sm = 128;  // Halved 0.99-1.10, doubled 0.96-1.00.
   // Outputs of up to this size are taken in the order of their results.
-  int max_transposing_output_bytes = 48;  // Halved 1.00-1.92, doubled 0.78-1.00.
+  int max_transposing_output_bytes = 96;  // Halved 1.00-1.92, doubled 0.78-1.00.
   // The contiguous input that such a tile aims for.
   int transposing_run_bytes = 256;  // Halved 1.00-1.11, doubled 0.97-1.00.
   // Splits are long enough for this ratio.
-  int input_bytes_per_partial_byte = 128;  // Halved 1.00-1.00, doubled 1.00-1.00.
+  int input_bytes_per_partial_byte = 32;  // Halved 1.00-1.00, doubled 1.00-1.00.
   // Partials of up to this size need not keep that ratio.
   int negligible_partial_bytes = 1 << 20;  // Halved 0.91-1.00, doubled 1.00-1.00.
 
@@ -73,6 +75,8 @@ struct tuning_table {
   int min_transposed_row = 32;  // Halved 1.00-1.00, doubled 1.00-1.83.
   // Subtrees are long enough for this ratio.
   int transposed_bytes_per_partial_byte = 64;  // Halved 0.77-1.16, doubled 0.93-1.45.
+  // They are shorter if a thread would have fewer than this.
+  int transposed_subtrees_per_thread = 4;  // Halved 0.00-0.00, doubled 0.00-0.00.
 
   // == reduce_segment_tiles, reduce_segment_columns and sum_segment_vectors
   // The usual size of a staged tile.

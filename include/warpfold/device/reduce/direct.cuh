@@ -17,6 +17,7 @@ namespace warpfold::detail {
 // The range of one output's items that this block folds, and this thread's rank among the threads that share
 // it.
 struct direct_split {
+  int output;
   std::int64_t origin;  // The offset of the output's first value, in bytes.
   int begin;
   int end;
@@ -106,8 +107,8 @@ struct vector_fold {
       for (int j = 0; j < batch; ++j) into[j] -= misalignment(input.data + starts[j]);
 
       // Load them all, and only then use any.
-      raw_vector<std::uint32_t, 4> x[batch];
-      raw_vector<std::uint32_t, 4> y[batch];
+      word_vector x[batch];
+      word_vector y[batch];
       const bool has_partner = Source::is_paired && from.arrays[operand::partner].exists();
       load(x, input, starts, into, work.has_partial_vectors);
       if (has_partner) load(y, from.arrays[operand::partner], starts, into, work.has_partial_vectors);
@@ -149,7 +150,7 @@ struct vector_fold {
   }
 
   template <int N>
-  WARPFOLD_DEVICE static void load(raw_vector<std::uint32_t, 4> (&vectors)[N], const operand_array& array,
+  WARPFOLD_DEVICE static void load(word_vector (&vectors)[N], const operand_array& array,
                                    const std::int64_t (&starts)[N], const int (&into)[N], bool may_overhang) {
     const unsigned char* addresses[N];
     bool overhangs = false;
@@ -171,7 +172,7 @@ struct vector_fold {
 
   // Copies of the element that stands in for those outside a run.
   template <class Source, class Op>
-  WARPFOLD_DEVICE static raw_vector<std::uint32_t, 4> filler(const Source& from, const unsigned char* run) {
+  WARPFOLD_DEVICE static word_vector filler(const Source& from, const unsigned char* run) {
     const int bytes = from.arrays[operand::input].element_bytes;
     padding kind = padding::any_of_the_values;
     if constexpr (ignores_positions<Op>) kind = shortcut<Op>::pads_with;
@@ -186,9 +187,8 @@ struct vector_fold {
   }
 
   template <class Source, class T, class Op>
-  WARPFOLD_DEVICE static state_of<Op> fold_vector(const Source& from, const Op& op,
-                                                  const raw_vector<std::uint32_t, 4>& x,
-                                                  const raw_vector<std::uint32_t, 4>& y, int first) {
+  WARPFOLD_DEVICE static state_of<Op> fold_vector(const Source& from, const Op& op, const word_vector& x,
+                                                  const word_vector& y, int first) {
     constexpr int count = 16 / sizeof(T);
     const auto xs = as_numbers(bit_cast<raw_vector<T, count>>(x));
     using number = decltype(xs[0]);
@@ -220,8 +220,8 @@ __global__ void __launch_bounds__(direct_threads, sizeof(state_of<Op>) <= 16 && 
   const int room = work.outputs - first_output;
   const int begin = block.quotient * work.split_items();
   const int count = lesser(work.items - begin, work.split_items());
-  const direct_split split = {work.first_value(first_output + lesser(column, room - 1)), begin, begin + count,
-                              rank};
+  const int own_output = first_output + lesser(column, room - 1);
+  const direct_split split = {own_output, work.first_value(own_output), begin, begin + count, rank};
   ptx::follow_previous_kernel();
 
   // Fold each thread's items, and then the threads' totals. Thread i ends with the total of the block's

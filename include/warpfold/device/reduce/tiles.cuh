@@ -102,6 +102,9 @@ WARPFOLD_DEVICE void fold_short_outputs(const Source& from, const Op& op, const 
 template <class Source, class Op, class Emit>
 WARPFOLD_DEVICE void fold_chunks(const Source& from, const Op& op, const tile_work& work,
                                  const placed_tile& tile, const per_operand<int>& starts, const Emit& emit) {
+  // A plain dot product has registers to spare for as many pairs as a sum has values.
+  constexpr bool is_plain_dot = Source::is_paired && Source::mask_method == masking::none;
+  constexpr int batch = is_plain_dot ? 2 * Source::batch : Source::batch;
   auto* const totals = dynamic_shared<state_of<Op>>(work.totals_offset);
   const int chunks = tile.extents.chunks();
   const auto exists = [&](division<int> output) {
@@ -139,7 +142,7 @@ WARPFOLD_DEVICE void fold_chunks(const Source& from, const Op& op, const tile_wo
           edge.prepend(batches);
         }
       }
-      edge.template prepend_few<Source::batch, tile_chunk_limit>(count - done, [&](auto n, int first) {
+      edge.template prepend_few<batch, tile_chunk_limit>(count - done, [&](auto n, int first) {
         return from.template read_and_fold<decltype(n)::value>(
             op, first_index + (done + first), [&](operand which) { return run_at(which, done + first); });
       });

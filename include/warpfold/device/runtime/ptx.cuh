@@ -33,6 +33,18 @@ WARPFOLD_DEVICE std::uint32_t load_word(const void* global) {
   return word;
 }
 
+// An unsigned integer of 1 or 2 bytes.
+template <class Element>
+WARPFOLD_DEVICE Element load_narrow(const void* global) {
+  std::uint32_t bits;
+  if constexpr (sizeof(Element) == 1) {
+    asm volatile("ld.global.u8 %0, [%1];" : "=r"(bits) : "l"(global));
+  } else {
+    asm volatile("ld.global.u16 %0, [%1];" : "=r"(bits) : "l"(global));
+  }
+  return static_cast<Element>(bits);
+}
+
 // An unsigned integer of 2, 4 or 8 bytes, or 0 if it is not wanted. There is no branch, and no later
 // instruction to clear the high bits.
 template <class Element>
@@ -137,6 +149,29 @@ WARPFOLD_DEVICE void start_copy(void* shared, const void* global) {
     std::uint32_t words[Bytes / 4];
   };
   *static_cast<unit*>(shared) = *static_cast<const unit*>(global);
+#endif
+}
+
+// The same if it is wanted. A condition round the call would have the compiler find the start of shared
+// memory again for each copy.
+template <int Bytes>
+WARPFOLD_DEVICE void start_copy(void* shared, const void* global, bool is_wanted) {
+#if __CUDA_ARCH__ >= 800
+  const auto address = static_cast<std::uint32_t>(__cvta_generic_to_shared(shared));
+  const int wanted = is_wanted ? 1 : 0;
+  if constexpr (Bytes == 16) {
+    asm volatile(
+        "{.reg .pred p; setp.ne.s32 p, %2, 0; @p cp.async.cg.shared.global [%0], [%1], 16;}" ::"r"(address),
+        "l"(global), "r"(wanted)
+        : "memory");
+  } else {
+    asm volatile(
+        "{.reg .pred p; setp.ne.s32 p, %2, 0; @p cp.async.ca.shared.global [%0], [%1], %3;}" ::"r"(address),
+        "l"(global), "r"(wanted), "n"(Bytes)
+        : "memory");
+  }
+#else
+  if (is_wanted) start_copy<Bytes>(shared, global);
 #endif
 }
 

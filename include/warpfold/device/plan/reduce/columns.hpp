@@ -13,9 +13,9 @@ inline constexpr int column_threads = 256;
 inline constexpr int min_column_chunk = 32;
 inline constexpr int max_column_chunk = 256;
 
-// Smaller elements would not fill a cache line with each warp's load. Larger elements or states would spill.
+// Smaller elements would leave too few bytes in flight. Larger elements or states would spill.
 constexpr bool fits_column_kernel(int element_bytes, int state_bytes) {
-  return element_bytes >= 4 && element_bytes <= 16 && state_bytes <= 32;
+  return element_bytes >= 2 && element_bytes <= 16 && state_bytes <= 32;
 }
 
 // A block takes `columns` neighbouring columns, and `chunks` successive chunks of each.
@@ -54,7 +54,7 @@ inline column_work divide_columns(const reduce_problem& problem, const target_gp
   // The partials should be a small fraction of the traffic, unless they are few.
   const auto are_costly = [&] {
     return chunks * chunk_length * problem.element_bytes() <
-               gpu.tuning.input_bytes_per_partial_byte * state_bytes &&
+               gpu.tuning.column_bytes_per_partial_byte * state_bytes &&
            splits() * outputs * state_bytes > gpu.tuning.negligible_partial_bytes;
   };
   while (chunk_length < max_column_chunk && splits() > 1 && are_costly()) chunk_length *= 2;

@@ -95,7 +95,9 @@ inline void shape_direct_block(direct_work& work, const direct_items& items, con
   const int per_output = lesser(ceil_power(wanted), floor_power(direct_threads / min_width));
   const int max_width = greater(threads / per_output, min_width);
   work.thread_shift = log2_of(per_output);
-  work.width = divider<int>(lesser(max_width, work.outputs));
+  // A few blocks share the outputs evenly, or the last would be mostly idle.
+  const int blocks = (work.outputs - 1) / max_width + 1;
+  work.width = divider<int>(blocks <= 8 ? ceil_div(work.outputs, blocks) : max_width);
   work.splits = ceil_div(work.items, work.split_items());
 }
 
@@ -166,7 +168,8 @@ inline direct_work divide_values(const reduce_problem& problem, const target_gpu
 // Whether reduce_values is faster than reduce_tiles, which has more latency but spends fewer instructions on
 // a value. `staged` is how that would copy the input.
 inline bool values_beat_tiles(const reduce_problem& problem, const staging& staged, const target_gpu& gpu) {
-  const bool by_columns = outputs_are_closer(problem.shape, problem.shape.reduced.back());
+  const per_axis<axis>& reduced = problem.shape.reduced;
+  const bool by_columns = outputs_are_closer(problem.shape, densest_of(reduced));
   const int bytes = problem.element_bytes();
   const std::int64_t length = problem.length();
   const bool is_short = length < 2 * direct_value_batch;
@@ -174,8 +177,16 @@ inline bool values_beat_tiles(const reduce_problem& problem, const staging& stag
     if (staged.is_gathered()) return true;
     return bytes >= 4 ? by_columns || length < 8 * direct_value_batch : bytes == 2 && is_short && length >= 4;
   }
-  const bool is_light = bytes >= 8 && problem.kernels.state_bytes <= 16 && !is_short;
-  return by_columns && (staged.method == copy_method::gather_elements || is_light);
+  if (by_columns && staged.method == copy_method::gather_elements && staged.gather_bytes == bytes)
+    return true;
+
+  // Elements of 8 bytes leave time to locate each one, unless the threads have much to combine.
+  if (bytes < 8) return false;
+  const reduce_kernels& kernels = problem.kernels;
+  if (by_columns) return kernels.state_bytes <= 16 || is_short;
+  const bool is_light = kernels.state_bytes <= (kernels.allows_any_order ? 16 : 8);
+  if (reduced.size() > 1) return is_light && densest_axis(reduced) == reduced.size() - 1;
+  return is_light && length < 4 * direct_value_batch && problem.shape.kept.size() == 1;
 }
 
 inline std::optional<direct_work> plan_values(const reduce_problem& problem, const target_gpu& gpu,

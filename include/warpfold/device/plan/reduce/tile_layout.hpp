@@ -62,7 +62,7 @@ inline tile_layout in_input_order(const layout& shape, bool has_inner, std::int6
   if (shape.kept.empty()) return tiles;
   const axis innermost = tiles.take_innermost();
   const bool is_short = !tiles.others.empty() && innermost.extent * index_count(shape.reduced) < min_values;
-  if (!is_short && !outputs_are_closer(shape, tiles.positions.back())) {
+  if (!is_short && !outputs_are_closer(shape, densest_of(tiles.positions))) {
     tiles.axes.rows = innermost;
     return tiles;
   }

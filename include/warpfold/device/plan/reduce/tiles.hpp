@@ -109,11 +109,14 @@ inline tile_extents choose_tile(const tile_layout& tiles, std::int64_t capacity,
   const std::int64_t length = greater<std::int64_t>(tiles.length(), 1);
   // Rows that lie closer together than the positions make a narrow tile wider.
   const bool rows_widen = columns.extent > 1 && columns.extent < tuning.columns_per_block &&
-                          rows.stride.input < std::abs(tiles.positions.back().stride.input);
-  // Eight rows side by side spread a warp over the banks. With several reduced axes it is slow to locate a
-  // position, and 32 rows share that cost.
+                          rows.stride.input < std::abs(densest_of(tiles.positions).stride.input);
+  // Eight rows side by side spread a warp over the banks. Short runs are gathered in small units, and 32 rows
+  // share the cost of locating each. But a gather against the logical order needs all the positions it can
+  // get.
+  const bool has_short_runs = tiles.positions.size() > 1 && tiles.positions.back().extent < warp_size;
+  const bool is_transposed = densest_axis(tiles.positions) + 1 < tiles.positions.size();
   const std::int64_t wanted_rows =
-      rows.extent < 8 ? 1 : lesser<std::int64_t>(rows.extent, tiles.positions.size() > 1 ? 32 : 8);
+      rows.extent < 8 || is_transposed ? 1 : even_tile_extent(rows.extent, has_short_runs ? 32 : 8);
   const std::int64_t width = columns.extent * (rows_widen ? rows.extent : 1);
   const std::int64_t min_outputs =
       width > 1 ? lesser<std::int64_t>(width, tuning.columns_per_block) : wanted_rows;

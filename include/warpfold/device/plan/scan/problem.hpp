@@ -12,11 +12,12 @@ namespace warpfold::detail {
 struct scan_kernels {
   kernel_set kinds;
   int state_bytes;
-  int value_bytes;        // Of a value in registers, after widening or the transform.
-  int cell_bytes;         // Of a cell of shared memory, which holds a value and then its result.
-  int row_state_bytes;    // The kernels for rows are compiled for each type, and may have a narrower state.
-  bool regroups = false;  // Whether the operator allows any grouping.
-  int inputs = 1;         // The arrays that a value is read from.
+  int value_bytes;         // Of a value in registers, after widening or the transform.
+  int cell_bytes;          // Of a cell of shared memory, which holds a value and then its result.
+  int row_state_bytes;     // The kernels for rows are compiled for each type, and may have a narrower state.
+  bool regroups = false;   // Whether the operator allows any grouping.
+  int inputs = 1;          // The arrays that a value is read from.
+  bool is_packed = false;  // Whether a value is a word of several narrow ones.
 };
 
 inline constexpr kernel_set row_scan_kernels =

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
+#include <utility>
 
 #include "warpfold/device/plan/offset_map.hpp"
 #include "warpfold/device/plan/scan/strided.hpp"
@@ -84,7 +85,7 @@ class staged_scan_planner {
   }
 
   // Chooses a tile, and says whether it should beat scan_strided, which is bound by its instructions on
-  // narrow types, and stores each value to a sector of its own when it transposes.
+  // narrow types.
   [[nodiscard]] bool finds_faster_tile() {
     if (!is_possible()) return false;
     choose_best_tile();
@@ -93,17 +94,16 @@ class staged_scan_planner {
       const int longest = tuning_.max_small_staged_length / (problem_.kernels.regroups ? 1 : 4);
       return best_.extents[work::positions] == length() && (transposes() || length() <= longest);
     }
-    return best_.cost < strided_cost() + (transposes() ? 2 * sector_bytes : 0);
+    return best_.cost < strided_cost() + strided_waste();
   }
 
   staged_scan_work plan(kernel_plan& plan) {
     staged_scan_work made = lay_out(plan.grid);
     // Padding can take a tile of many short runs past the room that a block has.
+    int capacity = values_of(best_.extents);
     while (plan.grid.shared_bytes > lesser(tuning_.staged_scan_bytes * 11 / 8, +max_shared_bytes)) {
-      const tile_sizes& tile = best_.extents;
-      const int capacity = tile[0] * tile[1] * tile[2];
-      best_ = evaluate(capacity - greater(capacity / 8, 1), tile[work::columns] * tile[work::rows],
-                       best_.splits > 1);
+      capacity -= greater(capacity / 8, 1);
+      best_ = evaluate(capacity, best_.extents[work::columns] * best_.extents[work::rows], best_.splits > 1);
       made = lay_out(plan.grid);
     }
     const std::int64_t totals = (plan.grid.blocks - made.blocks_per_split.value()) * made.sequences.value();
@@ -131,12 +131,25 @@ class staged_scan_planner {
     const scan_kernels& kernels = problem_.kernels;
     const std::int64_t values = sequences_ * length();
     double instructions = tuning_.strided_scan_cost * (kernels.state_bytes > 4 ? 2 : 1);
+    // Unpacking a word costs two fifths more. So does widening a narrow integer, in a long scan.
+    const bool widens_much = kernels.state_bytes > 4 && problem_.input.element_bytes <= 2;
+    if (kernels.is_packed || (widens_much && length() > scan_threads_per_block)) instructions *= 1.4;
     if (kernels.state_bytes > 4 && values * value_bytes() > std::int64_t{2} * tuning_.max_medium_bytes) {
       const std::int64_t slots =
           choose_strided_tile(problem_).tiles * scan_threads_per_block * strided_values_per_thread(kernels);
       instructions *= lesser(static_cast<double>(slots) / static_cast<double>(values), 4.0 / 3);
     }
     return greater(instructions, 1.05 * value_bytes());
+  }
+
+  // The traffic that scan_strided wastes on each value. It stores each to a sector of its own when it
+  // transposes. It also loads short rows a position apart, whatever lies between them.
+  [[nodiscard]] double strided_waste() const {
+    if (transposes()) return 2 * sector_bytes;
+    const std::int64_t width = axes_[work::columns].extent;
+    const bool has_short_rows = order_[input][1] == work::rows && order_[input][0] == work::columns &&
+                                width * problem_.input.element_bytes < sector_bytes;
+    return has_short_rows ? 2.0 * sector_bytes / static_cast<double>(width) : 0;
   }
 
   // A value's instructions. Each chunk has some of its own, and threads may be left without one.
@@ -159,6 +172,8 @@ class staged_scan_planner {
     const int length = round_up(ceil_div(tile[work::positions], wanted), +staged_scan_batch);
     return problem_.kernels.regroups ? length : ceil_power(length);
   }
+
+  static int values_of(const tile_sizes& tile) { return tile[0] * tile[1] * tile[2]; }
 
   axis take(int index) {
     const axis taken = others_[index];
@@ -223,31 +238,39 @@ class staged_scan_planner {
     return {static_cast<double>(bytes) / static_cast<double>(values), order[last]};
   }
 
-  // Doubles one dimension, as far as there is room. Returns whether it grew.
-  bool grow(tile_sizes& tile, int i, int capacity, std::int64_t max_sequences) const {
+  // Doubles the positions, as far as there is room. Returns whether they grew.
+  bool lengthen(tile_sizes& tile, int capacity) const {
     const bool regroups = problem_.kernels.regroups;
-    std::int64_t room = capacity / (tile[0] * tile[1] * tile[2] / tile[i]);
-    if (i == work::positions) {
-      if (!regroups)
-        room = lesser<std::int64_t>(room, capacity / lesser<std::int64_t>(sequences_, warp_size));
-    } else {
-      // From tile to tile, carries wait in shared memory if the operator may be regrouped, and else in
-      // registers.
-      const int max_carried = regroups ? 2 * staged_scan_threads : staged_scan_threads;
-      if (tile[work::positions] < length()) max_sequences = lesser<std::int64_t>(max_sequences, max_carried);
-      room = lesser(room, max_sequences / tile[work::columns + work::rows - i]);
-    }
-    std::int64_t grown = lesser<std::int64_t>(2 * tile[i], room);
+    std::int64_t sequences = std::int64_t{tile[work::columns]} * tile[work::rows];
+    if (!regroups) sequences = greater(sequences, lesser<std::int64_t>(sequences_, warp_size));
+    int& positions = tile[work::positions];
+    const auto room = lesser<std::int64_t>(2 * positions, capacity / sequences);
+    const std::int64_t grown = room >= length() ? length()
+                               : regroups       ? room & -staged_scan_batch
+                                                : floor_power(room);
+    return grown > std::exchange(positions, static_cast<int>(greater<std::int64_t>(grown, positions)));
+  }
+
+  // The same for the columns or the rows.
+  bool widen(tile_sizes& tile, int i, int capacity, std::int64_t max_sequences) const {
+    // From tile to tile, carries wait in shared memory if the operator may be regrouped, and else in
+    // registers.
+    const int max_carried = (problem_.kernels.regroups ? 2 : 1) * staged_scan_threads;
+    if (tile[work::positions] < length()) max_sequences = lesser<std::int64_t>(max_sequences, max_carried);
+    const std::int64_t wanted =
+        lesser<std::int64_t>(2 * tile[i], max_sequences / tile[work::columns + work::rows - i]);
+    const int others = values_of(tile) / tile[i];
+    std::int64_t grown = lesser<std::int64_t>(wanted, capacity / others);
     if (grown >= axes_[i].extent) {
       grown = axes_[i].extent;
-    } else if (i == work::positions && !regroups) {
-      grown = floor_power(grown);
-    } else if (i == work::positions || grown > staged_scan_batch) {
+    } else if (grown > staged_scan_batch) {
       grown &= -staged_scan_batch;
+    } else {
+      // A power of two fills both sectors and warps, which is worth a tile that is a little too large.
+      grown =
+          floor_power(std::min({wanted, axes_[i].extent, std::int64_t{capacity + capacity / 4} / others}));
     }
-    if (grown <= tile[i]) return false;
-    tile[i] = static_cast<int>(grown);
-    return true;
+    return grown > std::exchange(tile[i], static_cast<int>(greater<std::int64_t>(grown, tile[i])));
   }
 
   [[nodiscard]] std::int64_t blocks_per_split(const tile_sizes& tile) const {
@@ -258,13 +281,18 @@ class staged_scan_planner {
   [[nodiscard]] candidate evaluate(int capacity, std::int64_t max_sequences, bool may_split) const {
     // Grow the tile where that saves the most.
     tile_sizes tile = {static_cast<int>(lesser<std::int64_t>(length(), staged_scan_batch)), 1, 1};
+    // One long sequence would leave half of the threads without a chunk.
+    if (!is_small() && !transposes())
+      tile[work::columns] =
+          static_cast<int>(std::min({axes_[work::columns].extent, max_sequences, std::int64_t{2}}));
     for (bool grew = true; grew;) {
       end_cost ends[] = {end_cost_in(output, tile), end_cost_in(input, tile)};
       if (ends[1].bytes > ends[0].bytes) std::swap(ends[0], ends[1]);
       grew = false;
       for (const int i :
            {ends[0].dimension, ends[1].dimension, +work::positions, +work::columns, +work::rows})
-        grew = grew || grow(tile, i, capacity, max_sequences);
+        grew = grew ||
+               (i == work::positions ? lengthen(tile, capacity) : widen(tile, i, capacity, max_sequences));
     }
     const bool regroups = problem_.kernels.regroups;
     for (int i = regroups ? work::positions : work::columns; i < tile_dimensions; ++i) {
@@ -288,8 +316,7 @@ class staged_scan_planner {
     const double instructions = instruction_cost(tile);
     // A block waits for each of its tiles, so few blocks or small tiles cannot keep the memory busy.
     const double waves = static_cast<double>(across * splits) / static_cast<double>(resident_blocks_);
-    const double waiting =
-        tiles_along == 1 ? 0 : tuning_.staged_tile_cost / (1.0 * tile[0] * tile[1] * tile[2]);
+    const double waiting = tiles_along == 1 ? 0 : tuning_.staged_tile_cost / (1.0 * values_of(tile));
     // The three costs overlap, though not perfectly.
     const double cost = std::hypot(moving, instructions, waiting) +
                         (splits > 1 ? std::hypot(reading, instructions / 2, waiting) : 0);
