@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-MAX_INSTRUCTIONS = 2_080_000
+MAX_INSTRUCTIONS = 2_050_000
 INSTRUCTION_BYTES = 16
 
 # The kernels behind the commonest calls, without a mask. One spill can cost them half of their speed.

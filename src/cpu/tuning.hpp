@@ -17,10 +17,11 @@ inline constexpr std::int64_t small_sum_tile_bytes = 16 << 10;
 inline constexpr std::int64_t transposed_length = 256;
 // This many rows repay the call that copies them.
 inline constexpr std::int64_t min_copied_rows = 16;
-// A transposition of three or more axes goes in blocks of this size, each of which prefetches the next. Where
-// its axes allow, a block's height is at least the second number of items. No side exceeds the third.
+// A transposition of three or more axes goes in blocks of this size, each of which prefetches the next.
 inline constexpr std::int64_t block_bytes = 4 << 10;
+// A block is at least this many items high, where its axes allow.
 inline constexpr std::int64_t min_block_side = 32;
+// No side of a block has more items than this.
 inline constexpr std::int64_t max_block_side = 256;
 // A block of registers with only 16 bytes needs this many layers to repay its setup.
 inline constexpr std::int64_t min_small_block_layers = 8;
@@ -74,11 +75,11 @@ inline constexpr std::int64_t max_banded_length = 256;
 // many subtrees would cross their end.
 inline constexpr std::int64_t skewed_runs = 1024;
 inline constexpr std::int64_t min_skewed_length = 8192;
-// A skewed tile's rows that are shorter than this take in the axes that continue them in memory. That costs
-// time for each run, so a run needs this many values for each of their bytes. If the rows are shorter than
-// two vectors, the third number of values will do.
+// A skewed tile's rows that are shorter than this take in the axes that continue them in memory.
 inline constexpr std::int64_t joined_skewed_row_bytes = 512;
+// That costs time for each run, so a run needs this many values for each byte of a row.
 inline constexpr std::int64_t joined_values_per_byte = 2;
+// If the rows are shorter than two vectors, a run of this many values will do.
 inline constexpr std::int64_t min_joined_period = 32;
 // Rows a multiple of the first apart would evict each other from one set of the first-level cache. A skewed
 // kernel of 16-bit floats, which comes back to each line most often, reads copies of them, the second at a
@@ -86,10 +87,11 @@ inline constexpr std::int64_t min_joined_period = 32;
 inline constexpr std::int64_t competing_row_bytes = 4 << 10;
 inline constexpr std::int64_t staged_row_bytes = 512;
 
-// A tile that is copied into the order of the tree reads pieces of memory of the first size, or shorter ones
-// if it would exceed the second. Such a tile is chosen wherever plain rows would read less than the third.
+// A tile that is copied into the order of the tree reads contiguous pieces of memory of this size.
 inline constexpr std::int64_t piece_bytes = 256;
+// It reads shorter pieces if it would otherwise be larger than this.
 inline constexpr std::int64_t permuted_tile_bytes = 128 << 10;
+// Such a tile is chosen wherever plain rows would read shorter pieces than this.
 inline constexpr std::int64_t short_piece_bytes = 128;
 // Runs of values that share cache lines are transposed whole unless they have this many bytes and chunks,
 // since a chunk that crosses the end of a run is slow to read. Longer ones go a window at a time, of a few

@@ -136,17 +136,17 @@ TEST_P(Axes, WideColumns) {
 // A GPU compares these types several to a register, and stores their results as vectors.
 TEST_P(Axes, ExtremesOfNarrowTypesDownColumns) {
   using enum reduction;
-  const layout rows = dense({3, 6, 37});
+  const layout rows = dense({3, 6, 53});
   for (const signature types : default_signatures()) {
     if (size_of(types.input) > 2 || std::ranges::count(std::array{min, max, minmax, all, any}, types.op) == 0)
       continue;
     for (const geometry& shape :
-         std::vector<geometry>{{.input = dense({2, 16}), .axes = {0}},
+         std::vector<geometry>{{.input = dense({2, 48}), .axes = {0}},
                                {.input = dense({5, 2051}).shifted(1), .axes = {0}},
                                {.input = padded(3001, 64, 16).flipped(0), .axes = {0}},
                                {.input = rows, .axes = {1}},
                                {.input = dense({4, 3, 30, 49}), .axes = {0, 2}},
-                               {.input = dense({37, 130, 3}).stored_as({2, 1, 0}), .axes = {1}}}) {
+                               {.input = dense({57, 130, 3}).stored_as({2, 1, 0}), .axes = {1}}}) {
       call work = random_call(types, shape, random());
       check(work);
       if (!is_float(types.input)) continue;

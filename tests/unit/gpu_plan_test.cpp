@@ -215,6 +215,23 @@ TEST(GpuPlan, AScanWithALargeStateKeepsItsOwnLimit) {
   }
 }
 
+// The 16 MiB that any call may take hide too many partials unless the input has gigabytes.
+TEST(GpuPlan, TilesOfAHugeInputKeepTheirPartialsWithinTheLimit) {
+  constexpr std::int64_t width = 32'768;
+  constexpr std::int64_t height = 65'536;
+  const layout shape = {{{width, strides_of(1, 1)}}, {{height, strides_of(width, 0)}}};
+  const char byte = 0;
+  for (const int element_bytes : {1, 2, 4}) {
+    const operands arrays = {describe_operand(&byte, element_bytes, operand::input, {})};
+    for (const int state_bytes : {4, 16, 24, 64}) {
+      const gpu_reduce_plan plan =
+          plan_gpu_reduce({shape, arrays, nullptr, {general_kernels, state_bytes, 8}}, {132});
+      EXPECT_LE(plan.workspace.caller_bytes(), width * height * element_bytes / 50 + (16 << 20))
+          << element_bytes << " bytes into " << state_bytes;
+    }
+  }
+}
+
 TEST(GpuPlan, AKindThatIsNotCompiledIsAnError) {
   const random_problem random(1, 10);
   EXPECT_THROW(plan_gpu_reduce(random.reduction(0), {132}), error);

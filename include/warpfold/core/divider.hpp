@@ -30,7 +30,8 @@ class divider {
   [[nodiscard]] WARPFOLD_INLINE Int value() const { return divisor_; }
 
   [[nodiscard]] WARPFOLD_INLINE division<Int> divide(Int numerator) const {
-    const auto quotient = static_cast<Int>(high_product(static_cast<word>(numerator) * 2, magic_) >> shift_);
+    const auto high = static_cast<word>((double_word{static_cast<word>(numerator) * 2} * magic_) >> bits);
+    const auto quotient = static_cast<Int>(high >> shift_);
     return {quotient, numerator - quotient * divisor_};
   }
 
@@ -38,13 +39,6 @@ class divider {
   static constexpr int bits = 8 * sizeof(Int);
   using word = std::make_unsigned_t<Int>;
   using double_word = std::conditional_t<bits == 32, std::uint64_t, uint128>;
-
-  WARPFOLD_INLINE static word high_product(word a, word b) {
-#ifdef __CUDA_ARCH__
-    if constexpr (bits == 32) return __umulhi(a, b);  // nvcc takes two instructions for the line below.
-#endif
-    return static_cast<word>((double_word{a} * b) >> bits);
-  }
 
   Int divisor_;
   word magic_;

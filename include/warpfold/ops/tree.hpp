@@ -102,7 +102,8 @@ class right_edge {
         if ((index | ((2 << level) - 1)) >= batches) break;
         waits = ((index >> level) & 1) != 0;
         if (!waits) subtree = op_.combine(subtree, right_child[level].state);
-        // Only one that waits is read again. But nvcc would merge conditional stores into one, to memory.
+        // Only a subtree that waits is read again. The store is unconditional because nvcc would merge
+        // conditional ones into an indexed store, and move the array to local memory.
         right_child[level].state = subtree;
         if (waits) break;
       }

@@ -188,15 +188,18 @@ int64_t item_length_of(const copy_plan& plan, int element_bytes) {
     const bool is_transposed = continues(outer) || std::ranges::any_of(plan.rest, continues);
     return is_transposed && inner.extent * element_bytes <= max_item_bytes ? inner.extent : 0;
   }
-  // Many packed records of a few members have shuffles of their own. Those that join records do not prefetch
-  // the array, so they leave short rows that lie apart to blocks of registers, if a record fills those.
+  // Three cases are left to the copies of two axes. Many packed records of a few members have shuffles that
+  // split them.
   const int64_t many = std::max<int64_t>(tuning::min_block_side, cache_line_bytes / element_bytes);
   const auto are_few = [&](int64_t members) { return members <= 4 || members * element_bytes < 16; };
   const bool splits = inner.from == outer.extent && inner.extent >= many && are_few(outer.extent);
+  // Other shuffles join such records. They do not prefetch, so blocks are faster if the array's rows are
+  // short and far apart, and a record has 16 bytes or more.
   const bool lie_apart =
       inner.from != outer.extent && outer.extent * element_bytes < tuning::long_stream_bytes;
   const bool joins = outer.to == inner.extent && outer.extent >= many && are_few(inner.extent) &&
                      !(lie_apart && inner.extent * element_bytes >= 16);
+  // And two axes that fill a block by themselves need no third.
   const bool fill_a_block = inner.extent * element_bytes >= cache_line_bytes / 2 &&
                             outer.extent * element_bytes >= cache_line_bytes &&
                             inner.extent * outer.extent * element_bytes >= tuning::block_bytes;

@@ -18,19 +18,18 @@ struct gathered_units {
 };
 
 // Calls `copy(units)` for each of a thread's batches. Locating a unit is the costly step, so a thread takes
-// the same units from several rows. `locate(positions, output, addresses)` finds some positions of the tile,
-// and `to` is where the tile starts in shared memory.
+// the same units from several rows. `locate(positions, output, addresses)` finds some positions of the tile.
 template <class Locate, class Copy>
 WARPFOLD_DEVICE void for_each_gathered_batch(const staging& plan, const gather_order& order,
                                              const tile_extents& tile, const unsigned char* first_output,
-                                             int to, int first_line, const Locate& locate, const Copy& copy) {
+                                             int first_line, const Locate& locate, const Copy& copy) {
   WARPFOLD_ROLLED
   for (int number = static_cast<int>(threadIdx.x); number < order.count();
        number += static_cast<int>(blockDim.x)) {
     const gather_place first = order.place(number, first_line);
     const int column = first.across * plan.gather_columns;
     if (first.row >= tile.rows || column >= tile.columns) continue;
-    const int start = to + first.row * plan.row_step + column * plan.column_step;
+    const int start = plan.offset + first.row * plan.row_step + column * plan.column_step;
     gathered_units units;
     int positions[gather_batch];
     WARPFOLD_UNROLL
@@ -121,8 +120,7 @@ WARPFOLD_DEVICE void gather_by_map(const staging& plan, const operand_array& arr
       addresses[i] = ptx::advance(output, offsets[i], array.element_bytes);
   };
   const auto take = [&](const gather_order& order, const auto& copy) {
-    for_each_gathered_batch(plan, order, tile, first_output, plan.offset, order.first_line(first_position),
-                            locate, copy);
+    for_each_gathered_batch(plan, order, tile, first_output, order.first_line(first_position), locate, copy);
   };
   if (plan.method == copy_method::gather_elements) {
     return take(plan.orders[0],
@@ -147,13 +145,18 @@ __device__ __noinline__ inline void gather_by_indexer(const staging& plan, int e
     for (int i = 0; i < gather_batch; ++i)
       addresses[i] = output + component(index.position(first_position + positions[i]), which) * element_bytes;
   };
-  const gather_order order = plan.orders[0];
-  const int load_bytes = plan.gather_load_bytes;
-  WARPFOLD_ROLLED
-  for (int byte = 0; byte < plan.gather_bytes; byte += load_bytes) {
-    for_each_gathered_batch(plan, order, tile, first_output + byte, plan.offset + byte, 0, locate,
-                            [&](const gathered_units& units) { gather_elements(load_bytes, units); });
-  }
+  const auto copy = [&](gathered_units units) {
+    WARPFOLD_ROLLED
+    for (int left = plan.gather_bytes; left > 0; left -= plan.gather_load_bytes) {
+      gather_elements(plan.gather_load_bytes, units);
+      WARPFOLD_UNROLL
+      for (int i = 0; i < gather_batch; ++i) {
+        units.from[i] += plan.gather_load_bytes;
+        units.to[i] += plan.gather_load_bytes;
+      }
+    }
+  };
+  for_each_gathered_batch(plan, plan.orders[0], tile, first_output, 0, locate, copy);
 }
 
 }  // namespace warpfold::detail

@@ -33,7 +33,8 @@ class gather_order {
         line_step_(lesser(of.line_length, greater(positions, 1))),
         unit_length_(of.unit_length),
         units_across_(of.units_across) {
-    // Unless its lines are single units, a tile may start within one.
+    // A tile starts at 0 or at a multiple of its length, which is then a power of two. So it can start within
+    // a line only if the line's length is not a power of two, or exceeds the tile's.
     const bool is_whole = line_step_ % of.line_length == 0 && floor_power(line_step_) == line_step_;
     spacing_ = divider<int>(ceil_div(ceil_div(positions, line_step_) + (is_whole ? 0 : 1), gather_batch));
     batches_ = divider<int>(spacing_.value() * ceil_div(line_step_, unit_length_) * of.units_across);

@@ -10,8 +10,9 @@ namespace warpfold::detail {
 
 inline constexpr int min_partials_per_thread = 4;
 inline constexpr int max_partials_per_thread = 16;
-inline constexpr int few_partials = 1
-                                    << 19;  // More would fill a large GPU with threads that take the fewest.
+
+// With more partials than this, threads that took the fewest would not all fit on a large GPU.
+inline constexpr int few_partials = 1 << 19;
 
 // A block keeps one state a thread in up to 32 KiB of shared memory.
 constexpr int partials_block_threads(int state_bytes) {

@@ -379,8 +379,8 @@ inline int plan_segment_staging(per_operand<staging>& plans, const operands& arr
     const int bytes = plan_one_run(plan, capacity * plan.position_step, threads);
     if (is_packed(which, step, columns)) return bytes;
     plan.method = copy_method::gather_elements;
-    plan.gather_bytes = plan.gather_load_bytes =
-        element_bytes;  // Only the built-in types can be strided here.
+    plan.gather_bytes = element_bytes;
+    plan.gather_load_bytes = element_bytes;  // Only the built-in types can be strided here.
     plan.gather_columns = 1;
     plan.orders[0] = {{1, 1, static_cast<int>(columns.extent)}, 1, capacity, threads};
     return bytes;

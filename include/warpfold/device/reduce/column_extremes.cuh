@@ -108,9 +108,8 @@ struct column_extremes_fold : vector_fold {
 };
 
 struct column_extremes_writer {
-  // Either may be null.
   struct target {
-    void* data;
+    void* data;      // Null if that extreme is not wanted.
     bool is_second;  // Whether it has the second output's strides.
   };
 

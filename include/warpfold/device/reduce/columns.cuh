@@ -1,4 +1,4 @@
-// Many long columns. Lanes take neighbouring outputs, so a warp's load is one cache line of a row, and a
+// Many long columns. Lanes take neighbouring outputs, so a warp's load is a contiguous piece of a row, and a
 // thread folds a chunk of its column in registers. Nothing is staged.
 #pragma once
 

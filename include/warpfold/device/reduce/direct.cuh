@@ -1,6 +1,7 @@
-// Reductions whose threads read straight from global memory, with no staging. One kernel has two ways to fold
-// a thread's items. value_fold follows the tree at any strides, and has the least latency. vector_fold serves
-// operators that allow any order, and works on narrow types several to a register.
+// Reductions whose threads read straight from global memory, with no staging. The kernel is given a way to
+// fold a thread's items. value_fold follows the tree at any strides, and has the least latency. vector_fold
+// serves operators that allow any order, and works on narrow types several to a register. column_extremes.cuh
+// has a third.
 #pragma once
 
 #include <concepts>

@@ -13,6 +13,9 @@ namespace warpfold::detail {
 
 inline constexpr int column_extremes_state_bytes = 32;
 
+// The vectors of a narrower row would overlap too much.
+inline constexpr int min_column_extremes_row_bytes = 48;
+
 // Where the vectors lie. Those at the ends of a row of results overlap their neighbours, so all are full.
 struct column_vectors {
   int columns;  // Of a vector.
@@ -71,7 +74,7 @@ inline std::optional<column_extremes_work> plan_column_extremes(const reduce_pro
   // columns in a medium call are left to reduce_tiles, which has fewer partials to fold.
   const bool are_short =
       problem.length() * problem.element_bytes() <= gpu.tuning.max_transposing_output_bytes;
-  if (row.stride.input != 1 || row_bytes < 16 || row.extent > INT32_MAX - 32 ||
+  if (row.stride.input != 1 || row_bytes < min_column_extremes_row_bytes || row.extent > INT32_MAX - 32 ||
       (are_short ? row.stride.output != 1 : is_medium(problem, gpu))) {
     return std::nullopt;
   }

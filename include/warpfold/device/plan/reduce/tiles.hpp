@@ -113,7 +113,7 @@ inline tile_extents choose_tile(const tile_layout& tiles, std::int64_t capacity,
   // Eight rows side by side spread a warp over the banks. Short runs are gathered in small units, and 32 rows
   // share the cost of locating each. But a gather against the logical order needs all the positions it can
   // get.
-  const bool has_short_runs = tiles.positions.size() > 1 && tiles.positions.back().extent < warp_size;
+  const bool has_short_runs = tiles.positions.size() > 1 && tiles.positions.back().extent < 4 * warp_size;
   const bool is_transposed = densest_axis(tiles.positions) + 1 < tiles.positions.size();
   const std::int64_t wanted_rows =
       rows.extent < 8 || is_transposed ? 1 : even_tile_extent(rows.extent, has_short_runs ? 32 : 8);
@@ -234,7 +234,8 @@ inline fitted_tile fit_best_tile(const reduce_problem& problem, const target_gpu
   return in_order(false);
 }
 
-// Outputs are split until the GPU is full, as long as the partials stay a small fraction of the traffic.
+// Outputs are split until the GPU is full, as long as the partials fit in the workspace and stay a small
+// fraction of the traffic.
 inline std::int64_t choose_split_length(const tile_work& work, std::int64_t output_tiles,
                                         const reduce_problem& problem, const target_gpu& gpu) {
   const std::int64_t length = work.length;
@@ -245,7 +246,8 @@ inline std::int64_t choose_split_length(const tile_work& work, std::int64_t outp
     const std::int64_t splits = ceil_div(length, split_length);
     const bool is_costly = split_length < cheap_length &&
                            splits > gpu.tuning.negligible_partial_bytes / state_bytes / problem.outputs();
-    return is_costly || splits > 2 * gpu.multiprocessors * gpu.tuning.tile_blocks_per_sm / output_tiles;
+    return is_costly || !problem.has_room_for(splits) ||
+           splits > 2 * gpu.multiprocessors * gpu.tuning.tile_blocks_per_sm / output_tiles;
   };
   std::int64_t split_length = work.tile.positions;
   const std::int64_t longest = lesser(length, split_length << (tile_stack_depth - 1));
