@@ -92,7 +92,7 @@ TEST_P(KernelTour, Scans) {
   visit("scan_staged", scan_of({.input = dense({300, 16}), .axis = 1}));
   visit("scan_staged", scan_of({.input = dense({3, 400'001}).stored_as({1, 0}), .axis = 1}));
   visit("scan_strided", scan_of({.input = dense({3000, 33})}));
-  visit("scan_staged",
+  visit("scan_strided",
         random_scan({reduction::min, dtype::int8, dtype::int8}, {}, {.input = dense({70, 44})}, random()));
   visit("scan_by_offsets", scan_of(cut_by_offsets({0, 5, 40'001, 0, 256, 1})));
   visit("scan_by_keys", scan_of(cut_by_keys({5, 40'001, 256, 1})));
