@@ -116,7 +116,8 @@ class any_elements {
     WARPFOLD_UNROLL
     for (int j = 0; j < Runs * N; ++j) {
       if constexpr (std::same_as<Value, double>) {
-        // The GPU converts a 64-bit integer slowly. As the low word of a double, an integer is added to 2^52.
+        // The GPU converts a 64-bit integer slowly. Putting a 32-bit integer in the low word of 2^52 gives
+        // their exact sum, so one subtraction converts it.
         values[j] = subtract(above_2_to_the_52(bits[j] ^ sign_bit_), above_2_to_the_52(sign_bit_));
       } else {
         values[j] = convert<Value>(std::int64_t{bits[j] ^ sign_bit_} - sign_bit_);

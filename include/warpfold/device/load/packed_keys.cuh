@@ -22,10 +22,11 @@ WARPFOLD_DEVICE std::uint32_t greatest_keys(std::uint32_t a, std::uint32_t b) {
 struct packed_keys {
   static constexpr std::uint32_t magnitudes = 0x7fff7fff;
 
-  std::uint32_t kept_bits = ~0U;
-  std::uint32_t flipped_bits = 0;
-  std::uint32_t if_negative = 0;  // The bits of one float that count downwards below zero.
-  std::uint32_t infinities = 0;   // 0 unless the keys are those of floats.
+  std::uint32_t kept_bits = ~0U;   // All but a float's sign, if only whether it is zero matters.
+  std::uint32_t flipped_bits = 0;  // The sign bits of a signed type, which put negative values first.
+  std::uint32_t if_negative =
+      0;  // The bits to flip in a negative float, whose magnitude has the reverse order.
+  std::uint32_t infinities = 0;  // 0 unless the keys are those of floats.
   std::uint32_t nans = 0;
 
   // If `as_truth`, a key tells only whether its value is zero.
@@ -75,8 +76,8 @@ struct packed_extreme {
 
   packed_keys keys;
   bool are_bools;
-  // The least key of a number. Subtracting it moves the NaNs below it round to the top, so that every NaN
-  // wins.
+  // For floats, the least key that is not a NaN's. Subtracting it makes the lower keys wrap around to the
+  // top, so that every NaN wins.
   std::uint32_t least;
 
   packed_extreme(dtype type, bool is_minimum)

@@ -1,8 +1,9 @@
-// The order in which a block's threads take the units of a tile that load/gather.cuh copies piece by piece.
+// The order in which a block's threads gather a tile; see load/gather.cuh. A unit is the piece that a thread
+// locates and copies at once, and is usually 1 to 16 contiguous bytes.
 //
-// A row's positions are cut into lines. Neighbouring lanes take the same unit of neighbouring lines, and a
-// thread takes that unit of a few lines at once. Usually a line is one unit, so lanes follow the logical
-// order. Where that runs against memory, a line is a whole logical row, and lanes follow memory instead.
+// The positions of a tile's row are cut into lines of equal length. Neighbouring lanes take the same unit of
+// neighbouring lines. Usually a line is a single unit, so the lanes follow the logical order. In a transposed
+// array a line is a whole logical row, so that neighbouring lanes still read neighbouring addresses.
 #pragma once
 
 #include "warpfold/core/divider.hpp"
@@ -21,9 +22,9 @@ struct gather_place {
 class gather_order {
  public:
   struct sizes {
-    int line_length;  // In positions, as is the next.
-    int unit_length;
-    int units_across;
+    int line_length;   // In positions.
+    int unit_length;   // In positions.
+    int units_across;  // The units that cover the columns of one position.
   };
 
   gather_order() = default;
@@ -41,7 +42,8 @@ class gather_order {
     row_groups_ = clamp(threads / greater(batches_.value(), 1), 1, rows);
   }
 
-  // The batches of the first few rows. Each is copied again from every `row_groups()`-th row after its own.
+  // The number of batches in the first `row_groups()` rows. A thread locates a batch once, and then copies it
+  // from every `row_groups()`-th row.
   [[nodiscard]] WARPFOLD_INLINE int count() const { return batches_.value() * row_groups_; }
   [[nodiscard]] WARPFOLD_INLINE int row_groups() const { return row_groups_; }
 

@@ -247,7 +247,7 @@ class staging_planner {
     plan_.gather_load_bytes = lowest_bit(sizes | plan_.gather_bytes);
   }
 
-  // The map counts in 32 bits, and serves units of one load.
+  // Makes the position map, if its offsets fit in 32 bits and each unit takes a single load.
   void map_positions() {
     const auto stride_of = [&](const axis& each) { return component(each.stride, which_); };
     std::int64_t reach = 0;
@@ -291,8 +291,9 @@ class staging_planner {
     return {sizes, tile_.rows, tile_.positions, threads_};
   }
 
-  // The positions from one index to the next of a dense axis that comes before a sparser one. An axis is
-  // dense if a step along it stays within a sector. It is 0 unless the tile has several such lines.
+  // The line length for a gather in the order of memory, or 0 to follow the logical order. It looks for an
+  // axis whose stride is under a sector, and smaller than that of a later axis. A line is one step along that
+  // axis, and the tile must hold at least two lines.
   [[nodiscard]] int transposed_line_length() const {
     const per_axis<axis>& axes = tiles_.positions;
     std::int64_t line_length = 0;

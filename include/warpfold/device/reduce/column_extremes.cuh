@@ -51,8 +51,9 @@ struct column_extremes_fold : vector_fold {
     const std::int64_t origin = from.vectors.first_of(split.output).input * Bytes;
     const int gap = 1 << work.thread_shift;
 
-    // The GPU compares pairs of 16 bits. That finds the extremes of their high bytes, so the low bytes get a
-    // second range, of words that are shifted up.
+    // One instruction compares the two 16-bit halves of a word, but none compares four bytes. For bytes,
+    // comparing the halves finds the extremes of the odd ones. The even ones get a second range, over the
+    // same words shifted left by a byte.
     const packed_range<2> pairs;
     state_of<packed_range<2>> high = pairs.identity();
     state_of<packed_range<2>> low = pairs.identity();

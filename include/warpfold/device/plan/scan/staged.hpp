@@ -131,7 +131,8 @@ class staged_scan_planner {
     const scan_kernels& kernels = problem_.kernels;
     const std::int64_t values = sequences_ * length();
     double instructions = tuning_.strided_scan_cost * (kernels.state_bytes > 4 ? 2 : 1);
-    // Unpacking a word costs two fifths more. So does widening a narrow integer, in a long scan.
+    // A word of packed values takes about 40% more instructions. So does a narrow integer that is widened to
+    // 64 bits, in a long scan.
     const bool widens_much = kernels.state_bytes > 4 && problem_.input.element_bytes <= 2;
     if (kernels.is_packed || (widens_much && length() > scan_threads_per_block)) instructions *= 1.4;
     if (kernels.state_bytes > 4 && values * value_bytes() > std::int64_t{2} * tuning_.max_medium_bytes) {
@@ -142,8 +143,9 @@ class staged_scan_planner {
     return greater(instructions, 1.05 * value_bytes());
   }
 
-  // The traffic that scan_strided wastes on each value. It stores each to a sector of its own when it
-  // transposes. It also loads short rows a position apart, whatever lies between them.
+  // The bytes that scan_strided moves in vain for each value. When it transposes, each store has a sector to
+  // itself. When a row of columns is shorter than a sector, it reads one such row at each position, and does
+  // not use the neighbouring rows in the same sector.
   [[nodiscard]] double strided_waste() const {
     if (transposes()) return 2 * sector_bytes;
     const std::int64_t width = axes_[work::columns].extent;
