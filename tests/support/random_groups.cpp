@@ -108,6 +108,11 @@ geometry with_prepared_groups(geometry shape, random_source& random) {
   return shape;
 }
 
+part_kind random_part_kind(random_source& random) {
+  using enum part_kind;
+  return random.pick({none, none, none, none, segments, windows, labels, groups});
+}
+
 geometry random_divided_geometry(part_kind parts, int64_t most, random_source& random) {
   geometry shape = random.chance(parts == part_kind::none || parts == part_kind::segments ? 0.2 : 0.6)
                        ? random_rows(most, random)

@@ -16,6 +16,9 @@ geometry labelled(const labelling& by, const extents& features = {});
 // The same call with the result of `group` in place of its labels.
 geometry with_prepared_groups(geometry shape, random_source& random);
 
+// Half of the draws are `none`, and the other kinds are equally likely.
+part_kind random_part_kind(random_source& random);
+
 // Any axes, strides and mask, over at most about `most` values.
 geometry random_divided_geometry(part_kind parts, int64_t most, random_source& random);
 

@@ -46,7 +46,7 @@ void append(sample& to, const sample& from) {
 // A cell takes up to 2 KiB, so a field has far fewer cells than a call has values.
 geometry random_field_geometry(int64_t most, random_source& random) {
   using enum part_kind;
-  const part_kind parts = random.pick({none, none, none, none, segments, windows, labels, groups});
+  const part_kind parts = random_part_kind(random);
   const double choice = random.fraction();
   while (true) {
     geometry shape = random_divided_geometry(parts, most, random);

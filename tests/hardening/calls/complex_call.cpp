@@ -159,11 +159,6 @@ complex_reduction random_complex_dot(const geometry& shape, random_source& rando
   return work;
 }
 
-part_kind random_part_kind(random_source& random) {
-  using enum part_kind;
-  return random.pick({none, none, none, none, segments, windows, labels, groups});
-}
-
 }  // namespace
 
 array interleaved(const array& real, const array& imaginary, int shift) {
