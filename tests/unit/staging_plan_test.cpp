@@ -23,7 +23,7 @@ class staged_tile {
   // Stages one operand. It fails if a copy leaves the operands' memory, or overwrites another's.
   bool stage(operand which) {
     const staging& plan = work_.staged[which];
-    const int span = plan.least_run_bytes + plan.within_run.across(tile_.extents);
+    const int span = plan.run_bytes(tile_.extents);
     switch (plan.method) {
       case copy_method::one_run: return copy_runs(which, span, span);
       case copy_method::run_per_chunk:

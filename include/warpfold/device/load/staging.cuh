@@ -18,6 +18,31 @@ WARPFOLD_DEVICE void copy_within(const operand_array& array, unsigned char* to, 
   }
 }
 
+// Starts copying the aligned vectors that cover one run. The threads of the block take them in turn.
+WARPFOLD_DEVICE void copy_one_run(const operand_array& array, const unsigned char* first, int destination,
+                                  int bytes, int threads) {
+  const int skew = misalignment(first);
+  const int own = 16 * static_cast<int>(threadIdx.x);
+  const int step = 16 * threads;
+  const unsigned char* from = first + (own - skew);
+  unsigned char* to = dynamic_shared() + (destination + own);
+  int left = bytes + skew - own;
+
+  // Only the tiles at the array's two ends need guards.
+  if (first - skew < array.begin || first + (bytes + 15) > array.end) {
+    WARPFOLD_ROLLED
+    for (; left > 0; left -= step, from += step, to += step) copy_within(array, to, from);
+    return;
+  }
+  constexpr int unrolled = 5;
+  WARPFOLD_ROLLED
+  for (; left > 0; left -= unrolled * step) {
+    WARPFOLD_UNROLL
+    for (int i = 0; i < unrolled; ++i, from += step, to += step)
+      ptx::start_copy<16>(to, from, left > i * step);
+  }
+}
+
 // Starts copying runs from `first` on to `destination`, of `run_bytes` each and `total_bytes` in all. A
 // thread copies the same vector of each run that it visits, so a copy costs only a few additions. Guarded
 // copies stay within the array.
@@ -58,7 +83,7 @@ WARPFOLD_DEVICE void copy_vectors(const staging& plan, const operand_array& arra
 
 WARPFOLD_DEVICE void copy_runs(const staging& plan, const operand_array& array, const unsigned char* first,
                                const tile_extents& tile) {
-  int run_bytes = plan.least_run_bytes + plan.within_run.across(tile);
+  int run_bytes = plan.run_bytes(tile);
   int total_bytes = run_bytes;
   std::int64_t reach = total_bytes;  // From the first run's start to the last one's, or beyond.
   if (plan.method == copy_method::runs) {
@@ -66,9 +91,6 @@ WARPFOLD_DEVICE void copy_runs(const staging& plan, const operand_array& array, 
     reach = (plan.runs.count(tile) - 1) * plan.runs.global_pitch;
   } else {
     run_bytes = static_cast<int>(plan.runs.global_pitch);
-    const int skew = plan.method == copy_method::one_run ? misalignment(first) : 0;
-    total_bytes += skew;
-    first -= skew;
   }
   int destination = plan.offset + misalignment(first);
   WARPFOLD_ROLLED
@@ -86,11 +108,11 @@ WARPFOLD_DEVICE void copy_runs(const staging& plan, const operand_array& array, 
 }
 
 // Starts bringing a tile into shared memory, and returns where each operand's first element will be. Every
-// thread of the block must call. The data is there after ptx::finish_copies and a barrier. A kernel whose
-// plans never have a map of the positions is spared that code.
-template <bool MayHaveMap, class Source>
+// thread of the block must call. The data is there after ptx::finish_copies and a barrier. The plans for
+// segments have neither several runs nor a map of the positions, so their kernel is spared that code.
+template <bool OfSegments, class Source>
 WARPFOLD_DEVICE per_operand<int> start_staging(const Source& from, const per_operand<staging>& plans,
-                                               const indexer& index, const placed_tile& tile) {
+                                               const indexer& index, const placed_tile& tile, int threads) {
   const auto first_output = [&](operand which) {
     return from.arrays[which].address(component(tile.origin, which));
   };
@@ -101,9 +123,11 @@ WARPFOLD_DEVICE per_operand<int> start_staging(const Source& from, const per_ope
     if (tile.extents.positions == 0) return;
     const operand_array& array = from.arrays[which];
     const staging& plan = plans[which];
-    if (!plan.is_gathered()) {
+    if (plan.method == copy_method::one_run) {
+      copy_one_run(array, first_byte(which), plan.offset, plan.run_bytes(tile.extents), threads);
+    } else if (!OfSegments && !plan.is_gathered()) {
       copy_runs(plan, array, first_byte(which), tile.extents);
-    } else if (MayHaveMap && plan.has_position_map) {
+    } else if (!OfSegments && plan.has_position_map) {
       gather_by_map(plan, array, tile.extents, first_output(which), static_cast<int>(tile.first_position));
     } else {
       gather_by_indexer(plan, array.element_bytes, which, index, tile.extents, first_output(which),

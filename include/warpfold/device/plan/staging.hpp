@@ -69,6 +69,9 @@ struct staging {
   gather_order orders[2];
 
   [[nodiscard]] WARPFOLD_INLINE bool is_gathered() const { return method >= copy_method::gather_elements; }
+  [[nodiscard]] WARPFOLD_INLINE int run_bytes(const tile_extents& tile) const {
+    return least_run_bytes + within_run.across(tile);
+  }
 };
 
 // Pads a pitch of `bytes` to a multiple of 16, such that lanes which each read `width` bytes of successive
@@ -83,13 +86,9 @@ inline int spread_over_banks(int bytes, int width) {
 // A misaligned run takes up to one more vector at each end.
 inline constexpr int run_padding = 32;
 
-// The block copies one long run as short runs of one vector a thread. Returns its bytes of shared memory.
-inline int plan_one_run(staging& plan, int bytes, int threads) {
+// Returns the run's bytes of shared memory.
+inline int plan_one_run(staging& plan, int bytes) {
   plan.method = copy_method::one_run;
-  plan.runs.global_pitch = plan.runs.shared_pitch = 16 * threads;
-  plan.slack = 0;
-  plan.threads_per_run = divider<int>(threads);
-  plan.runs_at_once = 1;
   return bytes + run_padding;
 }
 
@@ -186,7 +185,7 @@ class staging_planner {
     const bool by_chunk = counting.empty() && outermost == &plan_.position_step && tile_.chunks() > 1 &&
                           plan_.position_step < all_banks;
     const int bytes = by_chunk           ? plan_chunks(start_bits)
-                      : counting.empty() ? plan_one_run(plan_, run_bytes, threads_)
+                      : counting.empty() ? plan_one_run(plan_, run_bytes)
                                          : plan_groups(counting, run_bytes, start_bits);
     plan_.packed = plan_.position_step == element_bytes_ &&
                    (start_bits | plan_.row_step | plan_.column_step | plan_.inner_step) % 16 == 0;
@@ -377,7 +376,7 @@ inline int plan_segment_staging(per_operand<staging>& plans, const operands& arr
     plan.position_stride = component(step, which) * element_bytes;
     plan.column_stride = component(columns.stride, which) * element_bytes;
     plan.within_run = {0, plan.position_step, plan.column_step};
-    const int bytes = plan_one_run(plan, capacity * plan.position_step, threads);
+    const int bytes = plan_one_run(plan, capacity * plan.position_step);
     if (is_packed(which, step, columns)) return bytes;
     plan.method = copy_method::gather_elements;
     plan.gather_bytes = element_bytes;

@@ -218,8 +218,9 @@ __global__ void __launch_bounds__(segment_threads, segment_tile_blocks<Source, O
   auto* const bounds = dynamic_shared<std::uint16_t>(work.bounds_offset);
   const segment_tile tile(tile_starts[number], tile_starts[number + 1], work.capacity, work.path.max_bounds(),
                           bounds);
-  const per_operand<int> starts = start_staging<false>(
-      from, work.staged, index, {{1, tile.positions, width, 30}, origin, tile.start.position});
+  const per_operand<int> starts =
+      start_staging<true>(from, work.staged, index,
+                          {{1, tile.positions, width, 30}, origin, tile.start.position}, segment_threads);
   const std::int64_t later = std::int64_t{number} + work.prefetch_distance;
   if (threadIdx.x == segment_threads - 1 && later > number && later < work.path.tiles &&
       work.staged[operand::input].method == copy_method::one_run)
