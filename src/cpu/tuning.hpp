@@ -61,6 +61,9 @@ inline constexpr std::int64_t vectors_in_searched_row = 64;
 // Where the values of different outputs alternate in memory, a large tile is filled by contiguous reads of
 // this size.
 inline constexpr std::int64_t contiguous_read_bytes = 64 << 10;
+// Such runs are read in place if they divide into subtrees of this size, which is up to twice as fast. At
+// half the size it gains nothing on long runs, and at a quarter it is slower than the copy.
+inline constexpr std::int64_t min_subtree_in_place_bytes = 1 << 10;
 
 // Results that lie in another order than their values are written in bands, whose states take this many
 // bytes. That pays if a group of innermost kept axes is this long, and the outputs this short. A group takes

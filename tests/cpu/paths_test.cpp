@@ -132,6 +132,13 @@ TEST_P(CpuPaths, TilesThatEndWithTheInnermostReducedAxis) {
   }
 }
 
+TEST_P(CpuPaths, RunsThatDivideIntoSubtrees) {
+  const int64_t least = tuning::min_subtree_in_place_bytes / 4;
+  for (const int64_t run : {least / 2, least, 3 * least, 4 * least})
+    sweep({.input = dense({23, 5, run}).shifted(1), .axes = {0, 2}}, 6);
+  sweep({.input = dense({3, 70, least}), .axes = {0, 2}}, 6);
+}
+
 TEST_P(CpuPaths, ManyShortRunsOfEachOutput) {
   for (int64_t run = 2; run <= tuning::short_run + 1; ++run)
     sweep({.input = dense({41, 150, run}).shifted(1), .axes = {0, 2}}, 4);

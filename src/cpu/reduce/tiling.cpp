@@ -194,7 +194,13 @@ class tiler {
     if (run_length >= work_.length) return rows(capacity_along(work_.reduced.back()), 1);
     const int64_t together = std::min(
         {ceil_div(values_in(tuning::contiguous_read_bytes), run_length), group_, tuning::max_tile_rows});
-    if (run_length > 1) return rows(large_capacity(), together);
+    if (run_length > 1) {
+      // A tile is read in place if none of its subtrees crosses the end of a run.
+      const int64_t subtree = values.extent & -values.extent;
+      const bool in_place = values.stride.input == 1 && !call_.input.always_copies() &&
+                            subtree >= values_in(tuning::min_subtree_in_place_bytes);
+      return rows(large_capacity(), in_place ? std::max(together, large_capacity() / subtree) : together);
+    }
     if (together > tuning::few_columns) return rows(capacity_, together);
     const bool folds_quickly = call_.kernels.keeps_up && call_.kernels.order == value_order::tree;
     return rows(values_in(folds_quickly ? tuning::small_sum_tile_bytes : tuning::small_tile_bytes), together);
