@@ -193,7 +193,8 @@ struct staged_segments {
 // As many blocks as leave a thread enough registers not to spill.
 template <class Source, class Op>
 inline constexpr int segment_tile_blocks = sizeof(typename Source::value) > 8 ? 4
-                                           : sizeof(state_of<Op>) <= 8        ? (Source::is_paired ? 7 : 8)
+                                           : sizeof(state_of<Op>) <= 8
+                                               ? max_segment_tiles_per_sm - (Source::is_paired ? 1 : 0)
                                            : sizeof(state_of<Op>) <= 16 && sizeof(typename Source::value) <= 4
                                                ? 7
                                                : 4;
@@ -214,18 +215,13 @@ __global__ void __launch_bounds__(segment_threads, segment_tile_blocks<Source, O
   segment_queue::clear();
   ptx::follow_previous_kernel();
 
-  // Stage the tile's values and bounds, and prefetch a later tile.
+  // Stage the tile's values and bounds.
   auto* const bounds = dynamic_shared<std::uint16_t>(work.bounds_offset);
   const segment_tile tile(tile_starts[number], tile_starts[number + 1], work.capacity, work.path.max_bounds(),
                           bounds);
   const per_operand<int> starts =
       start_staging<true>(from, work.staged, index,
                           {{1, tile.positions, width, 30}, origin, tile.start.position}, segment_threads);
-  const std::int64_t later = std::int64_t{number} + work.prefetch_distance;
-  if (threadIdx.x == segment_threads - 1 && later > number && later < work.path.tiles &&
-      work.staged[operand::input].method == copy_method::one_run)
-    prefetch_tile(from.arrays[operand::input], width, partials.offsets, tile_starts[later],
-                  tile_starts[later + 1]);
   tile.load_bounds(partials.offsets);
   ptx::finish_copies();
   __syncthreads();
@@ -249,6 +245,14 @@ __global__ void __launch_bounds__(segment_threads, segment_tile_blocks<Source, O
   staged.fold_large_subtrees();
   staged.finish_short_segments();  // It goes here because the step before leaves most warps idle.
   __syncthreads();
+
+  // Prefetch a later tile. Finding it takes a load, so this falls to a warp that the last two steps seldom
+  // need. Before a barrier, that load would hold up the whole block.
+  const std::int64_t later = std::int64_t{number} + work.prefetch_distance;
+  if (threadIdx.x == segment_threads / 2 && later > number && later < work.path.tiles &&
+      work.staged[operand::input].method == copy_method::one_run)
+    prefetch_tile(from.arrays[operand::input], width, partials.offsets, tile_starts[later],
+                  tile_starts[later + 1]);
   staged.write_partials();
   staged.finish_queued_segments();
 }

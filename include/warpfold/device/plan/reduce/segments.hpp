@@ -13,6 +13,7 @@
 namespace warpfold::detail {
 
 inline constexpr int segment_threads = 128;
+inline constexpr int max_segment_tiles_per_sm = 8;
 
 // Within a tile, subtrees have two sizes: this many values, and its square.
 inline constexpr int segment_tile_radix = 16;
@@ -190,7 +191,8 @@ inline bool fit_segment_tile(segment_tile_work& work, const reduce_problem& prob
       clamp<std::int64_t>(gpu.tuning.segment_tile_bytes / row_bytes, 3 * subtree, 3 * max_staged_subtree));
   for (int capacity = wanted & -step; 2 * capacity >= 3 * subtree; capacity -= step) {
     work = lay_out_segment_tile(problem, columns, static_cast<int>(subtree), capacity);
-    work.prefetch_distance = is_whole ? gpu.tuning.segment_prefetch_tiles : 0;
+    work.prefetch_distance =
+        is_whole ? max_segment_tiles_per_sm * gpu.multiprocessors + gpu.tuning.segment_prefetch_tiles : 0;
     work.tiles = block_divider(work.path.tiles);
     if (work.shared_bytes <= max_shared_bytes) return true;
   }
