@@ -26,6 +26,7 @@ HOT = re.compile(
             r"^scan_staged_kernel<.*, (sum|flipped_max)<",
             r"^compact_kernel<.*packed_picker",
             r"^exact_table_kernel<exact_terms<(4096|8192)u",  # float32 and float64.
+            r"^exact_table_kernel<exact_terms<3072u, \(exact_kind\)1",  # Sums of 16-bit floats.
         ]
     )
 )

@@ -132,14 +132,12 @@ class exact_terms {
       WARPFOLD_UNROLL
       for (int j = 0; j < N; ++j) values[j] = pick((kept >> j & 1) != 0, values[j], nothing());
     }
+    // A batch of 16-bit floats takes half of the registers, and the kernel spills if it must outlive the
+    // additions. Wider floats are examined last, so that their additions can start as each load arrives.
+    if constexpr (is_short) examine_all(values);
     WARPFOLD_UNROLL
     for (const value& each : values) add_one(each);
-    if constexpr (std::floating_point<Value>) {
-      float probe = 0;
-      WARPFOLD_UNROLL
-      for (const value& each : values) probe = examine(each, probe);
-      if (is_nan(probe)) count_specials(values);
-    }
+    if constexpr (std::floating_point<Value> && !is_short) examine_all(values);
   }
 
   // Puts the counters in the table too.
@@ -173,6 +171,14 @@ class exact_terms {
       signs_ &= top_word(each);
       return after(top_word(each), probe);
     }
+  }
+
+  template <int N>
+  WARPFOLD_DEVICE void examine_all(const value (&values)[N]) {
+    float probe = 0;
+    WARPFOLD_UNROLL
+    for (const value& each : values) probe = examine(each, probe);
+    if (is_nan(probe)) count_specials(values);
   }
 
   // Shifting a root by a multiple of 8 bits shifts its square by whole digits.
