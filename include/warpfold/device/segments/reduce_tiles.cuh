@@ -192,15 +192,18 @@ struct staged_segments {
 
 // As many blocks as leave a thread enough registers not to spill.
 template <class Source, class Op>
-inline constexpr int segment_tile_blocks = sizeof(typename Source::value) > 8 ? 4
-                                           : sizeof(state_of<Op>) <= 8
-                                               ? max_segment_tiles_per_sm - (Source::is_paired ? 1 : 0)
-                                           : sizeof(state_of<Op>) <= 16 && sizeof(typename Source::value) <= 4
-                                               ? 7
-                                               : 4;
+constexpr int segment_tile_blocks() {
+  constexpr int value_bytes = sizeof(typename Source::value);
+  constexpr int state_bytes = sizeof(state_of<Op>);
+  if (value_bytes > 8) return 4;
+  if (state_bytes <= 8) return max_segment_tiles_per_sm - (Source::is_paired ? 1 : 0);
+  if (state_bytes <= 16 && value_bytes <= 4) return 7;
+  const bool is_plain = !Source::is_paired && Source::mask_method == masking::none;
+  return is_plain && state_bytes <= 24 ? 5 : 4;
+}
 
 template <class Source, class Op, class Writer>
-__global__ void __launch_bounds__(segment_threads, segment_tile_blocks<Source, Op>)
+__global__ void __launch_bounds__(segment_threads, segment_tile_blocks<Source, Op>())
     reduce_segment_tiles_kernel(const __grid_constant__ Source from, const __grid_constant__ Op op,
                                 const __grid_constant__ Writer write,
                                 const __grid_constant__ segment_partials<state_of<Op>> partials,
