@@ -30,6 +30,13 @@ class Kind:
         return not self.name.startswith("jax")
 
 
+def jit_trace(function, x):
+    trace = getattr(require("torch").jit, "trace", None)
+    if trace is None:
+        pytest.skip("this PyTorch has no jit.trace")
+    return trace(function, x)
+
+
 def require(module):
     """Skips without the module, unless the run should have all that needs no GPU."""
     if os.environ.get("WARPFOLD_REQUIRE_FRAMEWORKS") and module != "cupy":

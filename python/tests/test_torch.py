@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 import warpfold
-from kinds import interrupted, kind_named, require
+from kinds import interrupted, jit_trace, kind_named, require
 from reference import FLOATS, assert_same_bits, random_values, tree_sum
 
 torch = require("torch")
@@ -121,7 +121,7 @@ def test_a_call_that_a_trace_would_miss_is_refused(tracer, call):
     x = torch.ones(2, dtype=torch.float64)
     with pytest.raises(TypeError, match=r"is being traced.*custom operator"):
         if tracer == "jit.trace":
-            torch.jit.trace(lambda x: call(x), x)
+            jit_trace(lambda x: call(x), x)
         else:
             make_fx = require("torch.fx.experimental.proxy_tensor").make_fx
             make_fx(lambda x: call(x), pre_dispatch=tracer != "make_fx")(x)
@@ -134,12 +134,10 @@ def test_a_custom_operator_can_be_traced():
         return warpfold.sum(x)
 
     make_fx = require("torch.fx.experimental.proxy_tensor").make_fx
-    for traced in (
-        make_fx(lambda x: total(x))(torch.ones(2)),
-        make_fx(lambda x: total(x), pre_dispatch=True)(torch.ones(2)),
-        torch.jit.trace(lambda x: total(x), torch.ones(2)),
-    ):
-        assert traced(torch.tensor([3.0, 4.0])) == 7
+    x = torch.tensor([3.0, 4.0])
+    assert make_fx(lambda x: total(x))(torch.ones(2))(x) == 7
+    assert make_fx(lambda x: total(x), pre_dispatch=True)(torch.ones(2))(x) == 7
+    assert jit_trace(lambda x: total(x), torch.ones(2))(x) == 7
 
 
 def test_a_mode_that_does_not_trace_is_accepted():

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 import warpfold
-from kinds import kind_named, require
+from kinds import jit_trace, kind_named, require
 from reference import assert_same_bits
 from sample_calls import ALL, DIFFERENTIABLE, SIZED_BY_DATA, examples_of
 
@@ -197,7 +197,7 @@ def test_a_trace_holds_the_call(kind, tracer):
 
     x = kind.array([1.0, 1.0])
     if tracer == "jit.trace":
-        traced = torch.jit.trace(function, x)
+        traced = jit_trace(function, x)
     elif tracer == "before dispatch":
         traced = make_fx(function, pre_dispatch=True)(x)
     else:

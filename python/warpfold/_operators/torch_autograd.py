@@ -123,7 +123,11 @@ def _with_values(tensor: Array | None) -> Array | None:
     return tensor.to_dense() if tensor.is_sparse else tensor
 
 
-class _Node(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
+class _Node(torch.autograd.function._SingleLevelFunction):  # type: ignore[misc, unused-ignore]
+    """The base is that of autograd.Function, whose own `apply` would hand the call to torch.func. An
+    operator's autograd kernel is already inside that.
+    """
+
     @staticmethod
     def forward(ctx: Any, plan: Plan, compute: Compute, *arrays: Array) -> tuple[Array, ...]:
         results = compute()
@@ -150,10 +154,6 @@ class _Node(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
 
 @cache
 def _apply_of(name: str) -> Any:
-    """Each operation has a subclass, whose name appears in a tensor's grad_fn.
-
-    This is the `apply` beneath that of autograd.Function. That one would hand the call to torch.func, which
-    an operator's autograd kernel is already inside.
-    """
-    node = type(f"Warpfold{name.title().replace('_', '')}", (_Node,), {})
-    return super(torch.autograd.Function, node).apply  # type: ignore[misc, unused-ignore]
+    """Each operation has a subclass, whose name appears in a tensor's grad_fn."""
+    node: Any = type(f"Warpfold{name.title().replace('_', '')}", (_Node,), {})
+    return node.apply
