@@ -132,6 +132,14 @@ def test_dask_fields(scheduler):
         assert_same_bits(result, wanted)
 
 
+def test_an_xarray_object_that_is_not_one_chunked_array_is_refused():
+    field = require("xarray").DataArray(np.ones(4), dims="time")
+    with pytest.raises(TypeError, match="x is an xarray Dataset; pass one of its variables"):
+        warpfold.distributed.mean(field.to_dataset(name="heat"), axis="time")
+    with pytest.raises(TypeError, match="call warpfold's own function with exact=True"):
+        warpfold.distributed.mean(field, axis="time")
+
+
 def test_dask_chunks_may_be_masked():
     da, x = require("dask.array"), cancelling_values(1, 60).reshape(12, 5)
     wanted = warpfold.mean(x, axis=0, where=x <= 0, exact=True)

@@ -123,6 +123,8 @@ def test_total_norm_follows_special_values_and_refuses_others():
     assert warpfold.total_norm(np.float32([[3], [4]])) == 5
     assert warpfold.total_norm([np.float16([-np.inf]), np.ones(2)]) == np.inf
     assert np.isnan(warpfold.total_norm([np.float16([np.inf]), np.float32([np.nan])]))
+    with pytest.raises(TypeError, match=r"arrays is a dict; pass arrays\.values"):
+        warpfold.total_norm({"weight": np.ones(2)})
     with pytest.raises(TypeError, match=r"arrays\[1\] is int64, but total_norm takes floats"):
         warpfold.total_norm([np.ones(2), np.arange(2)])
     with pytest.raises(TypeError, match=r"arrays\[1\] is a NoneType"):

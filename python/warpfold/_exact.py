@@ -1,7 +1,7 @@
 """The exact accumulator, and the norm of many arrays."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from threading import Lock
 from typing import Literal, NoReturn, TypeAlias
@@ -208,6 +208,8 @@ def total_norm(
 
 def listed(arrays: Iterable[Array]) -> tuple[Array, ...]:
     """The arrays of a total norm, of which there is then at least one."""
+    if isinstance(arrays, Mapping):
+        raise TypeError(f"arrays is a {type(arrays).__name__}; pass arrays.values()")
     each = (arrays,) if hasattr(arrays, "shape") else tuple(arrays)
     if not each:
         import numpy as np

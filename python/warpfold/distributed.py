@@ -229,6 +229,8 @@ def _reduce(
     correction: float = 0,
     **factors: Array | None,
 ) -> Array:
+    if hasattr(x, "data_vars"):
+        raise TypeError("x is an xarray Dataset; pass one of its variables")
     is_lazy = _is_dask(x) or (hasattr(x, "dims") and _is_dask(x.data))
 
     def prepare() -> tuple[Request, dict[str, Array]]:

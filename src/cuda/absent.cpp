@@ -7,7 +7,8 @@ namespace {
 
 [[noreturn]] void refuse(int index) {
   fail(status::no_device, "device cuda:", index,
-       " is absent: this warpfold was built without CUDA; use the CPU, or rebuild with nvcc on PATH");
+       " is absent: this warpfold was built without CUDA; use the CPU, or rebuild with nvcc on PATH and "
+       "-DWARPFOLD_CUDA=ON");
 }
 
 }  // namespace

@@ -122,5 +122,6 @@ def ranks_of(group: Any) -> Ranks:
         return _Torch(dist, group)
     raise TypeError(
         f"group is {group!r}; pass an mpi4py communicator such as MPI.COMM_WORLD, "
-        "or call torch.distributed.init_process_group first"
+        "or call torch.distributed.init_process_group first. For an array that one process holds, "
+        "call warpfold's own function with exact=True"
     )
