@@ -1,11 +1,13 @@
 // The shortest tour of every kernel, for compute-sanitizer. On a GPU, a call's plan must name the kernel that
 // it is here for, so that a change to a planner cannot silently take one out of the tour.
+#include <string>
 #include <string_view>
 
 #include "hardening/calls/draw.hpp"
 #include "support/any_call.hpp"
 #include "support/fixture.hpp"
 #include "support/random_values.hpp"
+#include "support/setting.hpp"
 
 namespace warpfold::test {
 namespace {
@@ -30,6 +32,13 @@ class KernelTour : public device_test {
   void visit_drawn(const Draw& draw, int count, call_site site = call_site::here()) {
     for (; count > 0; --count)
       std::visit([&](const auto& work) { visit("", work, site); }, draw(random().bits(), 20'000));
+  }
+
+  // No call reveals that a new GPU is running code that was compiled for an older one, hence the setting.
+  [[nodiscard]] bool has_clusters() const {
+    const std::string target = describe(device()).target;
+    const bool is_new = target.starts_with("sm_") && std::stoi(target.substr(3)) >= 90;
+    return setting("WARPFOLD_TEST_CLUSTERS", is_new ? 1 : 0) != 0;
   }
 
   call sum_of(const geometry& shape) { return random_call(float32_sum, shape, random()); }
@@ -124,7 +133,7 @@ TEST_P(KernelTour, Rows) {
   }
   visit("plain_rows", rows_of({softmax}, dense({3, 4096})));
   visit("plain_rows", rows_of({rms_norm, true}, dense({300, 512})));
-  visit("held_rows", rows_of({softmax}, dense({2, 40'001})));
+  visit(has_clusters() ? "held_rows" : "streamed_rows", rows_of({softmax}, dense({2, 40'001})));
   for (const row_kind kind : {row_kind{softmax}, {layer_norm, true}})
     visit("streamed_rows", rows_of(kind, dense({1, 1'100'001})));
 }
