@@ -56,13 +56,15 @@ long_tours() {
 
 # Prints one line, and after a failure the job's output too. A job that passes no test, as without a GPU, fails.
 run_job() {
-  local start=$EPOCHSECONDS log outcome=passed status=0 limit=0
+  local start=$EPOCHSECONDS log outcome=passed status=0 limit=0 room=()
   log=$(mktemp -p "$logs")
   if [[ -n $deadline ]] && (((limit = deadline - start) <= 0)); then
     status=124
   else
+    # synccheck leaves too little room for the mbarriers of the kernels that use clusters, and then fails the launch.
+    [[ $1 != synccheck ]] || room=(--num-cuda-barriers 1024)
     WARPFOLD_TEST_PLANS=$2 timeout --kill-after=2 "$limit" compute-sanitizer --tool "$1" --error-exitcode 1 \
-      --print-limit 10 "$bin/$3" --gtest_brief=1 --gtest_filter="$4" >"$log" 2>&1 || status=$?
+      "${room[@]}" --print-limit 10 "$bin/$3" --gtest_brief=1 --gtest_filter="$4" >"$log" 2>&1 || status=$?
   fi
   # A job that was ended may have found a fault before that.
   if [[ -n $deadline ]] && ((status != 0 && EPOCHSECONDS >= deadline)) && ! grep -qE '^=+ +at |Race reported|: Failure$' "$log"; then
