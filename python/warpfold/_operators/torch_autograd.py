@@ -128,6 +128,9 @@ class _Node(torch.autograd.function._SingleLevelFunction):  # type: ignore[misc,
     operator's autograd kernel is already inside that.
     """
 
+    # Compiled autograd needs this, and the base lacks it.
+    _compiled_autograd_key = staticmethod(torch.autograd.Function._compiled_autograd_key)
+
     @staticmethod
     def forward(ctx: Any, plan: Plan, compute: Compute, *arrays: Array) -> tuple[Array, ...]:
         results = compute()
