@@ -59,7 +59,7 @@ def test_no_borrowed_decomposition_asks_for_the_device():
     )
     for name in (*layers.DECOMPOSED.split(), *wrapped):
         source = inspect.getsource(rules.decomposition_of(name))
-        # A test that the CPU and a GPU both pass cannot make their results differ.
+        # A condition that holds on both the CPU and a GPU cannot make their results differ.
         source = re.sub(r'device\.type in \(\s*"cpu",\s*"cuda",', "", source)
         assert not re.search(r"device\.type|is_cpu|is_cuda", source), name
 

@@ -124,8 +124,8 @@ def _with_values(tensor: Array | None) -> Array | None:
 
 
 class _Node(torch.autograd.function._SingleLevelFunction):  # type: ignore[misc, unused-ignore]
-    """The base is that of autograd.Function, whose own `apply` would hand the call to torch.func. An
-    operator's autograd kernel is already inside that.
+    """This skips autograd.Function and derives from its base class. Function.apply would pass the call to
+    torch.func, but an operator's autograd kernel already runs inside torch.func.
     """
 
     # Compiled autograd needs this, and the base lacks it.
