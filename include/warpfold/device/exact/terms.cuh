@@ -132,8 +132,8 @@ class exact_terms {
       WARPFOLD_UNROLL
       for (int j = 0; j < N; ++j) values[j] = pick((kept >> j & 1) != 0, values[j], nothing());
     }
-    // A batch of 16-bit floats takes half of the registers, and the kernel spills if it must outlive the
-    // additions. Wider floats are examined last, so that their additions can start as each load arrives.
+    // A batch of 16-bit floats takes half of the registers, so keeping it until after the additions would
+    // spill. Wider floats are examined last, so that their additions can start as each load arrives.
     if constexpr (is_short) examine_all(values);
     WARPFOLD_UNROLL
     for (const value& each : values) add_one(each);

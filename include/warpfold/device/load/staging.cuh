@@ -107,10 +107,13 @@ WARPFOLD_DEVICE void copy_runs(const staging& plan, const operand_array& array, 
   }
 }
 
+// The ways of copying that a kernel is compiled with. A kernel whose plans have neither several runs nor a
+// map of the positions is spared the code for those.
+enum class compiled_copies { all, one_run_or_indexer };
+
 // Starts bringing a tile into shared memory, and returns where each operand's first element will be. Every
-// thread of the block must call. The data is there after ptx::finish_copies and a barrier. The plans for
-// segments have neither several runs nor a map of the positions, so their kernel is spared that code.
-template <bool OfSegments, class Source>
+// thread of the block must call. The data is there after ptx::finish_copies and a barrier.
+template <compiled_copies Copies, class Source>
 WARPFOLD_DEVICE per_operand<int> start_staging(const Source& from, const per_operand<staging>& plans,
                                                const indexer& index, const placed_tile& tile, int threads) {
   const auto first_output = [&](operand which) {
@@ -125,9 +128,9 @@ WARPFOLD_DEVICE per_operand<int> start_staging(const Source& from, const per_ope
     const staging& plan = plans[which];
     if (plan.method == copy_method::one_run) {
       copy_one_run(array, first_byte(which), plan.offset, plan.run_bytes(tile.extents), threads);
-    } else if (!OfSegments && !plan.is_gathered()) {
+    } else if (Copies == compiled_copies::all && !plan.is_gathered()) {
       copy_runs(plan, array, first_byte(which), tile.extents);
-    } else if (!OfSegments && plan.has_position_map) {
+    } else if (Copies == compiled_copies::all && plan.has_position_map) {
       gather_by_map(plan, array, tile.extents, first_output(which), static_cast<int>(tile.first_position));
     } else {
       gather_by_indexer(plan, array.element_bytes, which, index, tile.extents, first_output(which),

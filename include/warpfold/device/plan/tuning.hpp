@@ -81,8 +81,8 @@ struct tuning_table {
   // == reduce_segment_tiles, reduce_segment_columns and sum_segment_vectors
   // The usual size of a staged tile.
   int segment_tile_bytes = 19 << 10;  // Halved 1.00-1.47, doubled 0.98-1.28.
-  // How far a block prefetches beyond the blocks that are running.
-  int segment_prefetch_tiles = 48;  // At 256, 1.00-1.02. At 544, 1.00-1.04.
+  // How far a block prefetches beyond the most blocks that can run. Only large steps show any effect.
+  int segment_prefetch_tiles = 48;  // At 256, 0.99-1.02. At 544, 0.99-1.04.
   // Wider rows go to reduce_segment_columns.
   int max_staged_segment_row_bytes = 64;  // Halved 0.72-1.22, doubled 0.86-1.74.
   // For segments of one column.

@@ -196,7 +196,7 @@ __global__ void __launch_bounds__(max_tile_threads, tile_blocks<Source, Op>())
     tile.extents.positions =
         static_cast<int>(lesser<std::int64_t>(block.end_position - tile.first_position, work.tile.positions));
     const per_operand<int> starts =
-        start_staging<false>(from, work.staged, index, tile, static_cast<int>(blockDim.x));
+        start_staging<compiled_copies::all>(from, work.staged, index, tile, static_cast<int>(blockDim.x));
     ptx::finish_copies();
     __syncthreads();
     const int length = work.inner == 1 ? work.tile.positions : short_output_limit;

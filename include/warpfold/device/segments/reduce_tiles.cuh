@@ -222,9 +222,9 @@ __global__ void __launch_bounds__(segment_threads, segment_tile_blocks<Source, O
   auto* const bounds = dynamic_shared<std::uint16_t>(work.bounds_offset);
   const segment_tile tile(tile_starts[number], tile_starts[number + 1], work.capacity, work.path.max_bounds(),
                           bounds);
-  const per_operand<int> starts =
-      start_staging<true>(from, work.staged, index,
-                          {{1, tile.positions, width, 30}, origin, tile.start.position}, segment_threads);
+  const per_operand<int> starts = start_staging<compiled_copies::one_run_or_indexer>(
+      from, work.staged, index, {{1, tile.positions, width, 30}, origin, tile.start.position},
+      segment_threads);
   tile.load_bounds(partials.offsets);
   ptx::finish_copies();
   __syncthreads();
