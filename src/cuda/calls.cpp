@@ -28,44 +28,11 @@ scan_entry find_any_scan_kernels(const scan_plan& call) {
   return entry;
 }
 
-// A cumulative minimum or maximum down the columns of a narrow type, as a scan of words. That needs both
-// arrays' rows to be whole aligned words.
-std::optional<scan_plan> in_words(const scan_plan& call) {
-  const int per_word = 4 / size_of(call.input_type);
-  const bool is_extreme = call.results.op == reduction::min || call.results.op == reduction::max;
-  if (!is_extreme || per_word < 2 || call.segments || call.keys.exists() || call.shape.kept.empty())
-    return std::nullopt;
-  const axis& row = call.shape.kept.back();
-  const auto addresses =
-      reinterpret_cast<std::uintptr_t>(call.input) | reinterpret_cast<std::uintptr_t>(call.results.output);
-  if (row.stride.input != 1 || row.stride.output != 1 || row.extent <= per_word || addresses % 4 != 0)
-    return std::nullopt;
-
-  scan_plan words = call;
-  std::int64_t remainders = 0;
-  const auto divide = [&](std::int64_t& elements) {
-    remainders |= elements % per_word;
-    elements /= per_word;
-  };
-  for (per_axis<axis>* axes : {&words.shape.kept, &words.shape.reduced}) {
-    for (axis& each : *axes) {
-      if (&each == &words.shape.kept.back()) {
-        divide(each.extent);
-      } else {
-        divide(each.stride.input);
-        divide(each.stride.output);
-      }
-    }
-  }
-  if (remainders != 0) return std::nullopt;
-  return words;
-}
-
 }  // namespace
 
 void scan(const scan_plan& call, const tuning_table& tuning) {
   const device_scope scope(call.device.index);
-  const std::optional<scan_plan> words = in_words(call);
+  const std::optional<scan_plan> words = as_scan_of_words(call);
   const scan_plan& scanned = words ? *words : call;
   const operand_array input =
       describe_operand(call.input, words ? 4 : size_of(call.input_type), operand::input, scanned.shape);

@@ -57,6 +57,37 @@ scan_plan plan_scan(scan_op op, const input_view& input, const output_view& outp
   return plan;
 }
 
+std::optional<scan_plan> as_scan_of_words(const scan_plan& call) {
+  const int per_word = 4 / size_of(call.input_type);
+  const bool is_extreme = call.results.op == reduction::min || call.results.op == reduction::max;
+  if (!is_extreme || per_word < 2 || call.segments || call.keys.exists() || call.shape.kept.empty())
+    return std::nullopt;
+  const axis& row = call.shape.kept.back();
+  const auto addresses =
+      reinterpret_cast<std::uintptr_t>(call.input) | reinterpret_cast<std::uintptr_t>(call.results.output);
+  if (row.stride.input != 1 || row.stride.output != 1 || row.extent <= per_word || addresses % 4 != 0)
+    return std::nullopt;
+
+  scan_plan words = call;
+  std::int64_t remainders = 0;
+  const auto divide = [&](std::int64_t& elements) {
+    remainders |= elements % per_word;
+    elements /= per_word;
+  };
+  for (per_axis<axis>* axes : {&words.shape.kept, &words.shape.reduced}) {
+    for (axis& each : *axes) {
+      if (&each == &words.shape.kept.back()) {
+        divide(each.extent);
+      } else {
+        divide(each.stride.input);
+        divide(each.stride.output);
+      }
+    }
+  }
+  if (remainders != 0) return std::nullopt;
+  return words;
+}
+
 select_plan plan_select(const input_view& input, const input_view& mask, const output_view& output,
                         const output_view& count, const launch_options& launch) {
   select_plan plan;

@@ -55,6 +55,10 @@ struct run_offsets_plan {
 scan_plan plan_scan(scan_op op, const input_view& input, const output_view& output,
                     const scan_options& options);
 
+// A cumulative minimum or maximum down the columns of a narrow type, restated as a scan of 32-bit words that
+// each hold several columns. That is possible only if both arrays' rows are whole, aligned words.
+std::optional<scan_plan> as_scan_of_words(const scan_plan& call);
+
 // These two plan checked calls too. Empty ones still have a count to write.
 select_plan plan_select(const input_view& input, const input_view& mask, const output_view& output,
                         const output_view& count, const launch_options& launch);

@@ -139,5 +139,21 @@ TEST_F(Plan, AReverseScanRunsForwardsFromTheFarEnd) {
   EXPECT_EQ((*turned.segments)[1], 3);
 }
 
+TEST_F(Plan, ExtremesDownNarrowColumnsAreScannedAsWords) {
+  const auto words = [&](scan_op op, std::int64_t width, int first_byte, int axis) {
+    const input_view input(reinterpret_cast<const char*>(input_.data()) + first_byte, dtype::int8,
+                           {5, width});
+    return as_scan_of_words(plan_scan(op, input, {output_.data(), dtype::int8, {5, width}}, {.axis = axis}));
+  };
+  const layout shape = words(scan_op::max, 12, 0, 0).value_or(scan_plan{}).shape;
+  EXPECT_EQ(summary(shape.reduced), (axes{{5, 3}}));
+  EXPECT_EQ(summary(shape.kept), (axes{{3, 1}}));
+
+  EXPECT_FALSE(words(scan_op::sum, 12, 0, 0));
+  EXPECT_FALSE(words(scan_op::max, 13, 0, 0));
+  EXPECT_FALSE(words(scan_op::max, 12, 2, 0));
+  EXPECT_FALSE(words(scan_op::max, 12, 0, 1));
+}
+
 }  // namespace
 }  // namespace warpfold::detail
