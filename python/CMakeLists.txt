@@ -6,10 +6,12 @@ find_package(nanobind CONFIG REQUIRED)
 
 # STABLE_ABI takes effect only where a wheel asks for it.
 nanobind_add_module(warpfold_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
-  binding/arguments.cpp binding/call.cpp binding/compact.cpp binding/dlpack.cpp binding/elementwise.cpp
-  binding/exact.cpp binding/framework.cpp binding/groups.cpp binding/interpreter.cpp binding/matmul.cpp
-  binding/module.cpp binding/offsets.cpp binding/recurrence.cpp binding/reduce.cpp binding/rows.cpp binding/scan.cpp
-  binding/streams.cpp binding/xla_call.cpp binding/xla_handler.cpp)
+  binding/arguments.cpp binding/call.cpp binding/dlpack.cpp binding/framework.cpp binding/interpreter.cpp
+  binding/module.cpp binding/offsets.cpp binding/streams.cpp binding/xla/call.cpp binding/xla/handler.cpp
+  binding/operations/compact.cpp binding/operations/elementwise.cpp binding/operations/exact.cpp
+  binding/operations/groups.cpp binding/operations/matmul.cpp binding/operations/recurrence.cpp
+  binding/operations/reduce.cpp binding/operations/rows.cpp binding/operations/scan.cpp)
+target_include_directories(warpfold_python PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(warpfold_python PRIVATE warpfold::warpfold warpfold_flags)
 # With a RUNPATH the loader ignores the interpreter's own search path. Under conda it would then take the system's
 # libstdc++, which may be too old for a framework that is imported later.

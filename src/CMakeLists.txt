@@ -18,9 +18,10 @@ endfunction()
 warpfold_part(warpfold_plan plan/elementwise_plan.cpp plan/group_plan.cpp plan/matmul_plan.cpp
   plan/recurrence_plan.cpp plan/reduction_plan.cpp plan/row_plan.cpp plan/scan_plan.cpp)
 warpfold_part(warpfold_api
-  api/arguments.cpp api/complex.cpp api/devices.cpp api/groups.cpp api/guard.cpp api/offsets.cpp api/overlap.cpp api/reduce.cpp
-  api/reduce_arguments.cpp api/rows.cpp api/scan.cpp api/select.cpp api/streams.cpp
-  api/argument_names.cpp api/elementwise.cpp api/matmul.cpp api/numbers.cpp api/recurrence.cpp api/workspace.cpp
+  api/complex.cpp api/devices.cpp api/elementwise.cpp api/groups.cpp api/guard.cpp api/matmul.cpp api/recurrence.cpp
+  api/reduce.cpp api/rows.cpp api/scan.cpp api/select.cpp api/streams.cpp api/workspace.cpp
+  api/checks/argument_names.cpp api/checks/arguments.cpp api/checks/numbers.cpp api/checks/offsets.cpp
+  api/checks/overlap.cpp api/checks/reduce_arguments.cpp
   api/exact/accumulators.cpp api/exact/state.cpp api/exact/stored_form.cpp api/exact/storing.cpp api/exact/total_norm.cpp)
 set_target_properties(warpfold_api PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(warpfold_api PRIVATE WARPFOLD_VERSION="${PROJECT_VERSION}")

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <warpfold/warpfold.hpp>
 
-#include "errors.hpp"
+#include "binding/errors.hpp"
 
 namespace warpfold::python {
 

@@ -1,10 +1,10 @@
-#include "call.hpp"
+#include "binding/call.hpp"
 
 #include <algorithm>
 #include <span>
 #include <utility>
 
-#include "arguments.hpp"
+#include "binding/arguments.hpp"
 
 namespace warpfold::python {
 namespace {

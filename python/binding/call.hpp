@@ -11,9 +11,9 @@
 #include <optional>
 #include <warpfold/warpfold.hpp>
 
-#include "framework.hpp"
-#include "interpreter.hpp"
-#include "streams.hpp"
+#include "binding/framework.hpp"
+#include "binding/interpreter.hpp"
+#include "binding/streams.hpp"
 
 namespace warpfold::python {
 

@@ -1,9 +1,9 @@
-#include "dlpack.hpp"
+#include "binding/dlpack.hpp"
 
 #include <cstddef>
 #include <span>
 
-#include "arguments.hpp"
+#include "binding/arguments.hpp"
 
 namespace warpfold::python {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <warpfold/warpfold.hpp>
 
-#include "errors.hpp"
+#include "binding/errors.hpp"
 
 namespace warpfold::python {
 

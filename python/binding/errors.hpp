@@ -1,6 +1,6 @@
 #pragma once
 
-#include "interpreter.hpp"
+#include "binding/interpreter.hpp"
 
 namespace warpfold::python {
 

@@ -1,11 +1,11 @@
-#include "framework.hpp"
+#include "binding/framework.hpp"
 
 #include <cstdint>
 #include <memory>
 #include <unordered_map>
 
-#include "arguments.hpp"
-#include "streams.hpp"
+#include "binding/arguments.hpp"
+#include "binding/streams.hpp"
 
 namespace warpfold::python {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <warpfold/warpfold.hpp>
 
-#include "dlpack.hpp"
-#include "errors.hpp"
+#include "binding/dlpack.hpp"
+#include "binding/errors.hpp"
 
 namespace warpfold::python {
 

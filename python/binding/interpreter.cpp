@@ -1,4 +1,4 @@
-#include "interpreter.hpp"
+#include "binding/interpreter.hpp"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
 // warpfold._core
 #include <exception>
 
-#include "call.hpp"
-#include "groups.hpp"
-#include "operations.hpp"
+#include "binding/call.hpp"
+#include "binding/operations/groups.hpp"
+#include "binding/operations/operations.hpp"
 
 namespace warpfold::python {
 namespace {

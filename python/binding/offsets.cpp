@@ -1,8 +1,8 @@
-#include "offsets.hpp"
+#include "binding/offsets.hpp"
 
 #include <cstdint>
 
-#include "operations.hpp"
+#include "binding/operations/operations.hpp"
 
 namespace warpfold::python {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "call.hpp"
+#include "binding/call.hpp"
 
 namespace warpfold::python {
 

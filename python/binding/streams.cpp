@@ -1,10 +1,10 @@
-#include "streams.hpp"
+#include "binding/streams.hpp"
 
 #include <atomic>
 #include <mutex>
 #include <vector>
 
-#include "interpreter.hpp"
+#include "binding/interpreter.hpp"
 
 namespace warpfold::python {
 namespace {

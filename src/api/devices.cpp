@@ -8,7 +8,7 @@
 #include <fstream>
 #include <string>
 
-#include "api/arguments.hpp"
+#include "api/checks/arguments.hpp"
 #include "api/guard.hpp"
 #include "cpu/backend.hpp"
 #include "cuda/backend.hpp"

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <utility>
 
-#include "api/arguments.hpp"
+#include "api/checks/arguments.hpp"
+#include "api/checks/overlap.hpp"
 #include "api/guard.hpp"
-#include "api/overlap.hpp"
 #include "cpu/backend.hpp"
 #include "cuda/backend.hpp"
 #include "plan/elementwise_plan.hpp"

@@ -5,13 +5,13 @@
 #include <optional>
 #include <string_view>
 
-#include "api/argument_names.hpp"
-#include "api/arguments.hpp"
+#include "api/checks/argument_names.hpp"
+#include "api/checks/arguments.hpp"
+#include "api/checks/numbers.hpp"
+#include "api/checks/offsets.hpp"
+#include "api/checks/reduce_arguments.hpp"
+#include "api/checks/result_type.hpp"
 #include "api/guard.hpp"
-#include "api/numbers.hpp"
-#include "api/offsets.hpp"
-#include "api/reduce_arguments.hpp"
-#include "api/result_type.hpp"
 #include "api/run_reduction.hpp"
 #include "plan/views.hpp"
 #include "warpfold/host/reduce.hpp"

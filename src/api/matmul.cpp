@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <string_view>
 
-#include "api/argument_names.hpp"
-#include "api/arguments.hpp"
+#include "api/checks/argument_names.hpp"
+#include "api/checks/arguments.hpp"
+#include "api/checks/overlap.hpp"
 #include "api/complex.hpp"
 #include "api/guard.hpp"
-#include "api/overlap.hpp"
 #include "api/workspace.hpp"
 #include "cpu/backend.hpp"
 #include "cuda/backend.hpp"

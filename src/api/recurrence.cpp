@@ -4,11 +4,11 @@
 #include <optional>
 #include <string_view>
 
-#include "api/argument_names.hpp"
-#include "api/arguments.hpp"
+#include "api/checks/argument_names.hpp"
+#include "api/checks/arguments.hpp"
+#include "api/checks/offsets.hpp"
+#include "api/checks/overlap.hpp"
 #include "api/guard.hpp"
-#include "api/offsets.hpp"
-#include "api/overlap.hpp"
 #include "api/workspace.hpp"
 #include "cpu/backend.hpp"
 #include "cuda/backend.hpp"

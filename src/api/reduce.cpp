@@ -5,14 +5,14 @@
 #include <optional>
 #include <span>
 
-#include "api/argument_names.hpp"
-#include "api/arguments.hpp"
+#include "api/checks/argument_names.hpp"
+#include "api/checks/arguments.hpp"
+#include "api/checks/numbers.hpp"
+#include "api/checks/overlap.hpp"
+#include "api/checks/reduce_arguments.hpp"
+#include "api/checks/result_type.hpp"
 #include "api/complex.hpp"
 #include "api/guard.hpp"
-#include "api/numbers.hpp"
-#include "api/overlap.hpp"
-#include "api/reduce_arguments.hpp"
-#include "api/result_type.hpp"
 #include "api/run_reduction.hpp"
 #include "plan/reduction_plan.hpp"
 

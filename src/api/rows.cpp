@@ -6,11 +6,11 @@
 #include <optional>
 #include <string_view>
 
-#include "api/argument_names.hpp"
-#include "api/arguments.hpp"
+#include "api/checks/argument_names.hpp"
+#include "api/checks/arguments.hpp"
+#include "api/checks/numbers.hpp"
+#include "api/checks/result_type.hpp"
 #include "api/guard.hpp"
-#include "api/numbers.hpp"
-#include "api/result_type.hpp"
 #include "api/workspace.hpp"
 #include "cpu/backend.hpp"
 #include "cuda/backend.hpp"

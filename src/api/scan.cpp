@@ -1,13 +1,13 @@
 // wf_scan: checks every argument, plans, and hands the plan to the back end of the arrays' device.
 #include <cstdint>
 
-#include "api/argument_names.hpp"
-#include "api/arguments.hpp"
+#include "api/checks/argument_names.hpp"
+#include "api/checks/arguments.hpp"
+#include "api/checks/offsets.hpp"
+#include "api/checks/overlap.hpp"
+#include "api/checks/result_type.hpp"
 #include "api/complex.hpp"
 #include "api/guard.hpp"
-#include "api/offsets.hpp"
-#include "api/overlap.hpp"
-#include "api/result_type.hpp"
 #include "api/workspace.hpp"
 #include "cpu/backend.hpp"
 #include "cuda/backend.hpp"

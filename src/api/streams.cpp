@@ -1,7 +1,7 @@
 // The C interface's events, graph capture and callbacks.
 #include "cuda/streams.hpp"
 
-#include "api/arguments.hpp"
+#include "api/checks/arguments.hpp"
 #include "api/guard.hpp"
 
 namespace {

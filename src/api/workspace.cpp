@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "api/arguments.hpp"
+#include "api/checks/arguments.hpp"
 #include "warpfold/host/abi.hpp"
 
 namespace warpfold::detail {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "api/overlap.hpp"
+#include "api/checks/overlap.hpp"
 #include "cuda/backend.hpp"
 #include "warpfold/core/launch_options.hpp"
 #include "warpfold/core/layout.hpp"

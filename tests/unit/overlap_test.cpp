@@ -1,5 +1,5 @@
 // The overlap checks, against listing every byte.
-#include "api/overlap.hpp"
+#include "api/checks/overlap.hpp"
 
 #include <gtest/gtest.h>
 

@@ -3,13 +3,13 @@
 #include <bit>
 #include <span>
 
-#include "api/argument_names.hpp"
-#include "api/arguments.hpp"
+#include "api/checks/argument_names.hpp"
+#include "api/checks/arguments.hpp"
+#include "api/checks/overlap.hpp"
+#include "api/checks/reduce_arguments.hpp"
+#include "api/checks/result_type.hpp"
 #include "api/exact/state.hpp"
 #include "api/guard.hpp"
-#include "api/overlap.hpp"
-#include "api/reduce_arguments.hpp"
-#include "api/result_type.hpp"
 #include "api/run_reduction.hpp"
 
 namespace warpfold::detail {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "api/arguments.hpp"
+#include "api/checks/arguments.hpp"
 #include "cpu/backend.hpp"
 #include "cuda/backend.hpp"
 #include "plan/simplify.hpp"

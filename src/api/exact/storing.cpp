@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "api/arguments.hpp"
+#include "api/checks/arguments.hpp"
 #include "api/exact/state.hpp"
 #include "api/exact/stored_form.hpp"
 #include "api/guard.hpp"

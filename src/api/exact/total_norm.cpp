@@ -2,8 +2,8 @@
 #include <string>
 #include <vector>
 
-#include "api/argument_names.hpp"
-#include "api/arguments.hpp"
+#include "api/checks/argument_names.hpp"
+#include "api/checks/arguments.hpp"
 #include "api/complex.hpp"
 #include "api/exact/state.hpp"
 #include "api/guard.hpp"

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from kinds import require
 
-BENCH = Path(__file__).parent.parent / "bench"
+BENCH = Path(__file__).parents[2] / "bench"
 
 
 def test_a_draw_depends_only_on_its_seed(bench):

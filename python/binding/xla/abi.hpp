@@ -1,6 +1,6 @@
 // The part of XLA's foreign function interface that our handler uses. It is a stable C ABI, so declaring it
-// here lets a build without JAX work with it. tests/test_xla_abi.py holds these layouts against jaxlib's
-// header.
+// here lets a build without JAX work with it. tests/frameworks/test_xla_abi.py holds these layouts against
+// jaxlib's header.
 #pragma once
 
 #include <cstddef>

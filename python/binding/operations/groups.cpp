@@ -1,13 +1,13 @@
 // Labels: as `by`, and in group, bincount and histogram.
-#include "groups.hpp"
+#include "binding/operations/groups.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <utility>
 
-#include "arguments.hpp"
-#include "operations.hpp"
+#include "binding/arguments.hpp"
+#include "binding/operations/operations.hpp"
 
 namespace warpfold::python {
 namespace {

@@ -2,7 +2,7 @@
 // their signatures.
 #pragma once
 
-#include "errors.hpp"
+#include "binding/errors.hpp"
 
 namespace warpfold::python {
 

@@ -1,7 +1,7 @@
 // The arguments `by` and `group_count` of a reduction.
 #pragma once
 
-#include "call.hpp"
+#include "binding/call.hpp"
 
 namespace warpfold::python {
 

@@ -1,8 +1,8 @@
-#include "api/offsets.hpp"
+#include "api/checks/offsets.hpp"
 
-#include "api/arguments.hpp"
+#include "api/checks/arguments.hpp"
+#include "api/checks/numbers.hpp"
 #include "api/guard.hpp"
-#include "api/numbers.hpp"
 #include "cuda/backend.hpp"
 #include "plan/views.hpp"
 

@@ -1,9 +1,9 @@
 // The element-wise steps of the gradients and of the reproducible mode.
 #include <string_view>
 
-#include "arguments.hpp"
-#include "call.hpp"
-#include "operations.hpp"
+#include "binding/arguments.hpp"
+#include "binding/call.hpp"
+#include "binding/operations/operations.hpp"
 
 namespace warpfold::python {
 namespace {

@@ -1,6 +1,6 @@
-#include "arguments.hpp"
-#include "call.hpp"
-#include "operations.hpp"
+#include "binding/arguments.hpp"
+#include "binding/call.hpp"
+#include "binding/operations/operations.hpp"
 
 namespace warpfold::python {
 namespace {

@@ -53,11 +53,11 @@ def test_our_declarations_match_jaxlibs():
         claims += [f"int({ours}::{name}) == {theirs}_{name.upper()}" for name in names.split()]
     source = [
         '#include "xla/ffi/api/c_api.h"',
-        '#include "xla_abi.hpp"',
+        '#include "binding/xla/abi.hpp"',
         "using namespace warpfold::python::xla;",
         *(f"static_assert({claim});" for claim in claims),
     ]
-    folders = Path(__file__).parent.parent / "binding", jax.ffi.include_dir()
+    folders = Path(__file__).parents[2], jax.ffi.include_dir()
     command = [os.environ.get("CXX", "c++"), "-std=c++20", "-fsyntax-only", "-xc++", "-"]
     command += [f"-isystem{folder}" for folder in folders]
     done = subprocess.run(command, input="\n".join(source), capture_output=True, text=True, check=False)

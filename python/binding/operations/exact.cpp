@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "arguments.hpp"
-#include "call.hpp"
-#include "operations.hpp"
+#include "binding/arguments.hpp"
+#include "binding/call.hpp"
+#include "binding/operations/operations.hpp"
 
 namespace warpfold::python {
 namespace {

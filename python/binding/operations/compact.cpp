@@ -1,8 +1,8 @@
 // select and run_offsets. Without `out` each makes two passes: one to size its result, and one to fill it.
 #include <cstdint>
 
-#include "call.hpp"
-#include "operations.hpp"
+#include "binding/call.hpp"
+#include "binding/operations/operations.hpp"
 
 namespace warpfold::python {
 namespace {

@@ -1,11 +1,11 @@
-#include "api/arguments.hpp"
+#include "api/checks/arguments.hpp"
 
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <span>
 
-#include "api/argument_names.hpp"
+#include "api/checks/argument_names.hpp"
 #include "cuda/backend.hpp"
 
 namespace warpfold::detail {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <warpfold/warpfold.hpp>
 
-#include "xla_abi.hpp"
+#include "binding/xla/abi.hpp"
 
 namespace warpfold::python {
 

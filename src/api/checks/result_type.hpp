@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "api/argument_names.hpp"
+#include "api/checks/argument_names.hpp"
 #include "warpfold/core/reduction.hpp"
 
 namespace warpfold::detail {

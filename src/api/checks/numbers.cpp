@@ -1,11 +1,11 @@
-#include "api/numbers.hpp"
+#include "api/checks/numbers.hpp"
 
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
 
-#include "api/arguments.hpp"
+#include "api/checks/arguments.hpp"
 #include "builtin/table.hpp"
 #include "cpu/runtime/float_environment.hpp"
 #include "cuda/backend.hpp"

@@ -2,11 +2,11 @@
 #include <span>
 #include <string_view>
 
-#include "arguments.hpp"
-#include "call.hpp"
-#include "groups.hpp"
-#include "offsets.hpp"
-#include "operations.hpp"
+#include "binding/arguments.hpp"
+#include "binding/call.hpp"
+#include "binding/offsets.hpp"
+#include "binding/operations/groups.hpp"
+#include "binding/operations/operations.hpp"
 
 namespace warpfold::python {
 namespace {

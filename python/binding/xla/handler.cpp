@@ -4,8 +4,8 @@
 #include <span>
 #include <string_view>
 
-#include "operations.hpp"
-#include "xla_call.hpp"
+#include "binding/operations/operations.hpp"
+#include "binding/xla/call.hpp"
 
 namespace warpfold::python {
 namespace {

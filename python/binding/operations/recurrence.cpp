@@ -1,10 +1,10 @@
 #include <optional>
 #include <variant>
 
-#include "arguments.hpp"
-#include "call.hpp"
-#include "offsets.hpp"
-#include "operations.hpp"
+#include "binding/arguments.hpp"
+#include "binding/call.hpp"
+#include "binding/offsets.hpp"
+#include "binding/operations/operations.hpp"
 
 namespace warpfold::python {
 namespace {

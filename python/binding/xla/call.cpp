@@ -1,4 +1,4 @@
-#include "xla_call.hpp"
+#include "binding/xla/call.hpp"
 
 #include <span>
 #include <utility>

@@ -1,10 +1,10 @@
-#include "api/reduce_arguments.hpp"
+#include "api/checks/reduce_arguments.hpp"
 
 #include <cmath>
 #include <span>
 
-#include "api/arguments.hpp"
-#include "api/offsets.hpp"
+#include "api/checks/arguments.hpp"
+#include "api/checks/offsets.hpp"
 
 namespace warpfold::detail {
 namespace {

@@ -1,6 +1,6 @@
-#include "api/argument_names.hpp"
+#include "api/checks/argument_names.hpp"
 
-#include "api/arguments.hpp"
+#include "api/checks/arguments.hpp"
 #include "api/guard.hpp"
 
 namespace warpfold::detail {

@@ -1,4 +1,4 @@
-#include "api/overlap.hpp"
+#include "api/checks/overlap.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "api/argument_names.hpp"
+#include "api/checks/argument_names.hpp"
 
 namespace warpfold::detail {
 namespace {
