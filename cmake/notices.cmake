@@ -21,13 +21,17 @@ function(warpfold_package_notice name package)
   warpfold_notice(${package} "${prefix}/share/doc/${package}/copyright" ${ARGN})
 endfunction()
 
+# For a library whose notice is only the first comment of each header.
+function(warpfold_header_notice name header)
+  file(READ "${header}" text)
+  string(REGEX MATCH "^(/\\*([^*]|\\*+[^*/])*\\*+/|(//[^\n]*\n)+)" notice "${text}")
+  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/${name}.txt" "${notice}\n")
+  warpfold_notice(${name} "${CMAKE_CURRENT_BINARY_DIR}/${name}.txt")
+endfunction()
+
 warpfold_notice(nanobind "${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE")
-# nanobind includes this library, whose notice is the first comment of each header.
-file(READ "${nanobind_DIR}/../ext/robin_map/include/tsl/robin_map.h" header)
-string(FIND "${header}" "*/" length)
-string(SUBSTRING "${header}" 0 ${length} notice)
-file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/robin_map.txt" "${notice}*/\n")
-warpfold_notice(robin_map "${CMAKE_CURRENT_BINARY_DIR}/robin_map.txt")
+# nanobind includes this library.
+warpfold_header_notice(robin_map "${nanobind_DIR}/../ext/robin_map/include/tsl/robin_map.h")
 
 if(NOT WARPFOLD_PORTABLE)
   warpfold_package_notice(hwy libhwy-dev "${PROJECT_BINARY_DIR}/highway/source/LICENSE")
@@ -47,4 +51,8 @@ if(WARPFOLD_HAS_CUDA)
   foreach(part runtime cccl)
     warpfold_notice(cuda_${part} "${toolkit}/EULA.txt" "${toolkit}/*/nvidia_cuda_${part}-*/licenses/License.txt")
   endforeach()
+  # The agreements leave out these two.
+  find_path(WARPFOLD_TOOLKIT_CCCL cub/cub.cuh HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl REQUIRED)
+  warpfold_header_notice(cub "${WARPFOLD_TOOLKIT_CCCL}/cub/device/device_radix_sort.cuh")
+  warpfold_header_notice(libcudacxx "${WARPFOLD_TOOLKIT_CCCL}/cuda/std/version")
 endif()

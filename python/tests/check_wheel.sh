@@ -25,7 +25,11 @@ assert pathlib.Path(warpfold.get_include(), "warpfold", "warpfold.cuh").exists()
 loaded = {line.split()[-1] for line in open("/proc/self/maps") if "libwarpfold" in line or "libhwy" in line}
 assert loaded and all(pathlib.Path(path).is_relative_to(package) for path in loaded), loaded
 assert importlib.metadata.metadata("warpfold")["License-Expression"] == "Apache-2.0"
-assert {"LICENSE", "nanobind.txt", "libhwy-dev.txt"} <= {file.name for file in importlib.metadata.files("warpfold")}
+notices = {file.name: file.read_text() for file in importlib.metadata.files("warpfold") if "licenses" in file.parts}
+assert "LICENSE" in notices
+of_cuda = ["cub", "libcudacxx"] if "cuda_runtime.txt" in notices else []
+for name in ["nanobind", "robin_map", "libhwy-dev", *of_cuda]:
+    assert "Copyright" in notices[f"{name}.txt"], name
 END
   [[ $(env/bin/warpfold sum values.npy) == 10 ]]
 done
