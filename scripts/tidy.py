@@ -61,7 +61,8 @@ def binding_flags(path: Path) -> list[str]:
         return []
     import nanobind
 
-    return [f"-isystem{folder}" for folder in (nanobind.include_dir(), sysconfig.get_path("include"))]
+    outside = (nanobind.include_dir(), sysconfig.get_path("include"))
+    return [f"-I{Path('python').resolve()}", *(f"-isystem{folder}" for folder in outside)]
 
 
 def flags_for(path: Path, database: dict[str, list[str]]) -> tuple[str, ...] | None:

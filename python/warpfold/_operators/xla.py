@@ -1,4 +1,4 @@
-"""A call as XLA's custom call to the extension. binding/xla_call.hpp reads what is written here."""
+"""A call as XLA's custom call to the extension. binding/xla/call.hpp reads what is written here."""
 
 from typing import Any
 
