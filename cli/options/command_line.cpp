@@ -179,6 +179,12 @@ void add_scan(CLI::App& parent, scan_op op, command& chosen) {
   keys->type_name("FILE")->excludes(offsets);
   app.add_flag("--include-initial", options.include_initial, "Start with the identity; the axis grows by 1")
       ->excludes(exclusive, offsets, keys);
+  // The reductions take --by, so users try it here. The empty group leaves it out of the help.
+  const auto refuse_by = [](const std::string&) {
+    throw usage_error(
+        "--by is for reductions; a scan restarts with --keys or --offsets, on rows sorted by key");
+  };
+  app.add_option_function<std::string>("--by", refuse_by)->group("");
   add_dtype_option(app, request->result_type);
   add_input_options(app, request->format);
   add_device_options(app, request->where_to_run);

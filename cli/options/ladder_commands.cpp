@@ -137,7 +137,7 @@ void add_accuracy(CLI::App& parent, command& chosen) {
 void add_explain(CLI::App& parent, command& chosen) {
   const auto request = std::make_shared<explain_request>();
   CLI::App& app = add_lesson(parent, "explain", "Print every level of the tree over a few values");
-  const CLI::Option* values = app.add_option("values", "Numbers, read as float32")
+  const CLI::Option* values = app.add_option("values", "Numbers, read as float32. Put -- before -inf or -.5")
                                   ->type_name("NUMBER")
                                   ->expected(1, -1)
                                   ->allow_extra_args()

@@ -68,7 +68,9 @@ reader::reader(byte_stream bytes, options given, wanted fallback)
   if (given_.by) key_ = find_column(*given_.by);
   for (const std::string& name : given_.columns) chosen_.push_back({find_column(name)});
   if (chosen_.empty()) choose_columns(fallback);
-  for (const choice& each : chosen_) {
+  const std::string numeric_columns = listed(columns(), content::numbers);
+  for (choice& each : chosen_) {
+    if (layout_.columns[each.index].holds == content::text) each.alternatives = numeric_columns;
     if (!given_.columns.empty() || fallback == wanted::array)
       layout_.columns[each.index].holds = content::numbers;
   }
@@ -284,8 +286,11 @@ double reader::read_cell(choice& chosen) {
     const std::string hint =
         rows_read_ > 0 ? "--footer if the table has ended"
                        : "--skip " + std::to_string(line_ - 1) + " --header yes if it is the header";
-    refuse_cell(from, text,
-                "is not a number that float64 holds; mend it, use --missing " + quote(text) + ", or " + hint);
+    const std::string remedies =
+        chosen.alternatives.empty()
+            ? "mend it, use --missing " + quote(text) + ", or " + hint
+            : "choose with --column from " + chosen.alternatives + ", or use --missing " + quote(text);
+    refuse_cell(from, text, "is not a number that float64 holds; " + remedies);
   }
   from.holds = content::text;
   return missing;

@@ -46,6 +46,7 @@ class reader {
     std::int64_t missing = 0;
     std::int64_t rounded = 0;
     bool only_integers = true;
+    std::string alternatives{};  // If it starts with text, the columns that start with numbers.
   };
 
   // A word of --missing that is a number, as each decimal mark reads it.

@@ -75,6 +75,10 @@ std::int64_t count_groups(const input_view& labels, void* stream) {
 
 // It looks at the values only where the CPU can read them.
 void require_edges(const input_view& edges) {
+  if (edges.shape().empty()) {
+    fail(status::invalid_argument,
+         "edges has shape (); give the m + 1 edges of m bins, not the number of bins");
+  }
   require_one_axis(edges, "edges");
   if (edges.size() < 2)
     fail(status::invalid_argument, "edges number ", edges.size(), "; give m + 1 for m bins, and at least 2");

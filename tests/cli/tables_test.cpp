@@ -63,6 +63,9 @@ TEST_F(tables, reductions_and_scans_skip_what_is_missing_and_keep_the_rows) {
   EXPECT_THAT(run("printf 'k,x\\nTotal,3\\na,1\\nb,2\\n' | warpfold sum").err,
               HasSubstr("line 2 for data, not for a total"));
   expect_error("warpfold sum rain.csv", "--column from 'rain', 'wind'");
+  expect_error(R"(printf 'town,rain\nOslo,3\nBergen,9\n' | warpfold sum --column town)",
+               "choose with --column from 'rain', or use --missing 'Oslo'");
+  expect_error("warpfold cumsum rain.csv --column rain --by wind", "restarts with --keys", 2);
   expect_error("warpfold sum a.npy --column x", "are for tables");
   expect_error("warpfold stats <(echo x; echo 1) <(echo y; echo 1)", "not those of the first table");
 }

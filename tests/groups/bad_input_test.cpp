@@ -247,7 +247,7 @@ TEST_P(BadGroups, WeightsAndPairs) {
   expect_refused([&] { dot(four_values(), four_labels(), wide, {.exact = true}); }, WF_UNSUPPORTED_TYPE,
                  {"exact dot of float32 with int64"});
   expect_refused([&] { mean(four_labels(), wide, {.exact = true, .weights = four_labels()}); },
-                 WF_UNSUPPORTED_TYPE, {"exact mean of int64 with int64"});
+                 WF_UNSUPPORTED_TYPE, {"exact mean of int64 with weights of int64"});
 }
 
 TEST_P(BadGroups, AnEmptyThatTheResultCannotHold) {

@@ -87,8 +87,10 @@ void require_correction(reduction op, double correction) {
 void require_exact_pair(reduction op, dtype first, dtype second) {
   const auto is_too_wide = [](dtype type) { return contains(integer_types & types_of_size<8>, type); };
   if ((first != second || op == reduction::mean) && (is_too_wide(first) || is_too_wide(second))) {
-    fail(status::unsupported_type, "exact ", name(op), " of ", name(first), " with ", name(second),
-         " is not supported, since a float64 does not hold every 64-bit integer; convert that array first");
+    fail(status::unsupported_type, "exact ", name(op), " of ", name(first),
+         op == reduction::mean ? " with weights of " : " with ", name(second),
+         " is not supported, since a float64 does not hold every 64-bit integer; convert those to float64 or "
+         "a narrower integer first");
   }
 }
 
