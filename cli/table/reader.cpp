@@ -68,7 +68,7 @@ reader::reader(byte_stream bytes, options given, wanted fallback)
   if (given_.by) key_ = find_column(*given_.by);
   for (const std::string& name : given_.columns) chosen_.push_back({find_column(name)});
   if (chosen_.empty()) choose_columns(fallback);
-  const std::string numeric_columns = listed(columns(), content::numbers);
+  const std::string numeric_columns = listed(layout_.columns, content::numbers);
   for (choice& each : chosen_) {
     if (layout_.columns[each.index].holds == content::text) each.alternatives = numeric_columns;
     if (!given_.columns.empty() || fallback == wanted::array)
