@@ -182,7 +182,8 @@ void add_scan(CLI::App& parent, scan_op op, command& chosen) {
   // The reductions take --by, so users try it here. The empty group leaves it out of the help.
   const auto refuse_by = [](const std::string&) {
     throw usage_error(
-        "--by is for reductions; a scan restarts with --keys or --offsets, on rows sorted by key");
+        "--by is for reductions; to restart a scan, sort the rows by key and give --keys a .npy file of the "
+        "keys, or use --offsets");
   };
   app.add_option_function<std::string>("--by", refuse_by)->group("");
   add_dtype_option(app, request->result_type);

@@ -28,6 +28,11 @@ std::string listed(const std::vector<column>& columns, std::optional<content> ki
   return list;
 }
 
+std::vector<column> without(std::vector<column> columns, std::optional<std::size_t> index) {
+  if (index) columns.erase(columns.begin() + *index);
+  return columns;
+}
+
 [[noreturn]] void refuse_all_text() {
   throw std::runtime_error("no column holds numbers; to see why, name one with --column");
 }
@@ -68,7 +73,7 @@ reader::reader(byte_stream bytes, options given, wanted fallback)
   if (given_.by) key_ = find_column(*given_.by);
   for (const std::string& name : given_.columns) chosen_.push_back({find_column(name)});
   if (chosen_.empty()) choose_columns(fallback);
-  const std::string numeric_columns = listed(layout_.columns, content::numbers);
+  const std::string numeric_columns = listed(without(layout_.columns, key_), content::numbers);
   for (choice& each : chosen_) {
     if (layout_.columns[each.index].holds == content::text) each.alternatives = numeric_columns;
     if (!given_.columns.empty() || fallback == wanted::array)
@@ -286,11 +291,11 @@ double reader::read_cell(choice& chosen) {
     const std::string hint =
         rows_read_ > 0 ? "--footer if the table has ended"
                        : "--skip " + std::to_string(line_ - 1) + " --header yes if it is the header";
-    const std::string remedies =
-        chosen.alternatives.empty()
-            ? "mend it, use --missing " + quote(text) + ", or " + hint
-            : "choose with --column from " + chosen.alternatives + ", or use --missing " + quote(text);
-    refuse_cell(from, text, "is not a number that float64 holds; " + remedies);
+    const std::string last_remedy =
+        chosen.alternatives.empty() ? hint : "choose with --column from " + chosen.alternatives;
+    refuse_cell(
+        from, text,
+        "is not a number that float64 holds; mend it, use --missing " + quote(text) + ", or " + last_remedy);
   }
   from.holds = content::text;
   return missing;
@@ -346,10 +351,8 @@ std::vector<std::string> reader::notes() const {
     if (each.rounded > 0)
       all.push_back("rounded " + counted(each.rounded, "integer") + " to float64" + place);
   }
-  std::vector<column> others = layout_.columns;
-  if (key_) others.erase(others.begin() + *key_);
-  if (const std::string text = listed(others, content::text); given_.columns.empty() && !text.empty())
-    all.push_back("left out as text: " + text);
+  const std::string text = listed(without(layout_.columns, key_), content::text);
+  if (given_.columns.empty() && !text.empty()) all.push_back("left out as text: " + text);
   return all;
 }
 

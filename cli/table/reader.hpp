@@ -46,7 +46,7 @@ class reader {
     std::int64_t missing = 0;
     std::int64_t rounded = 0;
     bool only_integers = true;
-    std::string alternatives{};  // If it starts with text, the columns that start with numbers.
+    std::string alternatives{};  // For a column that is mostly text, the names of the columns of numbers.
   };
 
   // A word of --missing that is a number, as each decimal mark reads it.

@@ -64,8 +64,10 @@ TEST_F(tables, reductions_and_scans_skip_what_is_missing_and_keep_the_rows) {
               HasSubstr("line 2 for data, not for a total"));
   expect_error("warpfold sum rain.csv", "--column from 'rain', 'wind'");
   expect_error(R"(printf 'town,rain\nOslo,3\nBergen,9\n' | warpfold sum --column town)",
-               "choose with --column from 'rain', or use --missing 'Oslo'");
-  expect_error("warpfold cumsum rain.csv --column rain --by wind", "restarts with --keys", 2);
+               "mend it, use --missing 'Oslo', or choose with --column from 'rain'");
+  expect_error(R"(printf 'year,town,rain\n1,Oslo,3\n2,Bergen,9\n' | warpfold sum --by year --column town)",
+               "choose with --column from 'rain'");
+  expect_error("warpfold cumsum rain.csv --column rain --by wind", "give --keys a .npy file", 2);
   expect_error("warpfold sum a.npy --column x", "are for tables");
   expect_error("warpfold stats <(echo x; echo 1) <(echo y; echo 1)", "not those of the first table");
 }

@@ -27,6 +27,10 @@ TEST_F(explain, pads_with_the_identity_of_the_operation) {
   EXPECT_THAT(levels("mean"), EndsWith("-4 [0]\nlevel 1 -5 -4\nlevel 2 -9\n\nmean = -9 / 3 = -3\n"));
 }
 
+TEST_F(explain, takes_values_that_look_like_options_after_two_dashes) {
+  EXPECT_THAT(output("warpfold explain --op min -- 1 -.5 -inf"), EndsWith("min = -inf\n"));
+}
+
 TEST_F(explain, rounds_as_float32_does) {
   EXPECT_THAT(output("warpfold explain 16777216 1 1 1"), EndsWith("sum = 16777218\n"));
 }

@@ -89,8 +89,8 @@ void require_exact_pair(reduction op, dtype first, dtype second) {
   if ((first != second || op == reduction::mean) && (is_too_wide(first) || is_too_wide(second))) {
     fail(status::unsupported_type, "exact ", name(op), " of ", name(first),
          op == reduction::mean ? " with weights of " : " with ", name(second),
-         " is not supported, since a float64 does not hold every 64-bit integer; convert those to float64 or "
-         "a narrower integer first");
+         " is not supported, since a float64 does not hold every 64-bit integer; convert the 64-bit integers "
+         "to float64 or to a narrower integer type first");
   }
 }
 
