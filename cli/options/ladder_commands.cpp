@@ -137,7 +137,7 @@ void add_accuracy(CLI::App& parent, command& chosen) {
 void add_explain(CLI::App& parent, command& chosen) {
   const auto request = std::make_shared<explain_request>();
   CLI::App& app = add_lesson(parent, "explain", "Print every level of the tree over a few values");
-  const char* help = "Numbers, read as float32. For -inf or -.5, put -- before the first number";
+  const std::string help = "Numbers, read as float32. For -inf or -.5, put -- before the first number";
   const CLI::Option* values =
       app.add_option("values", help)->type_name("NUMBER")->expected(1, -1)->allow_extra_args()->required();
   add_parsed(app, "--op", request->op, parse_explained_op, "Default: sum")
