@@ -137,8 +137,8 @@ def test_a_size_may_depend_only_on_values_that_are_known(kind, case):
     function, variables = case.on(kind)
     assert_all_same(jax.jit(function)(*variables), case(case.arrays))
     if variables:
-        # The finite differences are NumPy's arrays.
-        check_grads(lambda *values: function(*map(jnp.asarray, values)), variables, 1)
+        # The finite differences are NumPy's arrays, which must join the other operands on their device.
+        check_grads(lambda *values: function(*jax.device_put(values, variables[0].device)), variables, 1)
 
 
 def test_symbolic_shapes_can_be_exported(kind):
@@ -153,6 +153,17 @@ def test_symbolic_shapes_can_be_exported(kind):
         jax.ShapeDtypeStruct((rows, 2), x.dtype)
     )
     assert_all_same([exported.call(x)], [function(x)])
+
+
+def test_two_exports_may_give_their_dimensions_the_same_name():
+    allowed = [jax.export.DisabledSafetyCheck.custom_call("warpfold")]
+    for _ in range(2):
+        function = jax.jit(jax.grad(lambda x: warpfold.mean(warpfold.cumulative_sum(x))))
+        shape = jax.export.symbolic_shape("n")
+        exported = jax.export.export(function, disabled_checks=allowed)(
+            jax.ShapeDtypeStruct(shape, "float32")
+        )
+        assert exported.call(np.ones(4, "float32")).tolist() == [1, 0.75, 0.5, 0.25]
 
 
 def mesh_of(kind, axis_type):

@@ -36,15 +36,18 @@ class _Signature:
         # JAX caches by equality, and to Python -0.0 equals 0.0.
         options = (f"{name}={value!r}" for name, value in call.options.items() if value is not False)
         self._text = f"{call.name}({', '.join((*self.roles, *options))})"
+        # Symbolic dimensions of different exports are unrelated, even if they have the same name.
+        extents = jax.tree.leaves(call.options)
+        self._key = self._text, *(each.scope for each in extents if jax.export.is_symbolic_dim(each))
 
     def __repr__(self) -> str:
         return self._text
 
     def __hash__(self) -> int:
-        return hash(self._text)
+        return hash(self._key)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Signature) and self._text == other._text
+        return isinstance(other, _Signature) and self._key == other._key
 
     def call_on(self, arrays: Sequence[Array]) -> Call:
         return Call(self.operation, dict(zip(self.roles, arrays, strict=True)), self.options)
