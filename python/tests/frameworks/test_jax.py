@@ -81,6 +81,15 @@ def test_a_result_is_committed_only_if_its_input_is(kind):
         assert jax.jit(lambda x: x + 1, donate_argnums=0)(total) == 4
 
 
+def test_a_result_stays_with_an_uncommitted_array_that_is_not_on_the_default_device():
+    device = jax.devices("cpu")[1]
+    with jax.default_device(device):
+        x, labels = jax.numpy.array([1.0, 2.0]), jax.numpy.array([1, 0])
+    groups = warpfold.group(labels, 2)
+    for result in (warpfold.sum(x), warpfold.cumulative_sum(x), groups.order, warpfold.sum(x, by=groups)):
+        assert result.device == device and not result.committed
+
+
 @pytest.mark.parametrize("axis_type", ["Auto", "Explicit"])
 def test_a_call_works_inside_a_mesh(kind, axis_type):
     mesh = mesh_of(kind, axis_type)

@@ -122,7 +122,7 @@ def _program(operation: Operation, static: list[Any]) -> Callable[[list[Array]],
     is_checked = bool(given.keys() & _CHECKED_ROLES)
 
     def run(arrays: list[Array]) -> Any:
-        results = compiled(arrays)
+        results = _call_beside_first(compiled, arrays)
         if isinstance(results[0], jax.core.Tracer):
             return None  # Arrays with values give a result with values, even while something else is traced.
         is_risky = "group_count" in given and sum(each.nbytes for each in results) >= _RISKY_BYTES
@@ -135,3 +135,12 @@ def _program(operation: Operation, static: list[Any]) -> Callable[[list[Array]],
         )
 
     return run
+
+
+def _call_beside_first(compiled: Callable[[list[Array]], Any], arrays: list[Array]) -> Any:
+    """Runs on the first array's device. JAX would move an uncommitted array to the default device."""
+    first = jax.tree.leaves(arrays)[0]
+    if first.committed:
+        return compiled(arrays)
+    with jax.default_device(first.device):
+        return compiled(arrays)
