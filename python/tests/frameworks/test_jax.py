@@ -90,6 +90,18 @@ def test_a_result_stays_with_an_uncommitted_array_that_is_not_on_the_default_dev
         assert result.device == device and not result.committed
 
 
+def test_a_direct_call_and_a_compiled_one_choose_the_same_device():
+    here, there = jax.devices("cpu")[:2]
+    with jax.default_device(here):
+        a = jax.numpy.array([0.5, 0.25])
+    with jax.default_device(there):
+        b = jax.numpy.array([1.0, 2.0])
+    # A call with a new float runs directly, and is compiled when it is repeated.
+    for _ in range(2):
+        assert warpfold.linear_recurrence(a, b, initial=0.375).device == there
+        assert warpfold.rms_norm_backward(a, b, eps=0.375)[0].device == there
+
+
 @pytest.mark.parametrize("axis_type", ["Auto", "Explicit"])
 def test_a_call_works_inside_a_mesh(kind, axis_type):
     mesh = mesh_of(kind, axis_type)

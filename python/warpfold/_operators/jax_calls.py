@@ -106,11 +106,14 @@ def _program(operation: Operation, static: list[Any]) -> Callable[[list[Array]],
     given = {
         name: value for name, value in zip(operation.parameters, static, strict=False) if value is not None
     }
+    roles = [name for name, value in given.items() if value is ...]
     # JAX would narrow a number that stands for an array, and the direct call does not.
-    numbers = given.keys() - operation.options - {name for name, value in given.items() if value is ...}
+    numbers = given.keys() - operation.options - set(roles)
     needs_waiting = operation.family in ("compaction", "histogram")  # For a size, or to check the edges.
-    if needs_waiting or numbers - {"a", "initial"} or given.keys() & {"out", "stream"}:
+    lacks_main = operation.required[0] not in roles
+    if needs_waiting or lacks_main or numbers - {"a", "initial"} or given.keys() & {"out", "stream"}:
         return lambda arrays: None
+    main = roles.index(operation.required[0])
 
     def function(arrays: list[Array]) -> list[Array]:
         remaining = iter(arrays)
@@ -122,7 +125,7 @@ def _program(operation: Operation, static: list[Any]) -> Callable[[list[Array]],
     is_checked = bool(given.keys() & _CHECKED_ROLES)
 
     def run(arrays: list[Array]) -> Any:
-        results = _call_beside_first(compiled, arrays)
+        results = _call_beside(arrays[main], compiled, arrays)
         if isinstance(results[0], jax.core.Tracer):
             return None  # Arrays with values give a result with values, even while something else is traced.
         is_risky = "group_count" in given and sum(each.nbytes for each in results) >= _RISKY_BYTES
@@ -137,9 +140,9 @@ def _program(operation: Operation, static: list[Any]) -> Callable[[list[Array]],
     return run
 
 
-def _call_beside_first(compiled: Callable[[list[Array]], Any], arrays: list[Array]) -> Any:
-    """Runs on the first array's device. JAX would move an uncommitted array to the default device."""
-    first = jax.tree.leaves(arrays)[0]
+def _call_beside(main: Any, compiled: Callable[[list[Array]], Any], arrays: list[Array]) -> Any:
+    """Runs on the device of `main`. JAX would move an uncommitted array to the default device."""
+    first = jax.tree.leaves(main)[0]
     if first.committed:
         return compiled(arrays)
     with jax.default_device(first.device):
