@@ -137,7 +137,7 @@ def test_a_size_may_depend_only_on_values_that_are_known(kind, case):
     function, variables = case.on(kind)
     assert_all_same(jax.jit(function)(*variables), case(case.arrays))
     if variables:
-        # The finite differences are NumPy's arrays, which must join the other operands on their device.
+        # check_grads passes NumPy arrays for its finite differences, so move them to the operands' device.
         check_grads(lambda *values: function(*jax.device_put(values, variables[0].device)), variables, 1)
 
 

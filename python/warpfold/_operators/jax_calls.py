@@ -141,7 +141,7 @@ def _program(operation: Operation, static: list[Any]) -> Callable[[list[Array]],
 
 
 def _call_beside(main: Any, compiled: Callable[[list[Array]], Any], arrays: list[Array]) -> Any:
-    """Runs on the device of `main`. JAX would move an uncommitted array to the default device."""
+    """Runs on the device of `main`. If `main` is uncommitted, JAX would otherwise use the default device."""
     first = jax.tree.leaves(main)[0]
     if first.committed:
         return compiled(arrays)
